@@ -1,0 +1,37 @@
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+sys.path.insert(0, str(Path(workflow.basedir, "workflow/scripts")))
+
+from gridmark.pipeline import Pipeline
+
+# Reads and checks the configuration (see config/README.md), and sets it against the store.
+pipeline = Pipeline(workflow)
+
+
+include: "workflow/rules/measure.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    """Measure what the store lacks, then write the summary, figures and report."""
+    default_target: True
+    input:
+        pipeline.results,
+
+
+rule figures:
+    """Write the same from stored results alone. With this target nothing is ever measured."""
+    input:
+        pipeline.results,
+
+
+onstart:
+    pipeline.start()
+
+
+onsuccess:
+    pipeline.finish()

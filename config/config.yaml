@@ -1,0 +1,22 @@
+# config/README.md describes every key. Singular keys select; plural keys define.
+
+suite: quick
+device: cpu
+
+# Measure fewer libraries than the suite names.
+# library: [openblas, opencl]
+
+# A case is measured until its 95% interval is within `precision`, or it has had `budget` seconds.
+# Halving the precision takes about four times the budget.
+# precision: 2%
+# budget: 1
+
+# Seconds that a case may go without progress. It must exceed the longest single call.
+# timeout: 120
+
+# devices:
+#   one-core: {hardware: cpu, threads: 1}
+
+# libraries:
+#   my-blas: {adapter: cblas, path: build/libmyblas.so}
+#   my-kernel: {adapter: kernels/mine.py}

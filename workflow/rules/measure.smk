@@ -1,0 +1,16 @@
+rule measure:
+    """Measure one batch of cases into the store. The output only marks the batch as done."""
+    input:
+        request=".snakemake/gridmark/{run}/request.pickle",
+    output:
+        touch(".snakemake/gridmark/{run}/batch-{batch}.done"),
+    log:
+        ".snakemake/log/measure-{run}-{batch}.log",
+    conda:
+        "../../envs/default.yaml"
+    resources:
+        measuring=1,
+    params:
+        gridmark=pipeline.command,
+    shell:
+        "exec {params.gridmark:q} measure {log:q} {input.request:q} {wildcards.batch}"

@@ -1,0 +1,3 @@
+from gridmark.cli import main
+
+main()

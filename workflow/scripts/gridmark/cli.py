@@ -1,0 +1,106 @@
+"""The `gridmark` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gridmark import __version__
+from gridmark.errors import InputError, stop
+
+if TYPE_CHECKING:
+    from gridmark.config import Configuration
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+# As in Snakemake, `--config a=1 b=2` takes several values: the first as the option's, the rest as arguments.
+Values = Annotated[list[str] | None, typer.Option("--config", "-C", metavar="KEY=VALUE...", help="As in Snakemake.")]
+MoreValues = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+Files = Annotated[list[Path] | None, typer.Option("--configfile", help="A configuration file.")]
+Folder = Annotated[
+    Path, typer.Option("--directory", "-d", exists=True, file_okay=False, help="The folder that holds results/.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def gridmark(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Verified benchmarks of AI hardware and libraries."""
+
+
+@app.command()
+def devices(config: Values = None, more: MoreValues = None, files: Files = None, folder: Folder = Path()) -> None:
+    """List the hardware, and whether each library is usable on it."""
+    from gridmark.listings import print_devices
+
+    print_devices(_configuration(config, more, files, folder))
+
+
+@app.command()
+def plan(config: Values = None, more: MoreValues = None, files: Files = None, folder: Folder = Path()) -> None:
+    """Count the new and the stored cases, and estimate the time."""
+    from gridmark.config import load_studies
+    from gridmark.listings import print_plans
+    from gridmark.plan import make_plans
+
+    print_plans(make_plans(load_studies(_configuration(config, more, files, folder))))
+
+
+@app.command()
+def measure(config: Values = None, more: MoreValues = None, files: Files = None, folder: Folder = Path()) -> None:
+    """Measure into the store, without Snakemake and without figures."""
+    from gridmark.config import load_studies
+    from gridmark.measure.batch import measure_batch
+    from gridmark.plan import make_plans, new_in, require_results
+    from gridmark.report.closing import print_outcome
+    from gridmark.summary import summarise
+
+    plans = make_plans(load_studies(_configuration(config, more, files, folder)))
+    for each, new in zip(plans, new_in(plans), strict=True):
+        measure_batch(each, new)
+        each.store.refresh()
+        print_outcome(summarise(each))
+    require_results(plans)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
+def run(context: typer.Context) -> None:
+    """Run Snakemake on gridmark's Snakefile, from any folder."""
+    from gridmark.home import HOME
+
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", f"--snakefile={HOME / 'Snakefile'}", *context.args])
+
+
+def _configuration(config: Values, more: MoreValues, files: Files, folder: Path) -> "Configuration":
+    import yaml
+
+    from gridmark.config import Configuration
+
+    values = {}
+    for pair in [*(config or []), *(more or [])]:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--config: expected KEY=VALUE, not {pair!r}")
+        try:
+            values[key] = yaml.load(value, yaml.BaseLoader)
+        except yaml.YAMLError:
+            values[key] = value
+    paths = [each.absolute() for each in files or []]
+    os.chdir(folder)
+    return Configuration(paths, values)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        stop(error)

@@ -1,0 +1,104 @@
+"""What the names in a configuration stand for: suites, devices and libraries."""
+
+import re
+from pathlib import Path
+
+from gridmark.config.documents import Route, shown
+from gridmark.config.settings import Configuration, LibrarySection
+from gridmark.errors import unknown
+from gridmark.home import HOME
+from gridmark.libraries import ADAPTERS, LIBRARIES
+from gridmark.study import STORE, DeviceRequest, Library
+
+HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
+HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
+SUITE_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def suite_files(config: Configuration) -> list[Path]:
+    """A suite in the working folder's config/suites hides a built-in one of the same name."""
+    paths = (path for folder in [HOME, Path.cwd()] for path in sorted((folder / "config/suites").glob("*")))
+    named = {path.stem: path for path in paths if path.suffix in SUITE_SUFFIXES}
+    chosen: dict[str, Path] = {}
+    for name in config.settings.suite:
+        path = named.get(name) or config.path(["suite"], name)
+        if not path.is_file():
+            if path.suffix in SUITE_SUFFIXES:
+                beside = [each.name for each in sorted(path.parent.glob("*")) if each.suffix in SUITE_SUFFIXES]
+                problem = f"there is no {shown(path)}: {unknown('suite', path.name, [*beside, *named])}"
+                raise config.error(["suite"], problem)
+            raise config.error(["suite"], unknown("suite", name, named))
+        # The name becomes a folder under results/, and Snakemake reads braces in a path as wildcards.
+        if path.stem.casefold() == STORE.name or path.stem.startswith(".") or re.search(r"[{}]", path.stem):
+            raise config.error(["suite"], f"a suite cannot be named {path.stem!r}; rename {shown(path)}")
+        if chosen.setdefault(path.stem, path) != path:
+            raise config.error(["suite"], f"two suites are named {path.stem!r}; rename one")
+    return list(chosen.values())
+
+
+def device_requests(config: Configuration) -> tuple[DeviceRequest, ...]:
+    defined, builtin = config.settings.devices, ["cpu", "gpu0", "gpu1"]
+    for name, section in defined.items():
+        _check_name(config, ["devices", name])
+        if not HARDWARE.fullmatch(section.hardware):
+            problem = unknown("hardware", section.hardware, builtin, HARDWARE_ALIASES)
+            raise config.error(["devices", name, "hardware"], problem)
+        hardware = section.hardware if "hardware" in section.model_fields_set else name
+        if name == "all" or (HARDWARE.fullmatch(name) and hardware != name):
+            raise config.error(["devices", name], f"{name!r} already means other hardware; choose another name")
+
+    requests = []
+    for name in config.settings.device:
+        if name in defined:
+            hardware = name if HARDWARE.fullmatch(name) else defined[name].hardware
+            requests.append(DeviceRequest(name, hardware, defined[name].threads, config.place(["devices", name])))
+        elif name == "all" or HARDWARE.fullmatch(name):
+            requests.append(DeviceRequest(name, name, None, config.place(["device"])))
+        else:
+            raise config.error(["device"], unknown("device", name, [*builtin, "all", *defined], HARDWARE_ALIASES))
+    return tuple(requests)
+
+
+def library_names(config: Configuration) -> list[str]:
+    """The built-in libraries and the user's, whose definitions this checks."""
+    for name, section in config.settings.libraries.items():
+        _check_name(config, ["libraries", name])
+        if section.adapter.endswith(".py"):
+            continue
+        if section.adapter not in ADAPTERS:
+            aliases = {library: each["adapter"] for library, each in LIBRARIES.items()}
+            problem = unknown("adapter", section.adapter, ADAPTERS, aliases)
+            raise config.error(["libraries", name, "adapter"], f"{problem}; your own is a path that ends in .py")
+        valid, options = ADAPTERS[section.adapter].options, _options(section)
+        for option, value in options.items():
+            if option not in valid:
+                raise config.error(["libraries", name, option], unknown("option", option, valid))
+            if valid[option] and value not in valid[option]:
+                raise config.error(["libraries", name, option], unknown(option, value, valid[option]))
+        if section.adapter == "cblas" and len(options) != 1:
+            raise config.error(["libraries", name], "the cblas adapter needs either a `path` or a `vendor`")
+    return list(LIBRARIES | config.settings.libraries)
+
+
+def library_named(config: Configuration, name: str) -> Library:
+    section = config.settings.libraries.get(name) or LibrarySection.model_validate(LIBRARIES[name])
+    adapter, options = section.adapter, _options(section)
+    if adapter not in ADAPTERS:
+        route = ["libraries", name, "adapter"]
+        if not (path := config.path(route, adapter)).is_file():
+            problem = unknown("adapter", path.name, sorted(each.name for each in path.parent.glob("*.py")))
+            raise config.error(route, f"there is no {shown(path)}: {problem}")
+        adapter = str(path)
+    if section.path:
+        options["path"] = str(config.path(["libraries", name, "path"], section.path))
+    return Library(name, adapter, options)
+
+
+def _options(section: LibrarySection) -> dict[str, object]:
+    return section.model_dump(mode="json", exclude={"adapter"}, exclude_none=True)
+
+
+def _check_name(config: Configuration, route: Route) -> None:
+    name = str(route[-1])
+    if not name or name != name.strip() or "," in name or not name.isprintable():
+        raise config.error(route, "a name is printable, with no comma and no space at either end")

@@ -1,0 +1,62 @@
+"""Reading the values of a workload's parameters, as YAML or a spreadsheet gives them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import MISSING, fields
+from decimal import Decimal
+from functools import cache, partial
+from typing import Any, get_args
+
+from gridmark.errors import unknown
+from gridmark.workloads import Case
+
+# BLAS takes sizes as 32-bit integers.
+LARGEST_SIZE = 2**31 - 1
+TRUTHS = {
+    **dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "t"], True),
+    **dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n", "f"], False),
+}
+OTHER_NAMES = {
+    **dict.fromkeys(["fp32", "f32", "float", "single"], "float32"),
+    **dict.fromkeys(["fp64", "f64", "double"], "float64"),
+    **dict.fromkeys(["row-major", "c"], "row"),
+    **dict.fromkeys(["column-major", "col", "f"], "column"),
+}
+
+
+@cache
+def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
+    """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
+    plain: dict[object, Callable[[object], Any]] = {int: _size, bool: _truth}
+    return {each.name: plain.get(each.type) or partial(_choice, get_args(each.type)) for each in fields(workload)}
+
+
+def required(workload: type[Case]) -> list[str]:
+    return [each.name for each in fields(workload) if each.default is MISSING]
+
+
+def _size(value: object) -> int:
+    text, readings = str(value).strip(), set()
+    if re.fullmatch(r"[+-]?\d{1,30}([.,]\d{1,30})?(e[+-]?\d\d?)?", text, re.IGNORECASE):
+        number = Decimal(text.replace(",", "."))
+        readings |= {int(number)} if number == int(number) else set()
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.\s'\u2019])\d{3}(\1\d{3})*([.,]0+)?", text):
+        readings.add(int(re.sub(r"\D", "", re.sub(r"(?<=\d{3})[.,]0{1,2}$", "", text))))  # grouped in thousands
+    if len(readings) > 1:
+        raise ValueError(f"{text!r} could be {min(readings)} or {max(readings)}; write it without a separator")
+    if not readings or not 1 <= min(readings) <= LARGEST_SIZE:
+        raise ValueError(f"expected a whole number from 1 to {LARGEST_SIZE:,}, not {value!r}")
+    return readings.pop()
+
+
+def _truth(value: object) -> bool:
+    if (text := str(value).strip().casefold()) not in TRUTHS:
+        raise ValueError(f"expected true or false (or 1 or 0), not {value!r}")
+    return TRUTHS[text]
+
+
+def _choice(choices: tuple[str, ...], value: object) -> str:
+    if (text := str(value).strip().casefold()) not in choices:
+        aliases = {alias: name for alias, name in OTHER_NAMES.items() if name in choices}
+        raise ValueError(unknown("value", value, choices, aliases))
+    return text

@@ -1,0 +1,117 @@
+"""The configuration: its keys, and the files and command-line values that it is merged from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from gridmark.config.documents import Document, Route, Section, first_problem
+from gridmark.errors import InputError, unknown
+from gridmark.home import HOME
+
+
+def _split(names: object) -> object:
+    """A selector takes a name, `a,b` or a list."""
+    parts = (part.strip() for each in (names if isinstance(names, list) else [names]) for part in str(each).split(","))
+    if not (found := list(dict.fromkeys(filter(None, parts)))) or names is None:
+        raise ValueError("expected at least one name")
+    return found
+
+
+def _fraction(value: object) -> object:
+    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+
+
+Names = Annotated[list[str], BeforeValidator(_split)]
+
+
+class DeviceSection(Section):
+    aliases: ClassVar[dict[str, str]] = {"device": "hardware", "cores": "threads"}
+
+    hardware: str = "cpu"
+    threads: int | None = Field(None, gt=0)
+
+
+class LibrarySection(Section):
+    """All other keys are the adapter's options."""
+
+    model_config = ConfigDict(extra="allow")
+
+    adapter: str
+    path: str | None = None
+
+
+class Settings(Section):
+    suite: Names = ["quick"]  # noqa: RUF012
+    device: Names = ["cpu"]  # noqa: RUF012
+    library: Names | None = None
+    remeasure: Literal["failed", "all"] | None = None
+    timeout: float = Field(120, gt=0)
+    precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.02, gt=0, lt=1)
+    budget: float = Field(1, gt=0)
+    devices: dict[str, DeviceSection] = {}  # noqa: RUF012
+    libraries: dict[str, LibrarySection] = {}  # noqa: RUF012
+
+    @field_validator("remeasure", mode="before")
+    @classmethod
+    def _known_remeasure(cls, value: object) -> object:
+        if value not in (None, "failed", "all"):
+            raise ValueError(unknown("value", value, ["failed", "all"]))
+        return value
+
+    @field_validator("devices", "libraries", mode="before")
+    @classmethod
+    def _defines_names(cls, value: object) -> object:
+        if isinstance(value, str | list):
+            raise ValueError("plural keys define names; to select some, use `device` or `library`")
+        return value or {}
+
+
+class Configuration:
+    """Later layers win: gridmark's config/config.yaml, the working folder's, each --configfile, then --config."""
+
+    def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}) -> None:
+        standard = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()])
+        self.layers = [
+            *(replace(Document.read(path), folder=path.parents[1]) for path in standard if path.exists()),
+            *(Document.read(path) for path in files),
+            Document("--config", dict(values), Path.cwd()),
+        ]
+        try:
+            self.settings = Settings.model_validate(reduce(_merged, (layer.data for layer in self.layers), {}))
+        except ValidationError as error:
+            raise self.error(*first_problem(error)) from error
+
+    def place(self, route: Route) -> str:
+        return self._source(route).place(route)
+
+    def error(self, route: Route, problem: str) -> InputError:
+        return self._source(route).error(route, problem)
+
+    def path(self, route: Route, value: str) -> Path:
+        """A path starts from the working folder or, if nothing is there, from the file that gives it."""
+        places = [folder / Path(value).expanduser() for folder in [Path.cwd(), self._source(route).folder]]
+        return next(filter(Path.exists, places), places[0])
+
+    def _source(self, route: Route) -> Document:
+        """The layer whose value is in force, or failing that the one that comes closest."""
+
+        def depth(layer: Document) -> int:
+            data = layer.data
+            for reached, step in enumerate(route):
+                if not isinstance(data, dict) or step not in data:
+                    return reached
+                data = data[step]
+            return len(route)
+
+        return max(reversed(self.layers), key=depth)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """As Snakemake does it: mappings merge, and anything else replaces."""
+    if isinstance(old, dict) and isinstance(new, Mapping):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new

@@ -1,0 +1,55 @@
+"""What can go wrong: bad input, which stops a run, and failures of a library, which are data."""
+
+import difflib
+import sys
+from collections.abc import Iterable, Mapping
+from typing import NoReturn
+
+
+class InputError(Exception):
+    """Something that the user must put right. It is shown as one message, with no traceback."""
+
+
+def stop(problem: object, status: int = 2) -> NoReturn:
+    sys.stdout.flush()
+    print(f"gridmark: error: {problem}", file=sys.stderr)
+    sys.exit(status)
+
+
+class Failure(Exception):
+    """A case that gets a status other than `ok`."""
+
+    def __init__(self, status: str, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.reason = reason
+
+
+class Unsupported(Failure):
+    """The library cannot do this work on this device, or not in the way that was asked."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("unsupported", reason)
+
+
+class Unavailable(Failure):
+    """The library or its driver is not installed. The reason says how to get it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("unavailable", reason)
+
+
+def nearest(name: str, valid: Iterable[str], aliases: Mapping[str, str] = {}, cutoff: float = 0) -> str | None:
+    """The valid name most like `name`. An alias stands for the name that it maps to."""
+    spellings = {**aliases, **{each.casefold(): each for each in valid}}
+    matches = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=cutoff)
+    return spellings[matches[0]] if matches else None
+
+
+def unknown(kind: str, name: object, valid: Iterable[str], aliases: Mapping[str, str] = {}) -> str:
+    """The message for a name that does not exist."""
+    names = list(dict.fromkeys(valid))
+    if not names:
+        return f"unknown {kind} {name!r}; there is none to choose from"
+    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+    return f"unknown {kind} {name!r}; the nearest is {nearest(str(name), names, aliases)!r} (valid: {listed})"

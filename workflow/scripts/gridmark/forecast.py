@@ -1,0 +1,76 @@
+"""How long measuring will take, and dividing the work by it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from gridmark.plan import Plan, Wanted
+from gridmark.store import Store
+from gridmark.study import Effort
+
+T = TypeVar("T")
+
+# Rough figures of a small server. They only steer the forecast, which the store corrects.
+UNKNOWN_FLOPS_PER_THREAD = 10e9
+BYTES_MOVED_PER_S = 1.5e9
+SHORT_VISIT_S = 0.025
+CALLS_IN_A_LONG_VISIT = 3
+USUAL_ROUNDS, FEWEST_ROUNDS = 10, 3
+
+
+class Forecast:
+    def __init__(self, store: Store, effort: Effort) -> None:
+        self.effort = effort
+        # By system, thread count and library: the FLOPs and the seconds of the largest call known.
+        self._largest: dict[tuple[str, int, str], tuple[float, float]] = {}
+        for entry in store.newest.values():
+            if entry.call_s:
+                self._note((entry.system, entry.threads, entry.library), entry.flops, entry.call_s)
+
+    def learn(self, wanted: Wanted, call_s: float) -> None:
+        self._note(_runner(wanted), wanted.case.flops, call_s)
+
+    def seconds(self, wanted: Wanted) -> float:
+        case, build, _ = wanted
+        if build.answer.status != "ok":
+            return 0
+        flops, seconds = self._largest.get(_runner(wanted), (UNKNOWN_FLOPS_PER_THREAD * build.device.threads, 1))
+        calls_s = CALLS_IN_A_LONG_VISIT * case.flops * seconds / flops
+        visit_s = SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S
+        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, self.effort.budget / visit_s))
+
+    def total(self, wanted: Iterable[Wanted]) -> float:
+        return sum(map(self.seconds, wanted))
+
+    def _note(self, runner: tuple[str, int, str], flops: float, call_s: float) -> None:
+        self._largest[runner] = max((flops, call_s), self._largest.get(runner, (0, 0)))
+
+
+def _runner(wanted: Wanted) -> tuple[str, int, str]:
+    return wanted.build.device.system, wanted.build.device.threads, wanted.build.library.name
+
+
+def in_parts(items: Iterable[T], share: Callable[[T], float]) -> Iterator[list[T]]:
+    """Runs of items whose shares add up to at most 1. A larger item stands alone."""
+    part: list[T] = []
+    filled = 0.0
+    for item in items:
+        size = share(item)
+        if part and filled + size > 1:
+            yield part
+            part, filled = [], 0
+        part.append(item)
+        filled += size
+    if part:
+        yield part
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def outlook(plan: Plan, new: Sequence[Wanted]) -> str:
+    counts = f"suite {plan.study.suite}: {len(new):,} cases new, {len(plan.wanted) - len(new):,} stored"
+    seconds = Forecast(plan.store, plan.study.effort).total(new) if new else 0
+    return f"{counts}; about {duration(seconds)} to measure" if new else f"{counts}; nothing to measure"

@@ -1,0 +1,80 @@
+"""The commands that Snakemake's rules run. Each imports only what it needs, since every job pays for that."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from gridmark.errors import InputError, stop
+from gridmark.machine.lock import alone
+from gridmark.processes import die_with_parent
+
+
+def measure(request_file: str, number: str) -> None:
+    from gridmark.measure.batch import measure_batch
+    from gridmark.plan import make_plan
+    from gridmark.request import Request, marker
+    from gridmark.store import Store
+    from gridmark.study import STORE
+
+    request = Request.read(Path(request_file))
+    batch = request.batches[int(number)]
+    plan = make_plan(request.studies[batch.suite], Store(STORE))
+    others = {index: each for index, each in enumerate(request.batches) if each.suite == batch.suite and each is not batch}
+    done = [others.pop(index) for index in list(others) if marker(Path(request_file), index).exists()]
+    later = batch._replace(members=frozenset().union(*(each.members for each in others.values())))
+    measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done))
+
+
+def summarise(request_file: str, suite: str, parquet: str, csv: str) -> None:
+    from gridmark.plan import make_plan
+    from gridmark.request import Request
+    from gridmark.store import Store
+    from gridmark.study import STORE
+
+    plan = make_plan(Request.read(Path(request_file)).studies[suite], Store(STORE))
+    with alone():
+        from gridmark.summary import write_summary
+
+        write_summary(plan, Path(parquet), Path(csv))
+
+
+@alone()
+def draw(summary: str, folder: str) -> None:
+    import pandas as pd
+
+    from gridmark.report.figures import write_figures
+
+    write_figures(pd.read_parquet(summary), Path(folder))
+
+
+@alone()
+def report(suite: str, summary: str, figures: str, out: str) -> None:
+    import pandas as pd
+
+    from gridmark.report.page import write_page
+
+    write_page(suite, pd.read_parquet(summary), Path(figures), Path(out))
+
+
+JOBS: dict[str, Callable[..., None]] = {job.__name__: job for job in [measure, summarise, draw, report]}
+
+
+def main(name: str, log: str, *arguments: str) -> None:
+    logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8")
+    logging.getLogger("gridmark").setLevel(logging.INFO)
+    # However it is stopped, a job first stores what it has measured.
+    for request_to_stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(request_to_stop, signal.default_int_handler)
+    die_with_parent(signal.SIGTERM)
+    try:
+        JOBS[name](*arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except InputError as error:
+        stop(error)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

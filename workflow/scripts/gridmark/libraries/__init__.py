@@ -1,0 +1,44 @@
+"""The built-in adapters and libraries, as data: planning reads this file and imports none of its neighbours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+OPENBLAS = ("OPENBLAS_", "GOTO_")
+OPENMP = ("OMP_", "GOMP_", "KMP_")
+BLAS = (*OPENBLAS, *OPENMP, "MKL_", "BLIS_")
+OPENCL = ("POCL_", "PYOPENCL_BUILD_OPTIONS", "CL_CONFIG_", "DPCPP_CPU_", "SYCL_CPU_", "CLBLAST_")
+ONEDNN = (*OPENMP, "ONEDNN_", "DNNL_")
+NUMPY = (*BLAS, "NPY_", "NUMPY_")
+
+
+@dataclass(frozen=True)
+class AdapterFacts:
+    # Beginnings of the names of environment variables that can change the library's speed.
+    variables: tuple[str, ...]
+    # Each option's valid values; none listed means any.
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    uses_opencl: bool = False
+
+
+# An adapter's module is its name, with underscores for hyphens.
+ADAPTERS = {
+    "numpy": AdapterFacts(NUMPY),
+    "cblas": AdapterFacts(BLAS, {"path": (), "vendor": ("openblas", "mkl", "blis")}),
+    "onednn": AdapterFacts(ONEDNN, {"path": ()}),
+    "clblast": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
+    "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
+    "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
+}
+# A user's adapter may use anything.
+USER_ADAPTER = AdapterFacts((*NUMPY, *ONEDNN, *OPENCL), uses_opencl=True)
+
+LIBRARIES: dict[str, dict[str, str]] = {
+    "numpy": {"adapter": "numpy"},
+    "openblas": {"adapter": "cblas", "vendor": "openblas"},
+    "mkl": {"adapter": "cblas", "vendor": "mkl"},
+    "blis": {"adapter": "cblas", "vendor": "blis"},
+    "onednn": {"adapter": "onednn"},
+    "clblast": {"adapter": "clblast"},
+    "opencl": {"adapter": "opencl"},
+    "opencl-naive": {"adapter": "opencl-naive"},
+}

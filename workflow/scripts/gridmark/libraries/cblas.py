@@ -1,0 +1,57 @@
+"""Any library with the CBLAS interface: OpenBLAS, MKL, BLIS, or the user's own by `path`."""
+
+from ctypes import byref, c_int, c_void_p
+from functools import partial
+
+from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
+from gridmark.libraries import native
+from gridmark.libraries.blas_symbols import describe_blas, symbol
+from gridmark.workloads.case import Array
+from gridmark.workloads.gemm import Gemm
+
+VENDORS = {
+    "openblas": (
+        "openblas",
+        "install libopenblas from conda-forge, or scipy-openblas32 with pip",
+        "scipy_openblas32/lib/libscipy_openblas*.so",
+    ),
+    "mkl": ("mkl_rt", "install mkl from conda-forge or with pip (x86-64 only)", None),
+    "blis": ("blis", "install blis from conda-forge", None),
+}
+
+
+class Cblas(Adapter):
+    computes_with_numpy = False
+
+    def __init__(self, target: Target, path: str | None = None, vendor: str = "openblas") -> None:
+        super().__init__(target)
+        self.library = native.load(path or native.find(*VENDORS[vendor]))
+        if not (symbol(self.library, "cblas_sgemm") or symbol(self.library, "cblas_dgemm")):
+            raise Unavailable("the library exports no cblas_sgemm; build it with its CBLAS interface")
+
+    def describe(self) -> Description:
+        return describe_blas(self.library)
+
+    def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
+        name = f"cblas_{native.BLAS_LETTERS[case.dtype]}gemm"
+        single = symbol(self.library, name)
+        if not single:
+            raise Unsupported(f"the library exports no {name}")
+        layout = c_int(native.LAYOUTS[case.layout])
+        shape = [c_int(x) for x in (native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t], *case.sizes)]
+        one, zero = (native.SCALARS[case.dtype](x) for x in (1, 0))
+        lda, ldb, ldc = (c_int(x) for x in case.leading_dimensions)
+        pointers = [[native.pointer(matrix) for matrix in array] for array in (a, b, c)]
+
+        batched = symbol(self.library, f"{name}_batch")
+        if case.batch > 1 and batched:
+            all_a, all_b, all_c = ((c_void_p * case.batch)(*each) for each in pointers)
+            # One group of equal shapes. Each argument but the layout is an array with a value for each group.
+            group = map(byref, [*shape, one, all_a, lda, all_b, ldb, zero, all_c, ldc])
+            return partial(batched, layout, *group, c_int(1), byref(c_int(case.batch)))
+        return native.in_turn(
+            [
+                partial(single, layout, *shape, one, one_a, lda, one_b, ldb, zero, one_c, ldc)
+                for one_a, one_b, one_c in zip(*pointers, strict=True)
+            ]
+        )

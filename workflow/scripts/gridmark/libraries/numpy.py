@@ -1,0 +1,24 @@
+"""NumPy, on whichever BLAS it was built with."""
+
+import ctypes
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
+
+from gridmark.adapter import Adapter, Call, Description
+from gridmark.libraries.blas_symbols import describe_blas
+from gridmark.workloads.case import Array
+from gridmark.workloads.gemm import Gemm
+
+
+class NumPy(Adapter):
+    def describe(self) -> Description:
+        # Looking up a symbol in NumPy's core also searches the libraries that it links to.
+        blas = describe_blas(ctypes.CDLL(_multiarray_umath.__file__))
+        return replace(blas, version=f"{np.__version__} on {blas.version or 'an unknown BLAS'}")
+
+    def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
+        case, a, b = case.row_major(a, b)
+        return partial(np.matmul, *case.matrices(a, b, c))

@@ -1,0 +1,61 @@
+"""The devices of the one OpenCL driver that this process has loaded."""
+
+from typing import Any
+
+import pyopencl as cl
+
+
+def kind_of(device: cl.Device) -> str:
+    # Simulators claim every type at once, and a software renderer is not a GPU.
+    if device.type & cl.device_type.CPU:
+        return "cpu"
+    return "gpu" if device.type & cl.device_type.GPU else "other"
+
+
+def driver_of(device: cl.Device) -> str:
+    return f"{device.platform.name.strip()} {device.driver_version.strip()}"
+
+
+def pci_address(device: cl.Device) -> str | None:
+    """Where a card sits, which unlike its place in a list is the same for every driver and process."""
+    extensions = device.extensions.split()
+    if "cl_nv_device_attribute_query" in extensions:
+        return f"pci:{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}"
+    if "cl_amd_device_attribute_query" in extensions and kind_of(device) == "gpu":
+        return f"pci:0000:{device.topology_amd.bus & 0xFF:02x}"
+    return None
+
+
+def devices_by_address() -> dict[str, cl.Device]:
+    """A device with no PCI address, or with its neighbour's, goes by its position in the driver."""
+    found: dict[str, cl.Device] = {}
+    for platform in cl.get_platforms():
+        for device in platform.get_devices():
+            address = pci_address(device)
+            found[address if address and address not in found else f"position:{len(found)}"] = device
+    return found
+
+
+def survey() -> list[dict[str, Any]]:
+    return [
+        {
+            "address": address,
+            "kind": kind_of(device),
+            "name": device.name.strip(),
+            "driver": driver_of(device),
+            "compute_units": device.max_compute_units,
+            "memory_bytes": device.global_mem_size,
+            "integrated": bool(device.host_unified_memory),
+            "problem": _compiler_problem(device) if kind_of(device) == "cpu" else None,
+        }
+        for address, device in devices_by_address().items()
+    ]
+
+
+def _compiler_problem(device: cl.Device) -> str | None:
+    """A CPU driver that is older than the CPU lists it, and then cannot compile for it."""
+    try:
+        cl.Program(cl.Context([device]), "__kernel void one(__global int *x) { *x = 1; }").build()
+    except cl.Error as error:
+        return next((line for line in str(error).splitlines() if "error:" in line), "it cannot compile")
+    return None

@@ -1,0 +1,106 @@
+"""A library as it is installed for a device, and the keys of its cases."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from gridmark import __version__
+from gridmark.adapter import Description
+from gridmark.digests import digest
+from gridmark.libraries import ADAPTERS
+from gridmark.machine import host, variables
+from gridmark.machine.devices import Device
+from gridmark.machine.probes import Answer, Probe, are_current, ask
+from gridmark.study import Library
+from gridmark.workloads import Case
+
+# Raise this with any change to how cases are timed or checked that could move a number.
+METHOD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Build:
+    library: Library
+    device: Device
+    probe: Probe  # how to start a worker for it
+    answer: Answer
+
+    @cached_property
+    def description(self) -> Description:
+        return Description(**self.answer.result or {})
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.answer.status, self.answer.contents, self._options, self.answer.result)[:8]
+
+    @property
+    def version(self) -> str | None:
+        return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
+
+    def is_unchanged(self) -> bool:
+        return are_current(self.answer.files)
+
+    def key(self, case: Case) -> str:
+        text = f"{self._setting} {_workload_code(type(case))} {case.id}"
+        return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        return {
+            "hardware": self.device.hardware,
+            **host.software(),
+            "adapter": Path(self.library.adapter).name,
+            "options": self._options,
+            "variables": variables.inherited(self.library.facts.variables),
+            "threads_read_back": self.description.threads,
+            "gridmark": __version__,
+            "method": METHOD_VERSION,
+        }
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """What a path leads to is in the answer's contents."""
+        return {name: value for name, value in self.library.options.items() if name != "path"}
+
+    @cached_property
+    def _setting(self) -> str:
+        return digest(
+            METHOD_VERSION,
+            self.library.name,
+            self.id,
+            variables.inherited(self.library.facts.variables),
+            self.device.hardware,
+            self.device.threads,
+            host.governor(),
+            sys.version_info[:2],
+        )
+
+
+def find_builds(device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False) -> list[Build]:
+    probes = [_probe(library, device) for library in libraries]
+    # The cached answer for a GPU could be about a card that this job has not been given.
+    answers = ask(probes, timeout, afresh or device.kind == "gpu")
+    return [Build(library, device, *found) for library, *found in zip(libraries, probes, answers, strict=True)]
+
+
+def _probe(library: Library, device: Device) -> Probe:
+    opencl = device.opencl if library.facts.uses_opencl else None
+    target = {"kind": device.kind, "threads": device.threads, "opencl_address": opencl and opencl.address}
+    settings = variables.inherited(library.facts.variables) | variables.for_cpus(device.cpus)
+    if opencl:
+        settings["OCL_ICD_VENDORS"] = opencl.loader_entry
+    files = [] if library.adapter in ADAPTERS else [library.adapter]
+    if "path" in library.options:
+        files.append(library.options["path"])
+    request = {"operation": "load", "adapter": library.adapter, "options": library.options, "target": target}
+    return Probe(request, settings, device.cpus, files)
+
+
+@cache
+def _workload_code(workload: type[Case]) -> str:
+    return digest(Path(inspect.getfile(workload)).read_text(encoding="utf-8"))

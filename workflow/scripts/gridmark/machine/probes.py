@@ -1,0 +1,128 @@
+"""Asking a worker what is installed, so that planning itself loads no library.
+
+An answer is kept until one of the files behind it changes, which makes a rerun with nothing to do quick.
+"""
+
+import hashlib
+import json
+import mmap
+import os
+import re
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from gridmark.digests import digest
+from gridmark.errors import Failure
+from gridmark.machine import host
+from gridmark.machine.lock import alone
+from gridmark.machine.workers import Worker, tidy
+
+SEARCH_PATHS = ["LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"]
+WORKER_CODE = Path(__file__).parents[1] / "worker"
+
+Stamps = dict[str, list[int] | None]
+
+
+@dataclass(frozen=True)
+class Probe:
+    request: Mapping[str, Any]
+    variables: Mapping[str, str]
+    cpus: Sequence[int]
+    # Files that the answer depends on even if the worker dies before it can name them.
+    files: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: str
+    reason: str | None
+    result: Any
+    contents: str  # a digest of the files that were loaded
+    files: Stamps  # how each of them looked
+    surroundings: Stamps  # and each place where others could appear
+
+
+def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False) -> list[Answer]:
+    answers = [None if afresh else _recall(probe) for probe in probes]
+    if not all(answers):
+        with alone(), ThreadPoolExecutor(len(host.usable_cpus())) as pool:
+            return list(pool.map(lambda probe, known: known or _run(probe, timeout), probes, answers))
+    return list(filter(None, answers))
+
+
+def are_current(stamps: Stamps) -> bool:
+    return _stamps(stamps) == stamps
+
+
+def _run(probe: Probe, timeout: float) -> Answer:
+    with Worker(probe.variables, probe.cpus) as worker:
+        worker.send({**probe.request, "track_files": True})
+        try:
+            reply = worker.receive(timeout)
+        except Failure as failure:
+            reply = {"status": failure.status, "reason": failure.reason}
+    files = _stamps([*probe.files, *reply.get("files", [])])
+    surroundings = _stamps([*_places_to_install(), *map(str, WORKER_CODE.glob("*.py"))])
+    contents = digest(sorted(set(map(_content, {Path(file).resolve() for file in files}))))
+    reason = tidy(reply["reason"]) if "reason" in reply else None
+    answer = Answer(reply["status"], reason, reply.get("result"), contents, files, surroundings)
+    # A library that failed to load may be waiting for a file that nobody can name in advance.
+    if answer.status in ("ok", "unsupported") or not probe.files:
+        with suppress(OSError):  # a read-only home only makes the next plan slower
+            path = _cache_file(probe)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(uuid.uuid4().hex)
+            draft.write_text(json.dumps(vars(answer)))
+            draft.replace(path)
+    return answer
+
+
+def _recall(probe: Probe) -> Answer | None:
+    with suppress(OSError, ValueError, TypeError):
+        answer = Answer(**json.loads(_cache_file(probe).read_text()))
+        if are_current(answer.files) and are_current(answer.surroundings):
+            return answer
+    return None
+
+
+def _cache_file(probe: Probe) -> Path:
+    setting = [sys.executable, __file__, host.hardware(), [os.environ.get(name) for name in SEARCH_PATHS]]
+    name = digest(setting, probe.request, probe.variables, len(probe.cpus))
+    return platformdirs.user_cache_path("gridmark") / f"{name}.json"
+
+
+def _places_to_install() -> list[str]:
+    listed = [each for name in SEARCH_PATHS for each in os.environ.get(name, "").split(":") if each]
+    return [*listed, f"{sys.prefix}/lib", sysconfig.get_path("platlib"), "/etc/ld.so.cache"]
+
+
+def _stamps(paths: Iterable[str]) -> Stamps:
+    stamps: Stamps = dict.fromkeys(paths)
+    for path in stamps:
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116 (five times quicker than Path, on thousands of files)
+            stamps[path] = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    return stamps
+
+
+def _content(path: Path) -> str:
+    """Conda writes an environment's path into binaries, padded with zeros; that is no part of the build."""
+    if not path.is_file() or not path.stat().st_size:
+        return ""
+    prefix, hasher, start = os.fsencode(sys.prefix), hashlib.sha256(), 0
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data, memoryview(data) as view:
+        for found in re.finditer(re.escape(prefix) + rb"([^\0]*)\0*", data):
+            hasher.update(view[start : found.start()])
+            hasher.update(found[1].replace(prefix, b""))
+            start = found.end()
+        hasher.update(view[start:])
+    return hasher.hexdigest()

@@ -1,0 +1,40 @@
+"""The environment variables that steer libraries."""
+
+import os
+from collections.abc import Sequence
+
+THREAD_COUNTS = [
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "GOTO_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "POCL_CPU_MAX_CU_COUNT",
+    "POCL_MAX_PTHREAD_COUNT",
+    "DPCPP_CPU_NUM_CUS",
+]
+# Importing threadpoolctl sets the last, so only some of gridmark's own processes have it.
+IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK"}
+
+
+def inherited(beginnings: tuple[str, ...]) -> dict[str, str]:
+    """The user's settings for a library. Thread counts come from the device, and folders change no result."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(beginnings) and name not in IGNORED and not value.startswith("/")
+    }
+
+
+def for_cpus(cpus: Sequence[int]) -> dict[str, str]:
+    """One thread for each of these CPUs, each staying on its own, unless the user has chosen otherwise."""
+    defaults = {
+        "MKL_DYNAMIC": "FALSE",  # or MKL would use fewer threads than it is asked to
+        "OMP_PROC_BIND": "TRUE",
+        # PoCL binds its threads to CPUs 0, 1, ... whether or not they were given to it.
+        "POCL_AFFINITY": str(int(sorted(cpus) == list(range(len(cpus))))),
+    }
+    chosen = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    return chosen | dict.fromkeys(THREAD_COUNTS, str(len(cpus)))

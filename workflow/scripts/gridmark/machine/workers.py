@@ -1,0 +1,125 @@
+"""Starting a worker, talking to it, and turning its death or silence into a status."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any, Self
+
+import psutil
+
+from gridmark.errors import Failure
+from gridmark.machine import host
+from gridmark.processes import python_command
+
+# Seconds between looks at a silent worker's memory.
+POLL_S = 0.1
+# The share of free memory at which a worker is stopped, before the kernel picks a victim of its own.
+MEMORY_SHARE = 0.9
+OUTPUT_TAIL_BYTES = 4000
+
+
+class Died(Failure):
+    """The worker's process ended. The cause may lie in an earlier case, or outside gridmark."""
+
+
+class Worker:
+    def __init__(self, variables: Mapping[str, str], cpus: Sequence[int], shared: Sequence[int] = ()) -> None:
+        their_requests, self._requests = os.pipe()
+        self._replies, their_replies = os.pipe()
+        self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._received = b""
+        self._memory_limit = MEMORY_SHARE * host.usable_memory()
+        own_cpus = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, cpus)  # inherited from this thread, so in force before any library loads
+        try:
+            self.process = subprocess.Popen(
+                [*python_command("gridmark.worker"), str(their_requests), str(their_replies)],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=subprocess.STDOUT,
+                env=os.environ | dict(variables),
+                pass_fds=[their_requests, their_replies, *shared],
+                process_group=0,
+            )
+        finally:
+            os.sched_setaffinity(0, own_cpus)
+            os.close(their_requests)
+            os.close(their_replies)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def send(self, request: Mapping[str, Any]) -> None:
+        self._signal(signal.SIGCONT)
+        with suppress(BrokenPipeError):  # `receive` reports the death
+            os.write(self._requests, json.dumps(request).encode() + b"\n")
+
+    def receive(self, timeout: float) -> dict[str, Any]:
+        """The reply. The worker is then frozen, since idle thread pools spin and would slow the next library."""
+        while not (reply := json.loads(self._next_line(timeout))):
+            pass  # an empty object is a sign of life
+        self._signal(signal.SIGSTOP)
+        return dict(reply)
+
+    def result(self, timeout: float) -> Any:
+        reply = self.receive(timeout)
+        if reply["status"] != "ok":
+            raise Failure(reply["status"], reply["reason"])
+        return reply["result"]
+
+    def take_output(self) -> str:
+        """The end of what the worker has printed since this was last called."""
+        size = self._output.seek(0, os.SEEK_END)
+        tail = os.pread(self._output.fileno(), OUTPUT_TAIL_BYTES, max(0, size - OUTPUT_TAIL_BYTES))
+        self._output.truncate(0)
+        return tail.decode(errors="replace").strip()
+
+    def close(self) -> None:
+        if not self._output.closed:
+            self._signal(signal.SIGKILL)
+            self.process.wait()
+            os.close(self._requests)
+            os.close(self._replies)
+            self._output.close()
+
+    def _next_line(self, timeout: float) -> bytes:
+        deadline = monotonic() + timeout
+        while b"\n" not in self._received:
+            if select.select([self._replies], [], [], POLL_S)[0]:
+                if not (more := os.read(self._replies, 1 << 16)):
+                    raise self._death()
+                self._received += more
+            elif psutil.Process(self.process.pid).memory_info().rss > self._memory_limit:
+                raise Failure("oom", f"took more than {self._memory_limit / 2**30:.1f} GiB of memory")
+            elif monotonic() > deadline:
+                raise Failure("timeout", f"made no progress in {timeout:g} s (`timeout` sets the limit)")
+        line, _, self._received = self._received.partition(b"\n")
+        return line
+
+    def _death(self) -> Died:
+        code = self.process.wait()
+        if code == -signal.SIGKILL:
+            return Died("oom", "killed by SIGKILL, as the kernel does when memory runs out")
+        cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+        return Died("crashed", ": ".join([cause, *self.take_output().splitlines()[-1:]]))
+
+    def _signal(self, which: signal.Signals) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, which)
+
+
+def tidy(reason: str) -> str:
+    """A reason on one line, without the paths of this machine: results are shared."""
+    for folder, short in [(Path.cwd(), "."), (Path.home(), "~")]:
+        reason = reason.replace(f"{folder}/", f"{short}/")
+    return " ".join(reason.split())[:400]

@@ -1,0 +1,1 @@
+"""Measuring what a plan wants, and adding it to the store."""

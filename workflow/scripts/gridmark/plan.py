@@ -1,0 +1,113 @@
+"""What a study wants, set against what the store holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gridmark.digests import digest
+from gridmark.errors import stop
+from gridmark.machine.builds import Build, find_builds
+from gridmark.machine.devices import Device, resolve
+from gridmark.store import Entry, Store, age
+from gridmark.study import STORE, Study
+from gridmark.workloads import Case
+
+
+SUMMARY_DIGEST_KEY = b"gridmark_summary_of"
+
+
+class Wanted(NamedTuple):
+    """One case on one library on one device."""
+
+    case: Case
+    build: Build
+    key: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    store: Store
+    devices: list[Device]
+    wanted: list[Wanted]
+
+    def is_new(self, wanted: Wanted) -> bool:
+        entry, effort = self.store.newest.get(wanted.key), self.study.effort
+        if entry is None or self.study.remeasure == "all":
+            return True
+        if entry.status != "ok":
+            return self.study.remeasure == "failed"
+        if entry.stopped == "precision":
+            return effort.precision < entry.precision
+        return effort.budget > entry.budget_s
+
+    def summary_entries(self) -> list[Entry]:
+        """One entry for each of the suite's cases on each system, thread count and library in the store.
+
+        Where this run asks for a case, that is the newest measurement of just what is installed now.
+        Elsewhere it is the newest of any build; a library's absence displaces no measurement.
+        """
+        cases = {case.id for case in self.study.cases}
+        entries = (entry for entry in self.store.newest.values() if entry.case_id in cases)
+        chosen: dict[tuple[str, int, str, str], Entry | None] = {
+            (entry.system, entry.threads, entry.library, entry.case_id): entry
+            for entry in sorted(entries, key=lambda entry: (entry.status != "unavailable", age(entry)))
+        }
+        for case, build, key in self.wanted:
+            place = (build.device.system, build.device.threads, build.library.name, case.id)
+            chosen[place] = self.store.newest.get(key)
+        # An earlier run may have had another name for the same hardware.
+        names = {(each.system, each.threads): each.name for each in self.devices}
+        return [
+            entry._replace(device=names.get((entry.system, entry.threads), entry.device))
+            for entry in filter(None, chosen.values())
+        ]
+
+    def summary_digest(self) -> str:
+        """Stands for all that the summary is made from."""
+        shown = sorted((each.id, each.device) for each in self.summary_entries())
+        return digest(shown, [case.id for case in self.study.cases], self.study.baseline)
+
+    def measured_nothing(self) -> bool:
+        entries = (self.store.newest.get(wanted.key) for wanted in self.wanted)
+        return bool(self.wanted) and not any(entry and entry.status == "ok" for entry in entries)
+
+
+def make_plans(studies: Iterable[Study]) -> list[Plan]:
+    """For the start of a run. Asked to remeasure, it does not trust what it remembers of libraries either."""
+    store = Store(STORE)
+    return [make_plan(study, store, afresh=bool(study.remeasure)) for study in studies]
+
+
+def make_plan(study: Study, store: Store, afresh: bool = False) -> Plan:
+    libraries, wanted = list(study.libraries.values()), []
+    devices = resolve(study.devices, any(each.facts.uses_opencl for each in libraries)) if libraries else []
+    for device in devices:
+        builds = {each.library.name: each for each in find_builds(device, libraries, study.effort.timeout, afresh)}
+        for case, names in study.cases.items():
+            wanted += [Wanted(case, builds[name], builds[name].key(case)) for name in names]
+    return Plan(study, store, devices, wanted)
+
+
+def require_results(plans: Iterable[Plan]) -> None:
+    """For the end of a run: failed cases are data, but a run that has nothing else has failed."""
+    if empty := [plan.study.suite for plan in plans if plan.measured_nothing()]:
+        stop(f"no case of {', '.join(empty)} could be measured", status=1)
+
+
+def by_case(wanted: Iterable[Wanted]) -> list[list[Wanted]]:
+    """The libraries of each case on each device, which are measured together so that they alternate."""
+    together: dict[tuple[str, Case], list[Wanted]] = {}
+    for each in wanted:
+        together.setdefault((each.build.device.name, each.case), []).append(each)
+    return list(together.values())
+
+
+def new_in(plans: Iterable[Plan]) -> list[list[Wanted]]:
+    """What each plan has to measure. A case that several suites share goes to the first."""
+    seen: set[str] = set()
+    shares = []
+    for plan in plans:
+        shares.append([each for each in plan.wanted if each.key not in seen and plan.is_new(each)])
+        seen.update(each.key for each in shares[-1])
+    return shares

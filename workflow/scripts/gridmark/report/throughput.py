@@ -1,0 +1,66 @@
+"""Throughput against size."""
+
+from dataclasses import fields
+from itertools import pairwise
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from gridmark.report.rankings import Contest
+from gridmark.report.style import Look, log_axis
+from gridmark.workloads import WORKLOADS, Case
+
+TITLE = "Throughput"
+SUBTITLE = "Higher is better. Shading shows 95% intervals, often narrower than the marker."
+WIDTH, HEIGHT = 620, 280
+MOST_SIZE_TICKS = 10
+
+
+def draw(contest: Contest, look: Look) -> alt.HConcatChart:
+    """Cubes get a panel of their own. Lines join only shapes that grow from one to the next."""
+    rows = contest.rows.assign(
+        low=lambda rows: rows["flops"] / rows["high_s"] / 1e9, high=lambda rows: rows["flops"] / rows["low_s"] / 1e9
+    )
+    workload = WORKLOADS[contest.workload]
+    records = rows.drop_duplicates("case")[[each.name for each in fields(workload)]].to_dict("records")
+    cases = [workload(**{str(name): value for name, value in record.items()}) for record in records]
+    cubes = {case.label: case.sizes[0] for case in cases if len(set(case.sizes)) == 1 and not case.variant}
+    if len(cubes) < 2 or (len(cubes) < len(cases) and _is_series(cases)):
+        cubes = {}
+    others = [case for case in cases if case.label not in cubes]
+
+    y = log_axis(rows["low"].min(), rows["high"].max())
+    size = {"width": WIDTH // (bool(cubes) + bool(others)), "height": HEIGHT}
+    panels, is_cube = [], rows["case"].isin(cubes)
+    if cubes:
+        own = rows[is_cube].assign(x=lambda rows: rows["case"].map(cubes))
+        x = log_axis(own["x"].min(), own["x"].max())
+        if len(cubes) <= MOST_SIZE_TICKS:
+            x["axis"] = alt.Axis(values=sorted(cubes.values()), format="d", labelOverlap="greedy")
+        channel = alt.X("x:Q", title="Size (all dimensions equal)", **x)
+        panels.append(_panel(own, channel, y, look.encode(rows["library"]), True).properties(**size))
+    if others:
+        own = rows[~is_cube].assign(x=lambda rows: rows["flops"])
+        title = "FLOPs per call" + (" (other shapes)" if cubes else "")
+        channel = alt.X("x:Q", title=title, **log_axis(own["x"].min(), own["x"].max(), "~s"))
+        panels.append(_panel(own, channel, y, look.encode(rows["library"]), _is_series(others)).properties(**size))
+    return alt.hconcat(*panels)
+
+
+def _is_series(cases: list[Case]) -> bool:
+    steps = list(pairwise(sorted(cases, key=lambda case: case.flops)))
+    return bool(steps) and all(
+        a.variant == b.variant and all(x <= y for x, y in zip(a.sizes, b.sizes, strict=True)) for a, b in steps
+    )
+
+
+def _panel(rows: pd.DataFrame, x: alt.X, y: dict[str, Any], look: tuple[alt.Color, alt.Shape], joined: bool) -> alt.LayerChart:
+    colour, marker = look
+    base = alt.Chart(rows[["library", "x", "gflops", "low", "high"]]).encode(x, colour)
+    middle = base.encode(alt.Y("gflops:Q", title="GFLOP/s", **y))
+    band = base.encode(alt.Y("low:Q", title="GFLOP/s", **y), alt.Y2("high:Q"))
+    points = middle.mark_point(filled=True, size=36, opacity=0.9).encode(marker)
+    if joined:
+        return alt.LayerChart(layer=[band.mark_area(opacity=0.2), middle.mark_line(strokeWidth=1.3), points])
+    return alt.LayerChart(layer=[band.mark_rule(strokeWidth=7, opacity=0.25), points])

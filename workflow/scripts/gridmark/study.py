@@ -1,0 +1,55 @@
+"""What a run asks for, once its configuration and suite have been read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from gridmark.libraries import ADAPTERS, USER_ADAPTER, AdapterFacts
+from gridmark.workloads import Case
+
+RESULTS = Path("results")
+STORE = RESULTS / "store"
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    adapter: str  # a built-in adapter's name, or the absolute path of a Python file
+    options: dict[str, Any]
+
+    @property
+    def facts(self) -> AdapterFacts:
+        return ADAPTERS.get(self.adapter, USER_ADAPTER)
+
+
+@dataclass(frozen=True)
+class DeviceRequest:
+    name: str
+    hardware: str  # cpu, gpu0, gpu1, ... or all
+    threads: int | None
+    place: str  # where it was asked for, to begin an error message
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to measure a case."""
+
+    precision: float  # the half-width of the interval, relative to the time, at which to stop
+    budget: float  # seconds
+    timeout: float  # seconds without progress
+
+
+@dataclass(frozen=True)
+class Study:
+    suite: str
+    baseline: str | None
+    # Every case of the suite, with the libraries that this run measures it on.
+    cases: dict[Case, tuple[str, ...]]
+    libraries: dict[str, Library]
+    devices: tuple[DeviceRequest, ...]
+    effort: Effort
+    remeasure: Literal["failed", "all"] | None
+
+    @property
+    def folder(self) -> Path:
+        return RESULTS / self.suite

@@ -1,0 +1,83 @@
+"""Answer requests, one JSON object a line, on two pipes. Whatever a library prints cannot reach them."""
+
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict
+from time import monotonic
+from typing import Any
+
+from gridmark.adapter import Adapter, Target
+from gridmark.errors import Failure
+from gridmark.processes import die_with_parent
+from gridmark.worker.arena import Arena
+from gridmark.worker.footprint import Footprint
+from gridmark.worker.loading import load_adapter, read_back
+from gridmark.worker.visit import Visitor
+from gridmark.workloads import case_from
+
+# Seconds between signs of life. Each one wakes the parent, so short visits send none.
+HEARTBEAT = 0.25
+
+
+class Server:
+    adapter: Adapter
+
+    def __init__(self, send: Callable[[object], None]) -> None:
+        self.send = send
+        self.last_sign = monotonic()
+
+    def opencl_devices(self) -> object:
+        from gridmark.libraries.opencl_driver import survey
+
+        return survey()
+
+    def load(self, adapter: str, options: dict[str, Any], target: dict[str, Any]) -> object:
+        self.adapter = load_adapter(adapter, options, Target(**target))
+        return asdict(read_back(self.adapter, Target(**target)))
+
+    def visit(self, case: dict[str, Any], arena: int, offsets: list[int], call_s: float | None) -> object:
+        work = case_from(case)
+        visitor = Visitor(self.adapter, work, Arena(arena).operands(work, offsets), self.show_progress)
+        return visitor.visit(call_s)
+
+    def show_progress(self) -> None:
+        if monotonic() - self.last_sign > HEARTBEAT:
+            self.send({})
+            self.last_sign = monotonic()
+
+    def answer(self, operation: str, track_files: bool = False, **arguments: Any) -> None:
+        self.last_sign = monotonic()
+        footprint = Footprint(arguments.get("adapter")) if track_files else None
+        try:
+            reply = {"status": "ok", "result": getattr(self, operation)(**arguments)}
+        except Exception as error:
+            failure = as_failure(error)
+            reply = {"status": failure.status, "reason": failure.reason}
+        if footprint:
+            reply["files"] = footprint.files(hasattr(self, "adapter") and self.adapter.computes_with_numpy)
+        self.send(reply)
+
+
+def as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    traceback.print_exception(error)
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, ImportError):
+        return Failure("unavailable", f"{cause}; install it in gridmark's environment")
+    # pyopencl's MemoryError is no subclass of Python's.
+    return Failure("oom" if type(error).__name__ == "MemoryError" else "crashed", cause)
+
+
+def main(requests: int, replies: int) -> None:
+    die_with_parent()
+    with open(requests, encoding="utf-8") as incoming, open(replies, "w", 1, encoding="utf-8") as outgoing:
+        server = Server(lambda reply: print(json.dumps(reply, default=str), file=outgoing))
+        for line in incoming:
+            server.answer(**json.loads(line))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,89 @@
+"""What every workload provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from math import prod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Operand(NamedTuple):
+    """A C-contiguous array that a case reads or writes."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+    @property
+    def nbytes(self) -> int:
+        return prod(self.shape) * np.dtype(self.dtype).itemsize
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(ABC):
+    """One workload with all its parameters set."""
+
+    workload: ClassVar[str]
+    # What other tools call our parameters. Used only to suggest the right name.
+    aliases: ClassVar[Mapping[str, str]] = {}
+
+    dtype: str
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"workload": self.workload} | {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def id(self) -> str:
+        """Leaves out defaults, so that a case stays itself when its workload gains a parameter."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return " ".join([self.workload, *(f"{f.name}={value}" for f, value in values if value != f.default)])
+
+    @cached_property
+    def nbytes(self) -> int:
+        return sum(operand.nbytes for operand in [*self.inputs, self.output])
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Tells this case from the others of its workload and dtype."""
+
+    @property
+    @abstractmethod
+    def sizes(self) -> tuple[int, ...]:
+        """The parameters that set the amount of work."""
+
+    @property
+    @abstractmethod
+    def variant(self) -> str:
+        """The part of the label that is not `sizes`. Figures join only cases of one variant by a line."""
+
+    @property
+    @abstractmethod
+    def flops(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[Operand, ...]: ...
+
+    @property
+    @abstractmethod
+    def output(self) -> Operand: ...
+
+    @property
+    @abstractmethod
+    def tolerance(self) -> float:
+        """The largest error of a right result."""
+
+    @abstractmethod
+    def fill(self, inputs: list[Array], rng: np.random.Generator) -> None:
+        """Write random values into arrays shaped as `self.inputs`."""
+
+    @abstractmethod
+    def reference(self, inputs: list[Array], rng: np.random.Generator) -> Callable[[Array], float]:
+        """Compute in float64 what is needed to judge an output, and return the function that gives its error."""
