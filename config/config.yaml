@@ -7,8 +7,8 @@ device: cpu
 # library: [openblas, opencl]
 
 # A case is measured until its 95% interval is within `precision`, or it has had `budget` seconds.
-# Halving the precision takes about four times the budget.
-# precision: 2%
+# A result that misses the precision is marked as noisy; a larger budget narrows it.
+# precision: 3%
 # budget: 1
 
 # Seconds that a case may go without progress. It must exceed the longest single call.

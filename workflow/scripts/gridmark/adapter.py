@@ -47,6 +47,8 @@ class Adapter:
     computes_with_numpy: ClassVar[bool] = True
     # Blocks until the device has finished. None where the call itself does.
     wait: Call | None = None
+    # Empties a GPU's caches and waits. gridmark empties a CPU's itself.
+    evict_caches: Call | None = None
 
     def __init__(self, target: Target) -> None:
         self.target = target

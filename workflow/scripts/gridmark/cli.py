@@ -58,6 +58,7 @@ def plan(config: Values = None, more: MoreValues = None, files: Files = None, fo
 @app.command()
 def measure(config: Values = None, more: MoreValues = None, files: Files = None, folder: Folder = Path()) -> None:
     """Measure into the store, without Snakemake and without figures."""
+    from gridmark import remeasuring
     from gridmark.config import load_studies
     from gridmark.measure.batch import measure_batch
     from gridmark.plan import make_plans, new_in, require_results
@@ -66,10 +67,34 @@ def measure(config: Values = None, more: MoreValues = None, files: Files = None,
 
     plans = make_plans(load_studies(_configuration(config, more, files, folder)))
     for each, new in zip(plans, new_in(plans), strict=True):
+        remeasuring.begin(each.study, each.superseded)
         measure_batch(each, new)
+        remeasuring.end(each.study)
         each.store.refresh()
         print_outcome(summarise(each))
     require_results(plans)
+
+
+@app.command()
+def compare(
+    old: Annotated[str, typer.Argument(help="A library's name, or a results folder.")],
+    new: Annotated[str, typer.Argument(help="The same kind of thing.")],
+    more: MoreValues = None,
+    suite: Annotated[str | None, typer.Option(help="The cases. For folders, the default is all they hold.")] = None,
+    threshold: Annotated[str, typer.Option(help="The smallest change that counts.")] = "5%",
+    out: Annotated[Path | None, typer.Option(help="Also write the table to this CSV file.")] = None,
+    config: Values = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
+    """Judge NEW against OLD.
+
+    Exits with 0 for a pass, 1 for slower or broken, 2 for bad usage or nothing to compare, 3 for inconclusive.
+    """
+    from gridmark.gate.command import run_gate
+
+    configuration = _configuration(config, more, files, folder, **({"suite": suite} if suite else {}))
+    raise typer.Exit(run_gate(configuration, old, new, threshold, out, "suite" in configuration.layers[-1].data))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
@@ -80,12 +105,11 @@ def run(context: typer.Context) -> None:
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", f"--snakefile={HOME / 'Snakefile'}", *context.args])
 
 
-def _configuration(config: Values, more: MoreValues, files: Files, folder: Path) -> "Configuration":
+def _configuration(config: Values, more: MoreValues, files: Files, folder: Path, **values: object) -> "Configuration":
     import yaml
 
     from gridmark.config import Configuration
 
-    values = {}
     for pair in [*(config or []), *(more or [])]:
         key, equals, value = pair.partition("=")
         if not equals:
@@ -102,5 +126,5 @@ def _configuration(config: Values, more: MoreValues, files: Files, folder: Path)
 def main() -> None:
     try:
         app()
-    except InputError as error:
+    except (InputError, OSError) as error:
         stop(error)

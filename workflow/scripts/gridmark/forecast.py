@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from gridmark.plan import Plan, Wanted
 from gridmark.store import Store
-from gridmark.study import Effort
+from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 
 T = TypeVar("T")
 
@@ -13,8 +13,8 @@ T = TypeVar("T")
 UNKNOWN_FLOPS_PER_THREAD = 10e9
 BYTES_MOVED_PER_S = 1.5e9
 SHORT_VISIT_S = 0.025
-CALLS_IN_A_LONG_VISIT = 3
-USUAL_ROUNDS, FEWEST_ROUNDS = 10, 3
+CALLS_IN_A_LONG_VISIT = 2
+USUAL_ROUNDS = 14
 
 
 class Forecast:
@@ -36,7 +36,7 @@ class Forecast:
         flops, seconds = self._largest.get(_runner(wanted), (UNKNOWN_FLOPS_PER_THREAD * build.device.threads, 1))
         calls_s = CALLS_IN_A_LONG_VISIT * case.flops * seconds / flops
         visit_s = SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S
-        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, self.effort.budget / visit_s))
+        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, self.effort.budget / max(ROUND_COST_S, visit_s)))
 
     def total(self, wanted: Iterable[Wanted]) -> float:
         return sum(map(self.seconds, wanted))

@@ -21,7 +21,9 @@ def measure(request_file: str, number: str) -> None:
     request = Request.read(Path(request_file))
     batch = request.batches[int(number)]
     plan = make_plan(request.studies[batch.suite], Store(STORE))
-    others = {index: each for index, each in enumerate(request.batches) if each.suite == batch.suite and each is not batch}
+    others = {
+        index: each for index, each in enumerate(request.batches) if each.suite == batch.suite and each is not batch
+    }
     done = [others.pop(index) for index in list(others) if marker(Path(request_file), index).exists()]
     later = batch._replace(members=frozenset().union(*(each.members for each in others.values())))
     measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done))
@@ -62,6 +64,7 @@ JOBS: dict[str, Callable[..., None]] = {job.__name__: job for job in [measure, s
 
 
 def main(name: str, log: str, *arguments: str) -> None:
+    logging.raiseExceptions = False  # a log that cannot be written is no reason to stop
     logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8")
     logging.getLogger("gridmark").setLevel(logging.INFO)
     # However it is stopped, a job first stores what it has measured.
@@ -74,6 +77,8 @@ def main(name: str, log: str, *arguments: str) -> None:
         sys.exit(130)
     except InputError as error:
         stop(error)
+    except OSError as error:  # such as a full disk
+        stop(f"{error}; once that is put right, the same command resumes", status=1)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ def print_devices(config: Configuration) -> None:
         print_table("OpenCL", ["driver", "device", "kind", "state"], rows)
     for device in devices:
         builds = find_builds(device, libraries, config.settings.timeout, afresh=True)
-        print_table(f"Libraries on {device.name}", ["library", "state", "version", "kernel, or why not"], map(_state, builds))
+        print_table(
+            f"Libraries on {device.name}", ["library", "state", "version", "kernel, or why not"], map(_state, builds)
+        )
 
 
 def print_plans(plans: Sequence[Plan]) -> None:

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from snakemake.io import ancient
 
+from gridmark import remeasuring
 from gridmark.config import Configuration, load_studies
 from gridmark.errors import InputError, stop
 from gridmark.forecast import outlook
@@ -30,7 +31,7 @@ RESULT_FILES = ["report.html", "figures", "summary.parquet", "summary.csv"]
 
 
 class Pipeline:
-    command = python_command("gridmark.jobs")
+    command = python_command(sys.executable, "gridmark.jobs")
     summary_code = (PACKAGE / "summary.py", PACKAGE / "intervals.py")
     report_code = tuple(sorted((PACKAGE / "report").glob("*.*")))
 
@@ -61,6 +62,7 @@ class Pipeline:
         for suite, plan in sorted(self._plans.items()):
             plan.study.folder.mkdir(parents=True, exist_ok=True)
             self._locks.enter_context(locked(plan.study.folder / ".lock", f"another run of the suite {suite}"))
+            remeasuring.begin(plan.study, plan.superseded)
 
     def finish(self) -> None:
         import pandas as pd
@@ -69,6 +71,8 @@ class Pipeline:
 
         for plan in self._plans.values():
             plan.store.refresh()
+            if plan.wanted:
+                remeasuring.end(plan.study)
             if _is_summarised(plan):
                 print_outcome(pd.read_parquet(plan.study.folder / "summary.parquet"))
                 _point_to_report(plan)
@@ -87,7 +91,7 @@ class Pipeline:
         measuring = "figures" not in asked.targets or "all" in asked.targets
         # Snakemake has merged these already. Taking them apart again lets an error name its file.
         files, values = map(Path, workflow.configfiles), dict(workflow.config_settings.config)
-        if asked.forceall or "measure" in asked.forcerun:
+        if measuring and (asked.forceall or "measure" in asked.forcerun):
             values["remeasure"] = "all"
         plans = make_plans(load_studies(Configuration(list(files), values), measuring))
         request = Request.of(plans)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gridmark import remeasuring
 from gridmark.digests import digest
 from gridmark.errors import stop
 from gridmark.machine.builds import Build, find_builds
@@ -11,7 +12,6 @@ from gridmark.machine.devices import Device, resolve
 from gridmark.store import Entry, Store, age
 from gridmark.study import STORE, Study
 from gridmark.workloads import Case
-
 
 SUMMARY_DIGEST_KEY = b"gridmark_summary_of"
 
@@ -30,16 +30,17 @@ class Plan:
     store: Store
     devices: list[Device]
     wanted: list[Wanted]
+    superseded: set[str]
 
     def is_new(self, wanted: Wanted) -> bool:
         entry, effort = self.store.newest.get(wanted.key), self.study.effort
-        if entry is None or self.study.remeasure == "all":
+        if entry is None or entry.id in self.superseded:
             return True
         if entry.status != "ok":
-            return self.study.remeasure == "failed"
+            return False
         if entry.stopped == "precision":
             return effort.precision < entry.precision
-        return effort.budget > entry.budget_s
+        return entry.stopped == "verdict" or effort.budget > entry.budget_s
 
     def summary_entries(self) -> list[Entry]:
         """One entry for each of the suite's cases on each system, thread count and library in the store.
@@ -86,7 +87,7 @@ def make_plan(study: Study, store: Store, afresh: bool = False) -> Plan:
         builds = {each.library.name: each for each in find_builds(device, libraries, study.effort.timeout, afresh)}
         for case, names in study.cases.items():
             wanted += [Wanted(case, builds[name], builds[name].key(case)) for name in names]
-    return Plan(study, store, devices, wanted)
+    return Plan(study, store, devices, wanted, remeasuring.superseded(study, store))
 
 
 def require_results(plans: Iterable[Plan]) -> None:

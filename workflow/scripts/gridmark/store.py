@@ -1,8 +1,9 @@
 """The store: every measurement ever made, in Parquet files that are never changed or removed."""
 
+import hashlib
 import os
+import re
 import sys
-import uuid
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,15 +16,16 @@ from gridmark.errors import InputError
 
 FORMAT = 1
 FORMAT_KEY = b"gridmark_format"
+NAME = re.compile(r"\d{8}-\d{6}-([0-9a-f]{16})\.parquet")
 
 VISIT = pa.struct(
     {
         "samples_s": pa.list_(pa.float64()),
-        "calls": pa.int64(),
-        **dict.fromkeys(
-            ["prepare_s", "first_call_s", "upload_s", "download_s", "elapsed_s", "error", "busy_cpus", "load"],
-            pa.float64(),
-        ),
+        "latencies_s": pa.list_(pa.float32()),
+        **dict.fromkeys(["calls", "repeats", "peak_memory_bytes"], pa.int64()),
+        **dict.fromkeys(["prepare_s", "first_call_s", "upload_s", "download_s", "settled_s"], pa.float64()),
+        **dict.fromkeys(["overhead_s", "elapsed_s", "energy_j", "error", "busy_cpus", "load"], pa.float64()),
+        "disturbed": pa.bool_(),
     }
 )
 SCHEMA = pa.schema(
@@ -32,6 +34,7 @@ SCHEMA = pa.schema(
         **dict.fromkeys(["version", "build", "kernel", "driver"], pa.string()),
         **dict.fromkeys(["case_id", "parameters", "status", "reason", "stopped", "provenance"], pa.string()),
         "threads": pa.int32(),
+        "disturbed": pa.bool_(),
         "measured_at": pa.timestamp("us", tz="UTC"),
         **dict.fromkeys(["flops", "error", "call_s", "precision", "budget_s"], pa.float64()),
         "visits": pa.list_(VISIT),
@@ -53,6 +56,7 @@ class Entry(NamedTuple):
     case_id: str
     status: str
     stopped: str | None
+    disturbed: bool
     precision: float
     budget_s: float
     flops: float
@@ -76,15 +80,18 @@ class Store:
                 self.newest[entry.key] = max(entry, self.newest.get(entry.key, entry), key=age)
 
     def append(self, rows: Sequence[dict[str, Any]]) -> None:
-        """A reader sees the whole file or none of it. Names never collide, so copying one store into another merges them."""
-        folder = self.folder / rows[0]["system"]
-        folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:12]}.parquet"
+        """A reader sees the whole file or none. Names never collide, so copying a store into another merges them."""
+        if not rows:
+            return
+        sink = pa.BufferOutputStream()
+        pq.write_table(pa.Table.from_pylist(list(rows), SCHEMA), sink, compression="zstd", write_page_checksum=True)
+        content = sink.getvalue().to_pybytes()
+        path = self.folder / rows[0]["system"] / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet"
+        path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}")
         try:
             with draft.open("wb") as file:
-                table = pa.Table.from_pylist(list(rows), SCHEMA)
-                pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -107,17 +114,29 @@ def age(entry: Entry) -> tuple[int, str]:
     return entry.measured_at, entry.id
 
 
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
 def _entries(path: Path) -> list[Entry]:
     try:
-        file = pq.ParquetFile(path, page_checksum_verification=True)
-        version = int((file.schema_arrow.metadata or {})[FORMAT_KEY])
-        if version > FORMAT:
-            raise InputError(f"{path}: written in format {version} by a later gridmark; upgrade to read it")
-        # All columns are read, or damage to the samples would pass here and stop the summary.
-        table = file.read(use_threads=False)
-    except (OSError, pa.ArrowException, KeyError) as error:
-        cause = "no gridmark format version" if isinstance(error, KeyError) else str(error).splitlines()[0]
+        table = _verified_entries(path)
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        cause = str(error).splitlines()[0][:120]
         print(f"gridmark: skipping damaged {path} ({cause}); its cases count as new", file=sys.stderr)
         return []
     columns = [table["measured_at"].cast(pa.int64()), *(table[name] for name in Entry._fields[1:])]
     return list(map(Entry, *(column.to_pylist() for column in columns)))
+
+
+def _verified_entries(path: Path) -> pa.Table:
+    content, named = path.read_bytes(), NAME.fullmatch(path.name)
+    if named and named[1] != _checksum(content):
+        raise ValueError("its content does not match the checksum in its name")
+    file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+    if (version := int((file.metadata.metadata or {}).get(FORMAT_KEY, 0))) > FORMAT:
+        raise InputError(f"{path}: written in format {version} by a later gridmark; upgrade to read it")
+    if not version:
+        raise ValueError("it has no gridmark format version")
+    # A file that has been renamed is checked by reading all of it.
+    return file.read(Entry._fields if named else None, use_threads=False).select(Entry._fields)

@@ -10,12 +10,18 @@ from gridmark.workloads import Case
 RESULTS = Path("results")
 STORE = RESULTS / "store"
 
+# An interval needs this many rounds, however long they take.
+FEWEST_ROUNDS = 3
+# A round counts as at least this much of a case's budget, for its share in starting the workers.
+ROUND_COST_S = 0.05
+
 
 @dataclass(frozen=True)
 class Library:
     name: str
     adapter: str  # a built-in adapter's name, or the absolute path of a Python file
     options: dict[str, Any]
+    python: str  # the interpreter of its environment
 
     @property
     def facts(self) -> AdapterFacts:

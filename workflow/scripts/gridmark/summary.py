@@ -9,16 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from gridmark.intervals import interval
+from gridmark.intervals import Interval, independent_ratio, time_interval
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
+from gridmark.spreadsheets import write_csv
 
 # Rows that agree in these may be ranked against each other.
 CONTEST = ["system", "threads", "workload", "dtype"]
 TIMES = ["median_s", "low_s", "high_s"]
+PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
+# A percentile is given when at least this many calls were slower than it.
+CALLS_BEYOND = 10
 FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
 LAST_COLUMNS = [
     *["status", "reason", *TIMES, "gflops", "baseline", "speedup", "speedup_low", "speedup_high"],
-    *["error", "rounds", "stopped", "flops", "hardware", "kernel", "driver", "build"],
+    *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
+    *["prepare_s", "first_call_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
+    *["flops", "hardware", "kernel", "driver", "build"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "key"],
 ]
 
@@ -29,13 +35,16 @@ def summarise(plan: Plan) -> pd.DataFrame:
     rows = stored.drop_columns(["visits", "parameters"]).to_pandas()
     rows["device"] = rows["id"].map({entry.id: entry.device for entry in entries})
     rows["rounds"] = pc.list_value_length(stored["visits"]).to_numpy()
-    rows[TIMES] = _times(stored["visits"].combine_chunks(), (rows["status"] == "ok").to_numpy())
+    rows = rows.join(_from_visits(stored["visits"].combine_chunks(), (rows["status"] == "ok").to_numpy()))
+    is_wide = rows["high_s"] > rows["median_s"] * (1 + rows["precision"])
+    rows["noisy"] = is_wide | (rows["disturbed"] & (rows["status"] == "ok"))
     rows["gflops"] = rows["flops"] / rows["median_s"] / 1e9
 
     records = ({"case_id": case.id, "case": case.label, "phase": "forward"} | case.record for case in plan.study.cases)
     cases = pd.DataFrame(records).convert_dtypes(convert_string=False).rename_axis("position").reset_index()
     rows = rows.merge(cases, on="case_id").merge(_provenance(rows["provenance"]), on="provenance")
     rows = rows.sort_values(["system", "threads", "position", "library"], ignore_index=True)
+    rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
     rows = _with_speedups(rows, plan.study.baseline)
     parameters = [name for name in cases if name not in [*FIRST_COLUMNS, "case_id", "position"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS]])
@@ -46,29 +55,60 @@ def write_summary(plan: Plan, parquet: Path, csv: Path) -> None:
     table = pa.Table.from_pandas(rows, preserve_index=False)
     metadata = table.schema.metadata | {SUMMARY_DIGEST_KEY: plan.summary_digest()}
     pq.write_table(table.replace_schema_metadata(metadata), parquet)
-    # A spreadsheet would run a cell that starts like a formula.
-    for name in rows.select_dtypes("str"):
-        rows[name] = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    rows.to_csv(csv, index=False)
+    write_csv(rows, csv)
 
 
-def _times(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
-    """Each row's time and interval, from the median sample of each of its visits."""
-    samples = visits.flatten().field("samples_s")
+def _from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
+    """Rows that are not `ok` get no figure of any kind."""
+    flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
+    row_of_visit = np.repeat(np.arange(len(visits)), rounds)
+    each = pa.Table.from_struct_array(flat).drop_columns(["samples_s", "latencies_s"]).to_pandas()
+    each["transfer_s"] = each["upload_s"] + each["download_s"]
+    by_row = each.groupby(row_of_visit)
+    figures = by_row[["prepare_s", "first_call_s", "transfer_s", "overhead_s", "energy_j"]].median()
+    # Memory that an earlier case left with the library can only add to a visit's peak.
+    figures["peak_memory_bytes"] = by_row["peak_memory_bytes"].min()
+    figures = figures.reindex(range(len(visits)))
+
+    samples = flat.field("samples_s")
     visit_of_sample = pc.list_parent_indices(samples).to_numpy()
     round_times = pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median().to_numpy()
-    rounds = pc.list_value_length(visits).to_numpy()
-    first_visit = np.cumsum(rounds) - rounds
-    times = np.full((len(visits), len(TIMES)), np.nan)
+    first_visit, times = np.cumsum(rounds) - rounds, np.full((len(visits), len(TIMES)), np.nan)
     for count in np.unique(rounds[is_ok]):
         alike = is_ok & (rounds == count)
-        times[alike] = np.column_stack(interval(round_times[first_visit[alike, None] + np.arange(count)]))
-    return times
+        times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
+    figures[TIMES] = times
+
+    # Where a sample is one call, it is a latency too.
+    singles = pc.if_else(
+        pc.equal(flat.field("calls"), 1), samples.cast(flat.field("latencies_s").type), flat.field("latencies_s")
+    )
+    ends = np.cumsum(np.bincount(row_of_visit, pc.list_value_length(singles).fill_null(0), len(visits))).astype(int)
+    figures[list(PERCENTILES)] = np.array(
+        [_percentiles(own) for own in np.split(singles.flatten().to_numpy(), ends)[:-1]]
+    ).reshape(-1, len(PERCENTILES))
+    figures.loc[~is_ok] = np.nan
+    return figures
+
+
+def _percentiles(latencies: np.ndarray) -> list[float]:
+    ordered, count = np.sort(latencies), len(latencies)
+    return [
+        float(ordered[count * percent // 100]) if count * (100 - percent) >= 100 * CALLS_BEYOND else np.nan
+        for percent in PERCENTILES.values()
+    ]
 
 
 def _provenance(texts: pd.Series) -> pd.DataFrame:
     records = ({"provenance": text, **(facts := json.loads(text)), **facts["hardware"]} for text in texts.unique())
-    columns = {"provenance": "str", "cpu": "str", "memory_gib": "float", "os": "str", "governor": "str", "gridmark": "str"}
+    columns = {
+        "provenance": "str",
+        "cpu": "str",
+        "memory_gib": "float",
+        "os": "str",
+        "governor": "str",
+        "gridmark": "str",
+    }
     return pd.DataFrame(records, columns=list(columns)).astype(columns)
 
 
@@ -82,8 +122,6 @@ def _with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
 
     same = ["system", "threads", "case_id", "baseline"]
     base = rows[same].merge(ok.rename(columns={"library": "baseline"})[[*same, *TIMES]], on=same, how="left")
-    rows["speedup"] = base["median_s"] / rows["median_s"]
-    # The two times are independent, so their relative half-widths add in quadrature.
-    spread = np.hypot(np.log(base["high_s"] / base["median_s"]), np.log(rows["high_s"] / rows["median_s"]))
-    factor = np.exp(spread * (rows["library"] != rows["baseline"]))
-    return rows.assign(speedup_low=rows["speedup"] / factor, speedup_high=rows["speedup"] * factor)
+    speedup = independent_ratio(*(Interval(*(each[name] for name in TIMES)) for each in (base, rows)))
+    low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
+    return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)

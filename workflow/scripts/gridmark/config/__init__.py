@@ -1,5 +1,7 @@
 """From the user's configuration and suites to studies. All bad input is found here, before any job."""
 
+from dataclasses import replace
+
 from gridmark.config.names import device_requests, library_named, library_names, suite_files
 from gridmark.config.settings import Configuration
 from gridmark.config.suites import Suite
@@ -7,7 +9,7 @@ from gridmark.errors import unknown
 from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
-__all__ = ["Configuration", "load_studies"]
+__all__ = ["Configuration", "load_duel", "load_studies"]
 
 # Cases times libraries times devices. Planning this many takes about a gigabyte.
 LARGEST_MATRIX = 1_000_000
@@ -16,26 +18,39 @@ LARGEST_MATRIX = 1_000_000
 def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
     """One for each suite. Without `measuring` they ask for no device and no library, so none need be present."""
     known = library_names(config)
-    suites = {path.stem: Suite(path, known) for path in suite_files(config)}
-    in_suites = list(dict.fromkeys(name for suite in suites.values() for name in suite.libraries))
+    suites = [Suite(path, known) for path in suite_files(config)]
+    in_suites = list(dict.fromkeys(name for suite in suites for name in suite.libraries))
     for name in config.settings.library or []:
         if name not in known:
             raise config.error(["library"], unknown("library", name, known))
         if name not in in_suites and name not in config.settings.libraries:
-            files = " and ".join(suite.document.name for suite in suites.values())
+            files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
-    return [_study(config, name, suite, measuring) for name, suite in suites.items()]
+    return [_study(config, suite, _lineups(config, suite), measuring) for suite in suites]
 
 
-def _study(config: Configuration, suite_name: str, suite: Suite, measuring: bool) -> Study:
-    settings, devices, in_suite = config.settings, device_requests(config), suite.libraries
-    selected = [name for name in settings.library or in_suite if name in in_suite or name in settings.libraries]
-    # A library of the user's own that the suite does not name joins all of its benchmarks.
-    lineups = [
-        tuple(name for name in selected if name in each.libraries or name not in in_suite)
+def load_duel(config: Configuration, old: str, new: str) -> Study:
+    """All the cases of the suites on these two libraries, whichever libraries the suites name."""
+    known = library_names(config)
+    suites = [Suite(path, known) for path in suite_files(config)]
+    both = tuple(dict.fromkeys([old, new]))
+    studies = [_study(config, each, [both] * len(each.benchmarks), measuring=True) for each in suites]
+    return replace(studies[0], cases={case: both for study in studies for case in study.cases})
+
+
+def _lineups(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
+    """Each benchmark's libraries. One of the user's own that is selected, but not in the suite, joins them all."""
+    settings = config.settings
+    guests = [name for name in settings.libraries if name not in suite.libraries]
+    return [
+        tuple(name for name in settings.library or suite.libraries if name in each.libraries or name in guests)
         for each in suite.benchmarks
     ]
 
+
+def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], measuring: bool) -> Study:
+    settings, devices = config.settings, device_requests(config)
+    selected = dict.fromkeys(name for names in lineups for name in names)
     size = sum(each.size * max(1, len(names)) for each, names in zip(suite.benchmarks, lineups, strict=True))
     if (size := size * len(devices)) > LARGEST_MATRIX:
         problem = f"the matrix has {size:,} cases, counting each library and device; the limit is {LARGEST_MATRIX:,}"
@@ -46,7 +61,7 @@ def _study(config: Configuration, suite_name: str, suite: Suite, measuring: bool
             cases[case] = tuple(dict.fromkeys(cases[case] + names)) if case in cases else names
 
     return Study(
-        suite=suite_name,
+        suite=suite.name,
         baseline=suite.baseline,
         cases=cases,
         libraries={name: library_named(config, name) for name in selected} if measuring else {},

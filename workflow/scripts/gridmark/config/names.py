@@ -1,6 +1,8 @@
 """What the names in a configuration stand for: suites, devices and libraries."""
 
+import os
 import re
+import sys
 from pathlib import Path
 
 from gridmark.config.documents import Route, shown
@@ -12,6 +14,7 @@ from gridmark.study import STORE, DeviceRequest, Library
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
+OPTION_ALIASES = {"python": "environment", "interpreter": "environment", "env": "environment"}
 SUITE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -72,7 +75,9 @@ def library_names(config: Configuration) -> list[str]:
         valid, options = ADAPTERS[section.adapter].options, _options(section)
         for option, value in options.items():
             if option not in valid:
-                raise config.error(["libraries", name, option], unknown("option", option, valid))
+                raise config.error(
+                    ["libraries", name, option], unknown("option", option, [*valid, "environment"], OPTION_ALIASES)
+                )
             if valid[option] and value not in valid[option]:
                 raise config.error(["libraries", name, option], unknown(option, value, valid[option]))
         if section.adapter == "cblas" and len(options) != 1:
@@ -91,11 +96,23 @@ def library_named(config: Configuration, name: str) -> Library:
         adapter = str(path)
     if section.path:
         options["path"] = str(config.path(["libraries", name, "path"], section.path))
-    return Library(name, adapter, options)
+    python = _interpreter(config, name, section.environment) if section.environment else sys.executable
+    return Library(name, adapter, options, python)
+
+
+def _interpreter(config: Configuration, name: str, environment: str) -> str:
+    route = ["libraries", name, "environment"]
+    path = config.path(route, environment)
+    python = path / "bin/python" if path.is_dir() else path
+    if not (python.is_file() and os.access(python, os.X_OK)):
+        raise config.error(
+            route, f"expected a Python interpreter or the folder of an environment; there is none at {python}"
+        )
+    return str(python)
 
 
 def _options(section: LibrarySection) -> dict[str, object]:
-    return section.model_dump(mode="json", exclude={"adapter"}, exclude_none=True)
+    return section.model_dump(mode="json", exclude={"adapter", "environment"}, exclude_none=True)
 
 
 def _check_name(config: Configuration, route: Route) -> None:

@@ -42,6 +42,7 @@ class LibrarySection(Section):
 
     adapter: str
     path: str | None = None
+    environment: str | None = None
 
 
 class Settings(Section):
@@ -50,7 +51,7 @@ class Settings(Section):
     library: Names | None = None
     remeasure: Literal["failed", "all"] | None = None
     timeout: float = Field(120, gt=0)
-    precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.02, gt=0, lt=1)
+    precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.03, gt=0, lt=1)
     budget: float = Field(1, gt=0)
     devices: dict[str, DeviceSection] = {}  # noqa: RUF012
     libraries: dict[str, LibrarySection] = {}  # noqa: RUF012

@@ -57,6 +57,7 @@ class Benchmark:
 
 class Suite:
     def __init__(self, path: Path, libraries: Collection[str]) -> None:
+        self.name = path.stem
         self.document = document = Document.read(path)
         self.known_libraries = libraries
         try:
@@ -94,6 +95,9 @@ class Suite:
             shapes = self._table(route, workload, section, shared)
         else:
             shapes = self._inline(route, workload, section, shared)
+        for axes in shapes:
+            if "cold" in (shared | axes).get("cache", []) and "throughput" in (shared | axes).get("mode", []):
+                raise error(route, "a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
         return Benchmark(workload, section.libraries, shared, shapes)
 
     def _inline(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
@@ -129,7 +133,9 @@ class Suite:
                     if str(value).strip().casefold() not in present:
                         problem = unknown(name, value, table.labels(name))
                         raise error([*route, "where", name], f"in {table.name}: {problem}")
-        where |= self._axes([*route, "where"], workload, {name: where[name] for name in where if name in table.parameters})
+        where |= self._axes(
+            [*route, "where"], workload, {name: where[name] for name in where if name in table.parameters}
+        )
         if not (shapes := [{name: [value] for name, value in each.items()} for each in table.shapes(where)]):
             raise error([*route, "where"], f"no row of {table.name} matches")
         return shapes

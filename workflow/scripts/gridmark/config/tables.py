@@ -62,7 +62,7 @@ def read_table(path: Path, workload: type[Case], filtered_by: Sequence[str] = ()
     lines = list(io.StringIO(path.read_text(encoding="utf-8-sig", errors="replace")))
     start, separator, columns = _find_header(name, lines, workload)
     _check_header(f"{name}, line {start + 1}", columns, workload, filtered_by)
-    rows, reader = [], csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=False)
+    rows, reader = ([], csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=False))
     try:
         for record in reader:
             line, cells = start + 1 + reader.line_num, [cell.strip() for cell in record]
@@ -71,7 +71,9 @@ def read_table(path: Path, workload: type[Case], filtered_by: Sequence[str] = ()
             if any(cells[len(columns) :]):
                 raise InputError(f"{name}, line {line}: {len(cells)} cells, but the header has {len(columns)}")
             if any("\n" in cell and cell.count(separator) >= len(columns) - 1 for cell in cells):
-                raise InputError(f"{name}, line {rows[-1][0] + 1 if rows else start + 2}: a quotation mark is not closed")
+                raise InputError(
+                    f"{name}, line {rows[-1][0] + 1 if rows else start + 2}: a quotation mark is not closed"
+                )
             if missing := [column for column in columns[len(cells) :] if column in readers(workload)]:
                 raise InputError(f"{name}, line {line}: the row ends before column {missing[0]}")
             rows.append((line, (cells + [""] * len(columns))[: len(columns)]))
@@ -92,7 +94,11 @@ def _as_header(cells: Sequence[str]) -> list[str]:
 def _find_header(name: str, lines: Sequence[str], workload: type[Case]) -> tuple[int, str, list[str]]:
     """The line that names the most parameters, and the separator with which it does."""
     candidates = [
-        (number, separator, _as_header(next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])))
+        (
+            number,
+            separator,
+            _as_header(next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])),
+        )
         for number, line in enumerate(lines[:LINES_ABOVE_HEADER])
         for separator in SEPARATORS
     ]

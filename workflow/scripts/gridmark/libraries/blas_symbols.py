@@ -15,7 +15,7 @@ class MklVersion(ctypes.Structure):
 
 def symbol(library: ctypes.CDLL, name: str) -> "ctypes._NamedFuncPointer | None":
     """A function under its own name, or as the OpenBLAS builds of SciPy and NumPy rename it."""
-    for spelling in [name, f"scipy_{name}", f"scipy_{name}64_"]:
+    for spelling in [name, f"scipy_{name}", f"scipy_{name}64_", f"{name}64_"]:
         if hasattr(library, spelling):
             return library[spelling]
     return None

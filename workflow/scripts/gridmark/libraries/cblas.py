@@ -2,6 +2,7 @@
 
 from ctypes import byref, c_int, c_void_p
 from functools import partial
+from typing import Any
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
 from gridmark.libraries import native
@@ -47,8 +48,8 @@ class Cblas(Adapter):
         if case.batch > 1 and batched:
             all_a, all_b, all_c = ((c_void_p * case.batch)(*each) for each in pointers)
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
-            group = map(byref, [*shape, one, all_a, lda, all_b, ldb, zero, all_c, ldc])
-            return partial(batched, layout, *group, c_int(1), byref(c_int(case.batch)))
+            group: list[Any] = [*shape, one, all_a, lda, all_b, ldb, zero, all_c, ldc]
+            return partial(batched, layout, *map(byref, group), c_int(1), byref(c_int(case.batch)))
         return native.in_turn(
             [
                 partial(single, layout, *shape, one, one_a, lda, one_b, ldb, zero, one_c, ldc)

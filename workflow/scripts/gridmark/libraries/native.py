@@ -20,7 +20,7 @@ TRANSPOSES = {False: 111, True: 112}
 
 def find(name: str, how_to_get: str, in_wheel: str | None = None) -> str:
     """Look for lib`name` in LD_LIBRARY_PATH, then in this environment, then on the system."""
-    folders = [*filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")), Path(sys.prefix, "lib")]
+    folders = [*filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")), f"{sys.prefix}/lib"]
     found = [path for folder in folders for path in sorted(Path(folder).glob(f"lib{name}.so*"))]
     if in_wheel:
         found += Path(sysconfig.get_path("platlib")).glob(in_wheel)

@@ -1,11 +1,11 @@
 """NumPy, on whichever BLAS it was built with."""
 
 import ctypes
+import sys
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from gridmark.adapter import Adapter, Call, Description
 from gridmark.libraries.blas_symbols import describe_blas
@@ -16,7 +16,12 @@ from gridmark.workloads.gemm import Gemm
 class NumPy(Adapter):
     def describe(self) -> Description:
         # Looking up a symbol in NumPy's core also searches the libraries that it links to.
-        blas = describe_blas(ctypes.CDLL(_multiarray_umath.__file__))
+        core = next(
+            module
+            for name, module in sys.modules.items()
+            if name.endswith("core._multiarray_umath") and str(module.__file__).endswith(".so")
+        )
+        blas = describe_blas(ctypes.CDLL(core.__file__))
         return replace(blas, version=f"{np.__version__} on {blas.version or 'an unknown BLAS'}")
 
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:

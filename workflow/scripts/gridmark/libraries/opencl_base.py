@@ -1,7 +1,7 @@
 """What all OpenCL adapters share: the device, its buffers and its queue."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from gridmark.workloads.case import Array
 from gridmark.workloads.gemm import Gemm
 
 REALS = {"float32": "float", "float64": "double"}
+# Drivers report a GPU's first cache, not its last. Copying this much goes well past the largest of today.
+SWEEP_BYTES = 512 << 20
 
 
 class OpenClAdapter(Adapter):
@@ -30,6 +32,8 @@ class OpenClAdapter(Adapter):
         self.context = cl.Context([self.device])
         self.queue = cl.CommandQueue(self.context)
         self.wait = self.queue.finish
+        if target.kind == "gpu":
+            self.evict_caches = self._sweep_caches
         self._programs: dict[tuple[str, str], cl.Program] = {}
 
     def describe(self) -> Description:
@@ -74,6 +78,14 @@ class OpenClAdapter(Adapter):
         """The call that enqueues a kernel. Integers are passed as `long`."""
         kernel.set_args(*(np.int64(each) if isinstance(each, int) else each for each in arguments))
         return partial(cl.enqueue_nd_range_kernel, self.queue, kernel, global_size, local_size)
+
+    @cached_property
+    def _junk(self) -> list[cl.Buffer]:
+        size = min(SWEEP_BYTES, self.device.max_mem_alloc_size)
+        return [cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size) for _ in range(2)]
+
+    def _sweep_caches(self) -> None:
+        cl.enqueue_copy(self.queue, self._junk[0], self._junk[1]).wait()
 
 
 def read_kernel(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -23,7 +22,7 @@ from gridmark.workloads import Case
 METHOD_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Build:
     library: Library
     device: Device
@@ -32,7 +31,7 @@ class Build:
 
     @cached_property
     def description(self) -> Description:
-        return Description(**self.answer.result or {})
+        return Description(**(self.answer.result or {}).get("library", {}))
 
     @cached_property
     def id(self) -> str:
@@ -54,6 +53,7 @@ class Build:
         return {
             "hardware": self.device.hardware,
             **host.software(),
+            "python": (self.answer.result or {}).get("python"),
             "adapter": Path(self.library.adapter).name,
             "options": self._options,
             "variables": variables.inherited(self.library.facts.variables),
@@ -77,7 +77,6 @@ class Build:
             self.device.hardware,
             self.device.threads,
             host.governor(),
-            sys.version_info[:2],
         )
 
 
@@ -98,7 +97,7 @@ def _probe(library: Library, device: Device) -> Probe:
     if "path" in library.options:
         files.append(library.options["path"])
     request = {"operation": "load", "adapter": library.adapter, "options": library.options, "target": target}
-    return Probe(request, settings, device.cpus, files)
+    return Probe(library.python, request, settings, device.cpus, files)
 
 
 @cache

@@ -46,7 +46,12 @@ def opencl_devices(afresh: bool) -> list[OpenClDevice]:
     """Ask `afresh` for GPUs: which of them a job may use can change while no file does."""
     entries = loader_entries()
     probes = [
-        Probe({"operation": "opencl_devices"}, inherited(OPENCL) | {"OCL_ICD_VENDORS": entry}, host.usable_cpus())
+        Probe(
+            sys.executable,
+            {"operation": "opencl_devices"},
+            inherited(OPENCL) | {"OCL_ICD_VENDORS": entry},
+            host.usable_cpus(),
+        )
         for entry in entries
     ]
     answers = ask(probes, DRIVER_TIMEOUT_S, afresh)

@@ -49,7 +49,7 @@ def governor() -> str | None:
 
 
 def software() -> dict[str, Any]:
-    return {"os": platform.platform(), "governor": governor(), "python": platform.python_version()}
+    return {"os": platform.platform(), "governor": governor()}
 
 
 def usable_cpus() -> list[int]:

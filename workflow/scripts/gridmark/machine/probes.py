@@ -9,7 +9,6 @@ import mmap
 import os
 import re
 import sys
-import sysconfig
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +33,7 @@ Stamps = dict[str, list[int] | None]
 
 @dataclass(frozen=True)
 class Probe:
+    python: str
     request: Mapping[str, Any]
     variables: Mapping[str, str]
     cpus: Sequence[int]
@@ -64,15 +64,19 @@ def are_current(stamps: Stamps) -> bool:
 
 
 def _run(probe: Probe, timeout: float) -> Answer:
-    with Worker(probe.variables, probe.cpus) as worker:
+    with Worker(probe.python, probe.variables, probe.cpus) as worker:
         worker.send({**probe.request, "track_files": True})
         try:
             reply = worker.receive(timeout)
         except Failure as failure:
             reply = {"status": failure.status, "reason": failure.reason}
     files = _stamps([*probe.files, *reply.get("files", [])])
-    surroundings = _stamps([*_places_to_install(), *map(str, WORKER_CODE.glob("*.py"))])
-    contents = digest(sorted(set(map(_content, {Path(file).resolve() for file in files}))))
+    # What is installed later may appear in one of these, and take the place of a file or of an absence.
+    searched = [each for name in SEARCH_PATHS for each in os.environ.get(name, "").split(":") if each]
+    places = [*searched, *reply.get("installed_in", []), probe.python, "/etc/ld.so.cache"]
+    surroundings = _stamps([*places, *map(str, WORKER_CODE.glob("*.py"))])
+    prefix = os.fsencode(reply.get("prefix", sys.prefix))
+    contents = digest(sorted({_content(path, prefix) for path in {Path(file).resolve() for file in files}}))
     reason = tidy(reply["reason"]) if "reason" in reply else None
     answer = Answer(reply["status"], reason, reply.get("result"), contents, files, surroundings)
     # A library that failed to load may be waiting for a file that nobody can name in advance.
@@ -95,14 +99,9 @@ def _recall(probe: Probe) -> Answer | None:
 
 
 def _cache_file(probe: Probe) -> Path:
-    setting = [sys.executable, __file__, host.hardware(), [os.environ.get(name) for name in SEARCH_PATHS]]
+    setting = [probe.python, __file__, host.hardware(), [os.environ.get(name) for name in SEARCH_PATHS]]
     name = digest(setting, probe.request, probe.variables, len(probe.cpus))
     return platformdirs.user_cache_path("gridmark") / f"{name}.json"
-
-
-def _places_to_install() -> list[str]:
-    listed = [each for name in SEARCH_PATHS for each in os.environ.get(name, "").split(":") if each]
-    return [*listed, f"{sys.prefix}/lib", sysconfig.get_path("platlib"), "/etc/ld.so.cache"]
 
 
 def _stamps(paths: Iterable[str]) -> Stamps:
@@ -114,11 +113,11 @@ def _stamps(paths: Iterable[str]) -> Stamps:
     return stamps
 
 
-def _content(path: Path) -> str:
+def _content(path: Path, prefix: bytes) -> str:
     """Conda writes an environment's path into binaries, padded with zeros; that is no part of the build."""
     if not path.is_file() or not path.stat().st_size:
         return ""
-    prefix, hasher, start = os.fsencode(sys.prefix), hashlib.sha256(), 0
+    hasher, start = hashlib.sha256(), 0
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data, memoryview(data) as view:
         for found in re.finditer(re.escape(prefix) + rb"([^\0]*)\0*", data):
             hasher.update(view[start : found.start()])

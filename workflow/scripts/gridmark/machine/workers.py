@@ -30,7 +30,9 @@ class Died(Failure):
 
 
 class Worker:
-    def __init__(self, variables: Mapping[str, str], cpus: Sequence[int], shared: Sequence[int] = ()) -> None:
+    def __init__(
+        self, python: str, variables: Mapping[str, str], cpus: Sequence[int], shared: Sequence[int] = ()
+    ) -> None:
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
@@ -39,8 +41,8 @@ class Worker:
         own_cpus = os.sched_getaffinity(0)
         os.sched_setaffinity(0, cpus)  # inherited from this thread, so in force before any library loads
         try:
-            self.process = subprocess.Popen(
-                [*python_command("gridmark.worker"), str(their_requests), str(their_replies)],
+            self.process = psutil.Popen(
+                [*python_command(python, "gridmark.worker"), str(their_requests), str(their_replies)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=subprocess.STDOUT,
@@ -99,7 +101,9 @@ class Worker:
                 if not (more := os.read(self._replies, 1 << 16)):
                     raise self._death()
                 self._received += more
-            elif psutil.Process(self.process.pid).memory_info().rss > self._memory_limit:
+            elif self.process.status() == psutil.STATUS_ZOMBIE:  # a child of its own may hold the pipe open
+                raise self._death()
+            elif self.process.memory_info().rss > self._memory_limit:
                 raise Failure("oom", f"took more than {self._memory_limit / 2**30:.1f} GiB of memory")
             elif monotonic() > deadline:
                 raise Failure("timeout", f"made no progress in {timeout:g} s (`timeout` sets the limit)")
@@ -107,7 +111,7 @@ class Worker:
         return line
 
     def _death(self) -> Died:
-        code = self.process.wait()
+        code = int(self.process.wait())
         if code == -signal.SIGKILL:
             return Died("oom", "killed by SIGKILL, as the kernel does when memory runs out")
         cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"

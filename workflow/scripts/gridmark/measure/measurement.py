@@ -4,18 +4,18 @@ import json
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from statistics import median
+from statistics import median, median_low
 from typing import Any
 
 from gridmark.errors import Failure
-from gridmark.intervals import interval
+from gridmark.intervals import time_interval
 from gridmark.machine.workers import tidy
 from gridmark.plan import Wanted
-from gridmark.study import Effort
+from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.worker.visit import Experience
 
-# An interval needs the first number of rounds, however long they take. With fewer than the second it is
-# too often narrow by luck to stop on. Past the third, more rounds gain too little.
-FEWEST_ROUNDS, SURE_ROUNDS, MOST_ROUNDS = 3, 6, 20
+# With fewer rounds than this, an interval is too often narrow by luck to stop on.
+SURE_ROUNDS = 12
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Measurement:
     effort: Effort
     visits: list[dict[str, Any]] = field(default_factory=list)
     failure: Failure | None = None
-    stopped: str | None = None  # precision or budget
+    stopped: str | None = None  # precision, budget or verdict
     deaths: int = 0
 
     @property
@@ -40,20 +40,39 @@ class Measurement:
         return median(self.round_times) if self.visits else None
 
     @property
-    def elapsed_s(self) -> float:
-        return float(sum(visit["elapsed_s"] for visit in self.visits))
+    def experience(self) -> Experience | None:
+        if not self.call_s:
+            return None
+        # A drift of the library's own comes back in every process. One that noise has feigned soon lapses.
+        settled_s = median_low(visit["settled_s"] for visit in self.visits)
+        return Experience(self.call_s, min(visit["first_call_s"] for visit in self.visits), settled_s)
+
+    @property
+    def spent_s(self) -> float:
+        """By the quickest visit, so that compiling in the first does not use up the budget."""
+        visit_s: float = min((visit["elapsed_s"] for visit in self.visits), default=0)
+        return len(self.visits) * max(ROUND_COST_S, visit_s)
+
+    @property
+    def progress(self) -> float:
+        """The share that it has had of the rounds that its budget allows."""
+        return min(self.spent_s / self.effort.budget, len(self.visits) / FEWEST_ROUNDS)
 
     def add(self, visit: dict[str, Any]) -> None:
         self.visits.append(visit)
-        error, tolerance, rounds = visit["error"], self.wanted.case.tolerance, len(self.visits)
+        error, tolerance = visit["error"], self.wanted.case.tolerance
         if not error < float("inf"):
             self.failure = Failure("wrong", "the timed calls left NaN or infinity in the output, or never wrote it")
         elif error > tolerance:
             self.failure = Failure("wrong", f"error {error:.1e} is above the tolerance of {tolerance:.1e}")
-        elif rounds >= SURE_ROUNDS and self._half_width() <= self.effort.precision:
-            self.stopped = "precision"
-        elif rounds >= MOST_ROUNDS or (rounds >= FEWEST_ROUNDS and self._is_spent()):
-            self.stopped = "budget"
+
+    def stop_if_settled(self) -> None:
+        if self.failure or len(self.visits) < FEWEST_ROUNDS:
+            return
+        middle, _, high = time_interval(self.round_times)
+        is_precise, is_spent = high / middle - 1 <= self.effort.precision, self.spent_s >= self.effort.budget
+        if is_spent or (is_precise and len(self.visits) >= SURE_ROUNDS):
+            self.stopped = "precision" if is_precise else "budget"
 
     def row(self) -> dict[str, Any]:
         case, build, key = self.wanted
@@ -76,18 +95,11 @@ class Measurement:
             "flops": float(case.flops),
             "status": self.failure.status if self.failure else "ok",
             "reason": tidy(self.failure.reason) if self.failure else None,
-            "stopped": self.stopped,
+            "stopped": None if self.failure else self.stopped,
+            "disturbed": 2 * sum(visit["disturbed"] for visit in self.visits) > len(self.visits),
             "precision": self.effort.precision,
             "budget_s": self.effort.budget,
             "error": max((visit["error"] for visit in reversed(self.visits)), default=None),
             "call_s": None if self.failure else self.call_s,
             "visits": self.visits,
         }
-
-    def _half_width(self) -> float:
-        middle, _, high = interval(self.round_times)
-        return float(high / middle - 1)
-
-    def _is_spent(self) -> bool:
-        # By the typical visit, so that compiling in the first does not use up the budget.
-        return bool(len(self.visits) * median(visit["elapsed_s"] for visit in self.visits) >= self.effort.budget)

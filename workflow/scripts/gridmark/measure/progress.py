@@ -19,9 +19,9 @@ class Progress:
     def __init__(self, forecast: Forecast, left: Iterable[Wanted], done: int = 0) -> None:
         """The counts are those of the whole run, of which this process may measure a part."""
         self.forecast = forecast
-        self.left = {each.key: each for each in left}
+        self.left = set(left)
         self.total = len(self.left) + done
-        self.under_way: dict[str, float] = {}  # by key: the seconds spent so far
+        self.under_way: dict[Wanted, float] = {}  # the seconds spent so far
         self.failed = 0
         self.is_terminal = sys.stderr.isatty()
         self.started = self.shown = monotonic()
@@ -33,23 +33,24 @@ class Progress:
         self._print(f"took {duration(monotonic() - self.started)}", end="\n")
 
     def skip(self, stored: Iterable[Wanted]) -> None:
-        for each in stored:
-            del self.left[each.key]
+        self.left.difference_update(stored)
 
     def show(self, measurement: Measurement) -> None:
-        wanted = measurement.wanted
+        if (wanted := measurement.wanted) not in self.left:
+            return
         if measurement.call_s:
             self.forecast.learn(wanted, measurement.call_s)
-        self.under_way[wanted.key] = measurement.elapsed_s
+        self.under_way[wanted] = sum(visit["elapsed_s"] for visit in measurement.visits)
         if measurement.is_finished:
-            del self.left[wanted.key], self.under_way[wanted.key]
+            self.left.remove(wanted)
+            del self.under_way[wanted]
             self.failed += bool(measurement.failure)
         pause = max(TERMINAL_S if self.is_terminal else LOG_S, len(self.left) / CASES_FORECAST_PER_S)
         if monotonic() - self.shown > pause:
             self._print(f"about {duration(self._seconds_left())} left", end="" if self.is_terminal else "\n")
 
     def _seconds_left(self) -> float:
-        forecasts = ((self.forecast.seconds(each), self.under_way.get(key, 0)) for key, each in self.left.items())
+        forecasts = ((self.forecast.seconds(each), self.under_way.get(each, 0)) for each in self.left)
         # A case that has outlasted its forecast is noisy, and has some rounds to go.
         return sum(max(whole - spent, whole / 3) for whole, spent in forecasts)
 

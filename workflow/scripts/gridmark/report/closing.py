@@ -11,13 +11,15 @@ def print_outcome(summary: pd.DataFrame) -> None:
     for contest in contests(summary):
         print_table(
             f"Winners: {contest.workload} {contest.dtype} on {contest.place} ({counted(contest.cases, 'case')})",
-            ["library", "won>", "tied>", f"speed against {contest.baseline}>", "peak GFLOP/s>"],
+            ["library", "won>", "tied>", f"speed against {contest.baseline}>", "peak GFLOP/s>", "noisy>"],
             (
-                [each.library, each.wins, each.ties, times(each.speedup), rounded(each.peak_gflops)]
+                [each.library, each.wins, each.ties, times(each.speedup), rounded(each.peak_gflops), each.noisy]
                 for each in contest.standings()
                 if each.wins or each.ties
             ),
         )
+    if disturbed := int((summary["disturbed"] & summary["noisy"]).sum()):
+        print(f"\nOther work kept the CPUs busy during {counted(disturbed, 'case')}; `remeasure=failed` repeats them.")
     if found := shortfalls(summary):
         print_table(
             "Not measured",

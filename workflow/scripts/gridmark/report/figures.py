@@ -13,6 +13,7 @@ from gridmark.report.style import CONFIG, Look
 
 # A kind is a module with TITLE, SUBTITLE and draw(contest, look), which returns None if it has nothing to show.
 KINDS = {"throughput": throughput, "speedup": speedup}
+NOISY = " Hollow markers are noisy."
 PNG_SCALE = 2
 
 
@@ -24,7 +25,12 @@ def charts(summary: pd.DataFrame) -> Iterator[tuple[str, alt.VConcatChart]]:
     for (workload, dtype), places in by_work.items():
         for name, kind in KINDS.items():
             panels = [
-                chart.properties(title=alt.Title(f"{kind.TITLE}: {workload} {dtype} on {each.place}", subtitle=kind.SUBTITLE))
+                chart.properties(
+                    title=alt.Title(
+                        f"{kind.TITLE}: {workload} {dtype} on {each.place}",
+                        subtitle=kind.SUBTITLE + NOISY * bool(each.rows["noisy"].any()),
+                    )
+                )
                 for each in places
                 if (chart := kind.draw(each, look)) is not None
             ]

@@ -15,7 +15,7 @@ def seconds(value: float) -> str:
 
 
 def times(ratio: float | None) -> str:
-    return "–" if ratio is None or math.isnan(ratio) else f"{rounded(ratio, 3 if ratio >= 1 else 2)}×"
+    return "–" if ratio is None or math.isnan(ratio) else f"{rounded(ratio, 3 if ratio >= 0.995 else 2)}×"
 
 
 def counted(count: int, noun: str) -> str:

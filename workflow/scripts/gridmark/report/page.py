@@ -22,7 +22,9 @@ def write_page(suite: str, summary: pd.DataFrame, figures: Path, out: Path) -> N
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(rounded=numbers.rounded, seconds=numbers.seconds, times=numbers.times, counted=numbers.counted)
+    templates.filters.update(
+        rounded=numbers.rounded, seconds=numbers.seconds, times=numbers.times, counted=numbers.counted
+    )
     rows = with_places(summary)
     systems = rows[["place", "system", "device", "cpu", "memory_gib", "os", "governor"]]
     builds = rows[rows["version"].notna()][["place", "library", "version", "kernel", "driver", "build"]]
@@ -32,7 +34,7 @@ def write_page(suite: str, summary: pd.DataFrame, figures: Path, out: Path) -> N
         suite=suite,
         total=len(rows),
         verified=int((rows["status"] == "ok").sum()),
-        unsettled=int((rows["stopped"] == "budget").sum()),
+        noisy=int(rows["noisy"].sum()),
         dates=sorted({f"{rows['measured_at'].min():%Y-%m-%d}", f"{rows['measured_at'].max():%Y-%m-%d}"}),
         contests=list(contests(summary)),
         shortfalls=shortfalls(summary),

@@ -17,6 +17,7 @@ class Standing:
     speedup: float | None  # geometric mean over the cases that it and the baseline both finished
     compared: int
     peak_gflops: float
+    noisy: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Contest:
                 float(np.exp(np.log(own["speedup"]).mean())) if own["speedup"].count() else None,
                 int(own["speedup"].count()),
                 float(own["gflops"].max()),
+                int(own["noisy"].sum()),
             )
             for library, own in rows.assign(won=leads & ~shared, tied=leads & shared).groupby("library")
         ]

@@ -3,7 +3,7 @@
 import altair as alt
 
 from gridmark.report.rankings import Contest
-from gridmark.report.style import Look, log_axis
+from gridmark.report.style import Look, log_axis, points
 
 TITLE = "Speed-up"
 SUBTITLE = "The baseline's time over the library's, so above 1 is faster. Bars show 95% intervals."
@@ -16,10 +16,14 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
     rows = contest.rows[contest.rows["speedup"].notna() & (contest.rows["library"] != contest.baseline)]
     if rows.empty:
         return None
+    noisy_baselines = contest.rows.loc[contest.rows["noisy"] & (contest.rows["library"] == contest.baseline), "case"]
+    rows = rows.assign(noisy=rows["noisy"] | rows["case"].isin(noisy_baselines))
     colour, marker = look.encode(rows["library"])
     axis = log_axis(min(1, rows["speedup_low"].min()), max(1, rows["speedup_high"].max()))
     axis["title"] = f"Speed-up over {contest.baseline}"
-    base = alt.Chart(rows[["library", "case", "flops", "speedup", "speedup_low", "speedup_high"]]).encode(colour)
+    base = alt.Chart(rows[["library", "case", "flops", "speedup", "speedup_low", "speedup_high", "noisy"]]).encode(
+        colour
+    )
     parity = alt.Chart(alt.Data(values=[{"speedup": 1}])).mark_rule(strokeDash=[4, 3])  # type: ignore[no-untyped-call]
 
     if (cases := rows["case"].nunique()) <= MOST_ROWS:
@@ -32,8 +36,12 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
         middle, ends = alt.X("speedup:Q", **axis), [alt.X("speedup_low:Q", **axis), alt.X2("speedup_high:Q")]
         height = cases * (14 + 3 * rows["library"].nunique())
     else:
-        base = base.encode(alt.X("flops:Q", title="FLOPs per call", **log_axis(rows["flops"].min(), rows["flops"].max(), "~s")))
+        base = base.encode(
+            alt.X("flops:Q", title="FLOPs per call", **log_axis(rows["flops"].min(), rows["flops"].max(), "~s"))
+        )
         middle, ends = alt.Y("speedup:Q", **axis), [alt.Y("speedup_low:Q", **axis), alt.Y2("speedup_high:Q")]  # type: ignore[assignment, list-item]
         height = HEIGHT
-    points = base.mark_point(filled=True, size=36, opacity=0.9).encode(middle, marker)
-    return alt.LayerChart(layer=[base.mark_rule().encode(*ends), points, parity.encode(middle)], width=WIDTH, height=height)
+    markers = points(base.encode(middle), marker)
+    return alt.LayerChart(
+        layer=[base.mark_rule().encode(*ends), *markers, parity.encode(middle)], width=WIDTH, height=height
+    )

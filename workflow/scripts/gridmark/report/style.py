@@ -10,7 +10,19 @@ import altair as alt
 from gridmark.libraries import LIBRARIES
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, without the yellow; then darker ones.
-COLOURS = ["#0072B2", "#000000", "#56B4E9", "#009E73", "#882255", "#E69F00", "#D55E00", "#888888", "#CC79A7", "#332288", "#999933"]
+COLOURS = [
+    "#0072B2",
+    "#000000",
+    "#56B4E9",
+    "#009E73",
+    "#882255",
+    "#E69F00",
+    "#D55E00",
+    "#888888",
+    "#CC79A7",
+    "#332288",
+    "#999933",
+]
 MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # the first comes with the renderer
 CONFIG: dict[str, Any] = {
@@ -18,7 +30,13 @@ CONFIG: dict[str, Any] = {
     "background": "white",
     "view": {"stroke": None},
     "title": {"anchor": "start", "fontSize": 13, "subtitleFontSize": 11, "subtitleColor": "#444"},
-    "axis": {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal", "gridColor": "#e8e8e8", "labelLimit": 260},
+    "axis": {
+        "labelFontSize": 11,
+        "titleFontSize": 11,
+        "titleFontWeight": "normal",
+        "gridColor": "#e8e8e8",
+        "labelLimit": 260,
+    },
     "legend": {"labelFontSize": 11, "symbolOpacity": 1, "symbolSize": 70, "labelLimit": 260},
 }
 
@@ -36,7 +54,16 @@ class Look:
         def scale(choices: list[str]) -> alt.Scale:
             return alt.Scale(domain=shown, range=[choices[self.places[name] % len(choices)] for name in shown])
 
-        return alt.Color("library:N", title=None, scale=scale(COLOURS)), alt.Shape("library:N", title=None, scale=scale(MARKERS))
+        return alt.Color("library:N", title=None, scale=scale(COLOURS)), alt.Shape(
+            "library:N", title=None, scale=scale(MARKERS)
+        )
+
+
+def points(chart: alt.Chart, marker: alt.Shape) -> list[alt.Chart]:
+    """Filled markers, and hollow ones for noisy results."""
+    steady = chart.transform_filter("!datum.noisy").mark_point(filled=True, size=40, opacity=0.9)
+    noisy = chart.transform_filter("datum.noisy").mark_point(fill="white", size=30, strokeWidth=1.1, opacity=0.9)
+    return [steady.encode(marker), noisy.encode(marker)]
 
 
 def log_axis(low: float, high: float, label_format: str = ",~r") -> dict[str, Any]:

@@ -16,7 +16,9 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
     """A heading that ends in `>` is aligned to the right. No cell is read as Rich's markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
-        table.add_column(Text(heading.removesuffix(">")), justify="right" if heading.endswith(">") else "left", overflow="fold")
+        table.add_column(
+            Text(heading.removesuffix(">")), justify="right" if heading.endswith(">") else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)

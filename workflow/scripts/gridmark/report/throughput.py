@@ -8,11 +8,11 @@ import altair as alt
 import pandas as pd
 
 from gridmark.report.rankings import Contest
-from gridmark.report.style import Look, log_axis
+from gridmark.report.style import Look, log_axis, points
 from gridmark.workloads import WORKLOADS, Case
 
 TITLE = "Throughput"
-SUBTITLE = "Higher is better. Shading shows 95% intervals, often narrower than the marker."
+SUBTITLE = "Higher is better. Shading shows 95% intervals."
 WIDTH, HEIGHT = 620, 280
 MOST_SIZE_TICKS = 10
 
@@ -55,12 +55,15 @@ def _is_series(cases: list[Case]) -> bool:
     )
 
 
-def _panel(rows: pd.DataFrame, x: alt.X, y: dict[str, Any], look: tuple[alt.Color, alt.Shape], joined: bool) -> alt.LayerChart:
+def _panel(
+    rows: pd.DataFrame, x: alt.X, y: dict[str, Any], look: tuple[alt.Color, alt.Shape], joined: bool
+) -> alt.LayerChart:
     colour, marker = look
-    base = alt.Chart(rows[["library", "x", "gflops", "low", "high"]]).encode(x, colour)
+    base = alt.Chart(rows[["library", "x", "gflops", "low", "high", "noisy"]]).encode(x, colour)
     middle = base.encode(alt.Y("gflops:Q", title="GFLOP/s", **y))
     band = base.encode(alt.Y("low:Q", title="GFLOP/s", **y), alt.Y2("high:Q"))
-    points = middle.mark_point(filled=True, size=36, opacity=0.9).encode(marker)
     if joined:
-        return alt.LayerChart(layer=[band.mark_area(opacity=0.2), middle.mark_line(strokeWidth=1.3), points])
-    return alt.LayerChart(layer=[band.mark_rule(strokeWidth=7, opacity=0.25), points])
+        return alt.LayerChart(
+            layer=[band.mark_area(opacity=0.2), middle.mark_line(strokeWidth=1.3), *points(middle, marker)]
+        )
+    return alt.LayerChart(layer=[band.mark_rule(strokeWidth=7, opacity=0.25), *points(middle, marker)])

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,10 +12,11 @@ from typing import Any
 from gridmark.adapter import Adapter, Target
 from gridmark.errors import Failure
 from gridmark.processes import die_with_parent
+from gridmark.worker import meters
 from gridmark.worker.arena import Arena
 from gridmark.worker.footprint import Footprint
 from gridmark.worker.loading import load_adapter, read_back
-from gridmark.worker.visit import Visitor
+from gridmark.worker.visit import Experience, Visitor
 from gridmark.workloads import case_from
 
 # Seconds between signs of life. Each one wakes the parent, so short visits send none.
@@ -23,6 +25,7 @@ HEARTBEAT = 0.25
 
 class Server:
     adapter: Adapter
+    idle_bytes: int
 
     def __init__(self, send: Callable[[object], None]) -> None:
         self.send = send
@@ -35,12 +38,20 @@ class Server:
 
     def load(self, adapter: str, options: dict[str, Any], target: dict[str, Any]) -> object:
         self.adapter = load_adapter(adapter, options, Target(**target))
-        return asdict(read_back(self.adapter, Target(**target)))
+        self.idle_bytes = meters.resident_bytes()
+        library = asdict(read_back(self.adapter, Target(**target)))
+        return {"library": library, "python": sysconfig.get_python_version()}
 
-    def visit(self, case: dict[str, Any], arena: int, offsets: list[int], call_s: float | None) -> object:
+    def visit(
+        self, case: dict[str, Any], arena: int, offsets: list[int], known: list[float] | None, first_warm_up_s: float
+    ) -> object:
         work = case_from(case)
-        visitor = Visitor(self.adapter, work, Arena(arena).operands(work, offsets), self.show_progress)
-        return visitor.visit(call_s)
+        operands = Arena(arena).operands(work, offsets)
+        meters.reset_peak_memory()
+        record = Visitor(self.adapter, work, operands, self.show_progress).visit(
+            Experience(*known) if known else None, first_warm_up_s
+        )
+        return record | {"peak_memory_bytes": max(0, meters.resident_bytes("VmHWM") - self.idle_bytes)}
 
     def show_progress(self) -> None:
         if monotonic() - self.last_sign > HEARTBEAT:
@@ -57,6 +68,7 @@ class Server:
             reply = {"status": failure.status, "reason": failure.reason}
         if footprint:
             reply["files"] = footprint.files(hasattr(self, "adapter") and self.adapter.computes_with_numpy)
+            reply |= {"prefix": sys.prefix, "installed_in": [f"{sys.prefix}/lib", sysconfig.get_path("platlib")]}
         self.send(reply)
 
 
@@ -66,7 +78,7 @@ def as_failure(error: Exception) -> Failure:
     traceback.print_exception(error)
     cause = f"{type(error).__name__}: {error}"
     if isinstance(error, ImportError):
-        return Failure("unavailable", f"{cause}; install it in gridmark's environment")
+        return Failure("unavailable", f"{cause}; install it in the library's environment")
     # pyopencl's MemoryError is no subclass of Python's.
     return Failure("oom" if type(error).__name__ == "MemoryError" else "crashed", cause)
 

@@ -1,61 +1,107 @@
 """Timing a call in its steady state."""
 
+from bisect import bisect
 from collections.abc import Callable
-from itertools import repeat
+from itertools import pairwise, repeat
 from math import ceil
+from statistics import median
 from time import perf_counter
+from typing import NamedTuple
 
 from gridmark.adapter import Call
 
 # A sample lasts at least this long, so that reading the clock (some 50 ns) is lost in it.
 SAMPLE_S = 0.5e-3
+# In throughput mode it lasts this long, so that the one wait at its end is lost in it too.
+QUEUED_SAMPLE_S = 5e-3
 # Time spent on samples in one visit. More gains little: processes differ by more than samples do.
 SAMPLING_S = 12e-3
-# Warm-up lasts at least the first of these, and while times still fall, up to the second.
-WARM_UP_S = (3e-3, 50e-3)
-# Warm-up has settled once a batch is less than this much faster than the one before.
-SETTLED = 0.03
+# Warm-up is cut into this many stretches of equal length, and their medians are compared.
+STRETCHES = 8
+# A stretch this much slower than the last has not settled.
+DRIFT = 0.03
+LONGEST_WARM_UP_S = 3
+# Calls that are also timed one by one in a visit. Six rounds of them are enough for a 99th percentile.
+SINGLE_CALLS = 170
+
+
+class WarmUp(NamedTuple):
+    call_s: float
+    settled_s: float  # how long it took the time to stop falling
 
 
 class Timer:
-    def __init__(self, call: Call, wait: Call | None, show_progress: Callable[[], None]) -> None:
+    """`evict` empties the caches before each call. With `queued`, a sample waits for the device only once."""
+
+    def __init__(
+        self,
+        call: Call,
+        wait: Call | None,
+        show_progress: Callable[[], None],
+        queued: bool = False,
+        evict: Call | None = None,
+    ) -> None:
         self.call, self.wait, self.show_progress = call, wait, show_progress
+        self.queued, self.evict = queued, evict
 
     def time(self, calls: int = 1) -> float:
-        """Seconds per call, waiting for the device after each."""
+        """Seconds per call."""
         call, wait, loop = self.call, self.wait, repeat(None, calls)
-        if wait is None:
+        if self.evict:
+            self.evict()
+        if wait and not self.queued:
             start = perf_counter()
             for _ in loop:
                 call()
+                wait()
         else:
             start = perf_counter()
             for _ in loop:
                 call()
+            if wait:
                 wait()
         seconds = perf_counter() - start
         self.show_progress()
         return seconds / calls
 
-    def warm_up(self) -> float:
-        """Call until the time stops falling, and return it."""
-        calls, spent, previous = 1, 0.0, float("inf")
+    def calls_per_sample(self, call_s: float) -> int:
+        return 1 if self.evict else ceil((QUEUED_SAMPLE_S if self.queued else SAMPLE_S) / call_s)
+
+    def warm_up(self, call_s: float, at_least_s: float) -> WarmUp:
+        """Go on from a call that has just taken `call_s`, doubling the length for as long as the time falls."""
+        times, ends, calls, start = [call_s], [call_s], 1, perf_counter() - call_s
         while True:
-            seconds = self.time(calls)
-            spent += seconds * calls
-            settled = spent >= WARM_UP_S[0] and seconds > previous * (1 - SETTLED)
-            if settled or spent >= WARM_UP_S[1]:
-                return seconds
-            # Growing by steps keeps one freak reading from making a batch of minutes.
-            calls, previous = min(calls * 8, max(1, int(2 * SAMPLE_S / seconds))), seconds
+            while ends[-1] < at_least_s or len(times) < 2:
+                # Growing by steps keeps one freak reading from making a batch of minutes.
+                calls = min(calls * 8, self.calls_per_sample(times[-1]))
+                times.append(self.time(calls))
+                ends.append(perf_counter() - start)
+            starts, medians = _stretches(times, ends)
+            # The first stretch that is as fast as the last. Slower ones after it are noise.
+            settled = next(i for i, each in enumerate(medians) if each <= medians[-1] * (1 + DRIFT))
+            if settled < len(medians) / 2 or ends[-1] >= LONGEST_WARM_UP_S:
+                return WarmUp(medians[-1], starts[settled])
+            at_least_s = 2 * ends[-1]
 
     def sample(self, calls: int) -> list[float]:
-        samples, spent = [], 0.0
-        while spent < SAMPLING_S:
+        samples: list[float] = []
+        end = perf_counter() + SAMPLING_S
+        while not samples or perf_counter() < end:
             samples.append(self.time(calls))
-            spent += samples[-1] * calls
         return samples
 
+    def single_calls(self, call_s: float) -> list[float]:
+        """A batch hides its slow calls, so percentiles need calls that are timed one by one."""
+        return [self.time() for _ in range(min(SINGLE_CALLS, int(SAMPLING_S / 3 / call_s)))]
 
-def calls_per_sample(call_s: float) -> int:
-    return ceil(SAMPLE_S / call_s)
+    def overhead(self, calls: int) -> float:
+        """What a call that does nothing costs in the same loop."""
+        empty = Timer(tuple, self.wait, self.show_progress, self.queued)
+        return median(empty.time(min(calls, 100)) for _ in range(3))
+
+
+def _stretches(times: list[float], ends: list[float]) -> tuple[list[float], list[float]]:
+    """When each stretch starts, and its median time. There are at least two, and none is empty."""
+    inner = (bisect(ends, ends[-1] * i / STRETCHES) for i in range(1, STRETCHES))
+    cuts = sorted({0, len(times), *(min(max(1, cut), len(times) - 1) for cut in inner)})
+    return [0, *(ends[cut - 1] for cut in cuts[1:-1])], [median(times[a:b]) for a, b in pairwise(cuts)]

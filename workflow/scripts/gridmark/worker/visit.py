@@ -2,71 +2,113 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import ceil
 from statistics import median
 from time import perf_counter, process_time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridmark.adapter import Adapter
 from gridmark.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
-from gridmark.worker.timing import WARM_UP_S, Timer, calls_per_sample
+from gridmark.worker.caches import evictor
+from gridmark.worker.meters import energy_meter
+from gridmark.worker.timing import Timer
 from gridmark.workloads.case import Array, Case
 
+# After the first, a visit warms up for half as long again as drift has lasted, and at least this long.
+SHORTEST_WARM_UP_S = 3e-3
+# A call this long is a sample by itself: at once, or once the first visit has found no drift.
+LONG_CALL_S, STEADY_LONG_CALL_S = 1, 0.03
 # A call on new inputs that takes this many times longer than one on the same inputs shows a cache.
 CACHE_RATIO = 2
 CACHE_TRIALS = 9
 
 
+class Experience(NamedTuple):
+    """What earlier rounds have found out about a case."""
+
+    call_s: float
+    first_call_s: float
+    settled_s: float
+
+    @property
+    def needs_no_warming(self) -> bool:
+        return self.call_s >= LONG_CALL_S and self.first_call_s < 1.02 * self.call_s
+
+
 class Visitor:
-    def __init__(
-        self, adapter: Adapter, case: Case, operands: Operands, show_progress: Callable[[], None]
-    ) -> None:
+    def __init__(self, adapter: Adapter, case: Case, operands: Operands, show_progress: Callable[[], None]) -> None:
         if not hasattr(adapter, case.workload):
             raise Unsupported(f"the adapter has no {case.workload} method")
-        self.adapter, self.case, self.operands, self.show_progress = adapter, case, operands, show_progress
-        self.record: dict[str, Any] = {}
+        self.adapter, self.operands, self.show_progress = adapter, operands, show_progress
+        self.record: dict[str, Any] = {"settled_s": 0, "calls": 1}
+        evict = evictor(adapter) if case.cache == "cold" else None
         with self._timed("prepare_s"):
             self.inputs = [adapter.allocate(array) for array in operands.inputs]
             self.output = adapter.allocate(operands.output)
             self._upload(operands.decoys)
+            self._poison()
             call = getattr(adapter, case.workload)(case, *self.inputs, self.output)
             self._wait()
         if not callable(call):
             raise Failure("crashed", f"the adapter's {case.workload} method must return the call to time")
-        self.timer = Timer(call, adapter.wait, show_progress)
+        self.timer = Timer(call, adapter.wait, show_progress, case.mode == "throughput", evict)
 
-    def visit(self, known_call_s: float | None) -> dict[str, Any]:
-        """`known_call_s` is what earlier rounds found; there is none in the first."""
-        self.record["first_call_s"] = self.timer.time()
-        is_long = known_call_s is not None and known_call_s > WARM_UP_S[1]
-        call_s = known_call_s if known_call_s and is_long else self.timer.warm_up()
-
-        # The buffers stay and their contents change, so a result kept from the warm-up is a wrong one.
-        self.operands.output.fill(np.nan)
-        self.adapter.upload(self.output, self.operands.output)
+    def visit(self, known: Experience | None, first_warm_up_s: float) -> dict[str, Any]:
+        record, timer = self.record, self.timer
+        if not (known and known.needs_no_warming):
+            record["first_call_s"] = timer.time()
+            self._poison()
+        # The buffers stay and their contents change, so a result kept from the first call is a wrong one.
         with self._timed("upload_s"):
             self._upload(self.operands.inputs)
-        changed_s = self.timer.time()
+        with self._busy_cpus():
+            changed_s = timer.time()
+        record.setdefault("first_call_s", changed_s)
 
-        calls, start, cpu_start = calls_per_sample(call_s), perf_counter(), process_time()
-        samples = self.timer.sample(calls)
-        self.record["busy_cpus"] = (process_time() - cpu_start) / (perf_counter() - start)
+        is_steady = known and not known.settled_s and known.call_s >= STEADY_LONG_CALL_S
+        warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * known.settled_s) if known else first_warm_up_s
+        record["samples_s"] = (
+            [changed_s] if changed_s >= LONG_CALL_S or is_steady else self._sample(changed_s, warm_up_s)
+        )
         with self._timed("download_s"):
             self.adapter.download(self.output, self.operands.output)
             self._wait()
 
-        if known_call_s is None and changed_s > CACHE_RATIO * median(samples):
-            self._refuse_cache()
-        return self.record | {"calls": calls, "samples_s": samples}
+        call_s = median(record["samples_s"])
+        record["overhead_s"] = timer.overhead(record["calls"])
+        if not known:
+            record["energy_j"] = self._energy(call_s)
+            if changed_s > CACHE_RATIO * call_s:
+                self._refuse_cache()
+        return record
+
+    def _sample(self, changed_s: float, warm_up_s: float) -> list[float]:
+        call_s, self.record["settled_s"] = self.timer.warm_up(changed_s, warm_up_s)
+        calls = self.record["calls"] = self.timer.calls_per_sample(call_s)
+        if calls > 1 and not self.timer.queued:
+            self.record["latencies_s"] = self.timer.single_calls(call_s)
+        self._poison()
+        with self._busy_cpus():
+            return self.timer.sample(calls)
+
+    def _energy(self, call_s: float) -> float | None:
+        """Joules per call, idle power included. With a cold cache, most would go to emptying it."""
+        if self.timer.evict or not (meter := energy_meter(self.adapter.target)):
+            return None
+        calls, used = ceil(meter.window_s / call_s), meter.start()
+        self.timer.time(calls)
+        return used() / calls
 
     def _refuse_cache(self) -> None:
         """A cache that compares contents gives right results; only its times give it away.
 
         Both kinds of call follow the same upload, so the processor's own caches treat them alike.
         """
-        changed, repeated = [], []
+        changed: list[float] = []
+        repeated: list[float] = []
         for shift in range(1, CACHE_TRIALS + 1):
             inputs = [np.roll(array, shift) for array in self.operands.inputs]
             for times in (changed, repeated):
@@ -76,6 +118,11 @@ class Visitor:
                 return
         ratio = median(changed) / median(repeated)
         raise Failure("wrong", f"serves cached results: a call on new inputs takes {ratio:.0f} times as long")
+
+    def _poison(self) -> None:
+        self.operands.output.fill(np.nan)
+        self.adapter.upload(self.output, self.operands.output)
+        self._wait()
 
     def _upload(self, arrays: list[Array]) -> None:
         for buffer, array in zip(self.inputs, arrays, strict=True):
@@ -92,3 +139,9 @@ class Visitor:
         yield
         self.record[name] = perf_counter() - start
         self.show_progress()
+
+    @contextmanager
+    def _busy_cpus(self) -> Iterator[None]:
+        start, cpu_start = perf_counter(), process_time()
+        yield
+        self.record["busy_cpus"] = (process_time() - cpu_start) / (perf_counter() - start)

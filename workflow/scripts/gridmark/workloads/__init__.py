@@ -6,6 +6,8 @@ from typing import Any
 from gridmark.workloads.case import Case
 from gridmark.workloads.gemm import Gemm
 
+__all__ = ["WORKLOADS", "Case", "case_from"]
+
 WORKLOADS: dict[str, type[Case]] = {workload.workload: workload for workload in [Gemm]}
 
 

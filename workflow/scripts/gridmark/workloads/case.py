@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from math import prod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,9 @@ class Case(ABC):
     aliases: ClassVar[Mapping[str, str]] = {}
 
     dtype: str
+    # Whether to wait for the device after each call, or once after many.
+    mode: Literal["latency", "throughput"] = "latency"
+    cache: Literal["warm", "cold"] = "warm"
 
     @property
     def record(self) -> dict[str, Any]:
@@ -49,9 +52,15 @@ class Case(ABC):
         return sum(operand.nbytes for operand in [*self.inputs, self.output])
 
     @property
-    @abstractmethod
     def label(self) -> str:
         """Tells this case from the others of its workload and dtype."""
+        return f"{'x'.join(map(str, self.sizes))} {self.variant}".strip()
+
+    @property
+    def variant(self) -> str:
+        """The part of the label that is not `sizes`. Figures join only cases of one variant by a line."""
+        timing = ["throughput" if self.mode == "throughput" else "", "cold" if self.cache == "cold" else ""]
+        return " ".join(filter(None, [*self.traits, *timing]))
 
     @property
     @abstractmethod
@@ -60,8 +69,8 @@ class Case(ABC):
 
     @property
     @abstractmethod
-    def variant(self) -> str:
-        """The part of the label that is not `sizes`. Figures join only cases of one variant by a line."""
+    def traits(self) -> list[str]:
+        """A word or two for each other parameter of the workload; an empty string for a default."""
 
     @property
     @abstractmethod
@@ -81,9 +90,9 @@ class Case(ABC):
         """The largest error of a right result."""
 
     @abstractmethod
-    def fill(self, inputs: list[Array], rng: np.random.Generator) -> None:
+    def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         """Write random values into arrays shaped as `self.inputs`."""
 
     @abstractmethod
-    def reference(self, inputs: list[Array], rng: np.random.Generator) -> Callable[[Array], float]:
+    def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         """Compute in float64 what is needed to judge an output, and return the function that gives its error."""

@@ -38,21 +38,16 @@ class Gemm(Case):
     batch: int = 1
 
     @property
-    def label(self) -> str:
-        return f"{self.m}x{self.n}x{self.k} {self.variant}".strip()
-
-    @property
     def sizes(self) -> tuple[int, ...]:
         return self.m, self.n, self.k
 
     @property
-    def variant(self) -> str:
-        parts = [
+    def traits(self) -> list[str]:
+        return [
             "NT"[self.a_t] + "NT"[self.b_t] if self.a_t or self.b_t else "",
             "row-major" if self.layout == "row" else "",
             f"batch {self.batch}" if self.batch > 1 else "",
         ]
-        return " ".join(filter(None, parts))
 
     @property
     def flops(self) -> int:
@@ -95,7 +90,7 @@ class Gemm(Case):
         summing = 8 + 5 * sqrt(self.k)
         return rounding * summing + reference_rounding * (summing + 5 * sqrt(min(self.m, self.n)))
 
-    def fill(self, inputs: list[Array], rng: np.random.Generator) -> None:
+    def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
             for start in range(0, array.size, CHUNK):
                 chunk = array.reshape(-1)[start : start + CHUNK]
@@ -103,7 +98,7 @@ class Gemm(Case):
                 chunk -= 0.5
                 chunk += np.copysign(0.5, chunk)
 
-    def reference(self, inputs: list[Array], rng: np.random.Generator) -> Callable[[Array], float]:
+    def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         """Compare C·x with A·(B·x) for random unit vectors x, which reads each element once.
 
         The error is the largest difference, relative to a typical element of C.

@@ -1,0 +1,1 @@
+"""The upgrade gate: is NEW slower than OLD, or broken?"""

@@ -1,0 +1,115 @@
+"""A comparison as Markdown, and as CSV."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gridmark.gate.verdicts import VERDICTS, Comparison, Row, is_ok
+from gridmark.report.numbers import counted, seconds
+from gridmark.spreadsheets import write_csv
+
+SET_UP = ["library", "version", "build", "kernel", "driver", "system", "threads"]
+
+
+def markdown(comparisons: Sequence[Comparison], old: str, new: str, threshold: float) -> str:
+    judged = [each for each in comparisons if each.verdict]
+    counts = Counter(each.verdict for each in judged)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+    parts = [f"## {_text(new)} against {_text(old)}: {tally or 'nothing to compare'}"]
+    if judged:
+        with_runner = len({_runner(each) for each in judged}) > 1
+        parts += [
+            f"The ratio is the new time over the old, and the threshold is {threshold * 100:g}%. "
+            "The intervals hold together with 95% confidence.",
+            _table(
+                ["verdict", "case", "ratio", "low", "high", "old", "new", "rounds", "reason"],
+                (_cells(each, with_runner) for each in judged),
+            ),
+        ]
+    if skipped := [each for each in comparisons if not each.verdict]:
+        first = f"{_name(skipped[0], True)}: {skipped[0].reason}"
+        parts.append(f"Not compared: {counted(len(skipped), 'case')}, such as {_text(first)}")
+    if differences := _differences(comparisons):
+        parts += ["### What differs between the set-ups", _table(["", "old", "new"], differences)]
+    elif judged:
+        parts.append("Nothing that is recorded differs between the set-ups.")
+    return "\n\n".join(parts)
+
+
+def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
+    records = [
+        {"device": each.either["device"], "library": each.either["library"], "case": each.case.label}
+        | each.case.record
+        | {"verdict": each.verdict}
+        | dict(zip(["ratio", "low", "high"], each.ratio or [None] * 3, strict=True))
+        | {"old_s": _time(each.old), "new_s": _time(each.new), "rounds": _rounds(each), "reason": each.reason}
+        for each in comparisons
+        if each.verdict
+    ]
+    write_csv(pd.DataFrame(records), path)
+
+
+def _cells(each: Comparison, with_runner: bool) -> list[object]:
+    ratio = [f"{value:.3f}" for value in each.ratio] if each.ratio else [""] * 3
+    times = [seconds(time) if (time := _time(row)) else "" for row in (each.old, each.new)]
+    return [each.verdict, _name(each, with_runner), *ratio, *times, _rounds(each), each.reason or ""]
+
+
+def _runner(each: Comparison) -> str:
+    return f"{each.either['library']} on {each.either['device']}"
+
+
+def _name(each: Comparison, with_runner: bool) -> str:
+    name = f"{each.case.workload} {each.case.dtype} {each.case.label}"
+    return f"{name}, {_runner(each)}" if with_runner else name
+
+
+def _time(row: Row | None) -> float | None:
+    return float(row["call_s"]) if row and is_ok(row) else None
+
+
+def _rounds(each: Comparison) -> int:
+    return len(each.new["visits"]) if each.new else 0
+
+
+def _differences(comparisons: Sequence[Comparison]) -> list[list[str]]:
+    changes: dict[tuple[str, str, str], set[str]] = {}
+    both = [(each.old, each.new) for each in comparisons if each.old and each.new]
+    for old, new in both:
+        before, after = _set_up(old), _set_up(new)
+        for name in before | after:
+            if before.get(name) != after.get(name):
+                changes.setdefault((name, before.get(name, ""), after.get(name, "")), set()).add(new["library"])
+    libraries = {new["library"] for _, new in both}
+    return [
+        [name if owners == libraries else f"{name} of {', '.join(sorted(owners))}", before, after]
+        for (name, before, after), owners in changes.items()
+    ]
+
+
+def _set_up(row: Row) -> dict[str, str]:
+    facts: dict[str, Any] = {name: row[name] for name in SET_UP}
+    for name, value in json.loads(row["provenance"]).items():
+        facts |= value if isinstance(value, dict) else {name: value}
+    return {
+        name: " ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in facts.items()
+        if value is not None
+    }
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [list(headings), *([_text(cell) for cell in row] for row in rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _text(value: object) -> str:
+    """Markdown reads none of it as markup. An underscore inside a word is none."""
+    return re.sub(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", str(value))

@@ -1,0 +1,12 @@
+"""Writing CSV that a spreadsheet opens safely."""
+
+from pathlib import Path
+
+import pandas as pd
+
+
+def write_csv(rows: pd.DataFrame, path: Path) -> None:
+    """A spreadsheet would run text that starts like a formula. An apostrophe before it keeps it text."""
+    columns: list[str] = list(rows.select_dtypes("str").columns)
+    texts = {name: rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in columns}
+    rows.assign(**texts).to_csv(path, index=False)
