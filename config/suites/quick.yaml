@@ -6,14 +6,12 @@ benchmarks:
     shapes:
       - {m: 64, n: 64, k: 64}
       - {m: 256, n: 256, k: 256}
-      - {m: 512, n: 512, k: 512}
   # The naive kernel would take longer on these than everything else together.
   - workload: gemm
     libraries: [numpy, openblas, mkl, blis, onednn, clblast, opencl]
     shapes:
       - {m: 1024, n: 1024, k: 1024}
       - {m: 1760, n: 16, k: 1760}
-      - {m: 3072, n: 1, k: 1024}
       - {m: 500, n: 300, k: 700, a_t: true, layout: row}
   - workload: gemm
     libraries: [numpy, openblas, mkl, blis, opencl]

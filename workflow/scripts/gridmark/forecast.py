@@ -1,6 +1,7 @@
 """How long measuring will take, and dividing the work by it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import ceil
 from typing import TypeVar
 
 from gridmark.plan import Plan, Wanted
@@ -10,11 +11,16 @@ from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 T = TypeVar("T")
 
 # Rough figures of a small server. They only steer the forecast, which the store corrects.
-UNKNOWN_FLOPS_PER_THREAD = 10e9
+UNKNOWN_FLOPS_PER_THREAD = 25e9
 BYTES_MOVED_PER_S = 1.5e9
 SHORT_VISIT_S = 0.025
 CALLS_IN_A_LONG_VISIT = 2
-USUAL_ROUNDS = 14
+USUAL_ROUNDS = 17
+STARTING_S = 2.5  # a library's workers, for all the rounds of a group
+
+# A group's forecast length. The longer it is, the more of the machine's drift each interval takes in;
+# but another run waits this long for its turn.
+GROUP_S = 120
 
 
 class Forecast:
@@ -40,6 +46,11 @@ class Forecast:
 
     def total(self, wanted: Iterable[Wanted]) -> float:
         return sum(map(self.seconds, wanted))
+
+    def with_starting(self, wanted: Sequence[Wanted]) -> float:
+        measuring_s = self.total(wanted)
+        libraries = len({each.build for each in wanted if each.build.answer.status == "ok"})
+        return measuring_s + ceil(measuring_s / GROUP_S) * libraries * STARTING_S * min(1, self.effort.budget)
 
     def _note(self, runner: tuple[str, int, str], flops: float, call_s: float) -> None:
         self._largest[runner] = max((flops, call_s), self._largest.get(runner, (0, 0)))
@@ -72,5 +83,5 @@ def duration(seconds: float) -> str:
 
 def outlook(plan: Plan, new: Sequence[Wanted]) -> str:
     counts = f"suite {plan.study.suite}: {len(new):,} cases new, {len(plan.wanted) - len(new):,} stored"
-    seconds = Forecast(plan.store, plan.study.effort).total(new) if new else 0
+    seconds = Forecast(plan.store, plan.study.effort).with_starting(new) if new else 0
     return f"{counts}; about {duration(seconds)} to measure" if new else f"{counts}; nothing to measure"

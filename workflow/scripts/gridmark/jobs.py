@@ -60,7 +60,7 @@ def report(suite: str, summary: str, figures: str, out: str) -> None:
     write_page(suite, pd.read_parquet(summary), Path(figures), Path(out))
 
 
-JOBS: dict[str, Callable[..., None]] = {job.__name__: job for job in [measure, summarise, draw, report]}
+JOBS: dict[str, Callable[..., None]] = {"measure": measure, "summarise": summarise, "draw": draw, "report": report}
 
 
 def main(name: str, log: str, *arguments: str) -> None:

@@ -44,7 +44,12 @@ def print_plans(plans: Sequence[Plan]) -> None:
         for each in new:
             pending[_runner(each)].append(each)
         rows = (
-            [*runner, len(own), totals[runner] - len(own), duration(time) if (time := forecast.total(own)) else ""]
+            [
+                *runner,
+                len(own),
+                totals[runner] - len(own),
+                duration(time) if (time := forecast.with_starting(own)) else "",
+            ]
             for runner, own in pending.items()
         )
         print_table(outlook(plan, new), ["device", "library", "state", "new>", "stored>", "time>"], rows)

@@ -41,7 +41,7 @@ def summarise(plan: Plan) -> pd.DataFrame:
     rows["gflops"] = rows["flops"] / rows["median_s"] / 1e9
 
     records = ({"case_id": case.id, "case": case.label, "phase": "forward"} | case.record for case in plan.study.cases)
-    cases = pd.DataFrame(records).convert_dtypes(convert_string=False).rename_axis("position").reset_index()
+    cases = pd.DataFrame(records).rename_axis("position").reset_index()
     rows = rows.merge(cases, on="case_id").merge(_provenance(rows["provenance"]), on="provenance")
     rows = rows.sort_values(["system", "threads", "position", "library"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
@@ -88,7 +88,7 @@ def _from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
         [_percentiles(own) for own in np.split(singles.flatten().to_numpy(), ends)[:-1]]
     ).reshape(-1, len(PERCENTILES))
     figures.loc[~is_ok] = np.nan
-    return figures
+    return pd.DataFrame(figures)
 
 
 def _percentiles(latencies: np.ndarray) -> list[float]:
@@ -122,6 +122,7 @@ def _with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
 
     same = ["system", "threads", "case_id", "baseline"]
     base = rows[same].merge(ok.rename(columns={"library": "baseline"})[[*same, *TIMES]], on=same, how="left")
-    speedup = independent_ratio(*(Interval(*(each[name] for name in TIMES)) for each in (base, rows)))
+    theirs, ours = (Interval(*(each[name] for name in TIMES)) for each in (base, rows))
+    speedup = independent_ratio(theirs, ours)
     low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
     return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)

@@ -62,7 +62,8 @@ def read_table(path: Path, workload: type[Case], filtered_by: Sequence[str] = ()
     lines = list(io.StringIO(path.read_text(encoding="utf-8-sig", errors="replace")))
     start, separator, columns = _find_header(name, lines, workload)
     _check_header(f"{name}, line {start + 1}", columns, workload, filtered_by)
-    rows, reader = ([], csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=False))
+    rows: list[tuple[int, list[str]]] = []
+    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
     try:
         for record in reader:
             line, cells = start + 1 + reader.line_num, [cell.strip() for cell in record]

@@ -45,7 +45,8 @@ class Cblas(Adapter):
         pointers = [[native.pointer(matrix) for matrix in array] for array in (a, b, c)]
 
         batched = symbol(self.library, f"{name}_batch")
-        if case.batch > 1 and batched:
+        # OpenBLAS has the batched routine too, but in 0.3.34 it crashes on small matrices.
+        if case.batch > 1 and batched and not symbol(self.library, "openblas_get_config"):
             all_a, all_b, all_c = ((c_void_p * case.batch)(*each) for each in pointers)
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
             group: list[Any] = [*shape, one, all_a, lda, all_b, ldb, zero, all_c, ldc]

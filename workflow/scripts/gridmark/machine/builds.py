@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ def find_builds(device: Device, libraries: Sequence[Library], timeout: float, af
     probes = [_probe(library, device) for library in libraries]
     # The cached answer for a GPU could be about a card that this job has not been given.
     answers = ask(probes, timeout, afresh or device.kind == "gpu")
-    return [Build(library, device, *found) for library, *found in zip(libraries, probes, answers, strict=True)]
+    return list(map(Build, libraries, repeat(device), probes, answers))
 
 
 def _probe(library: Library, device: Device) -> Probe:

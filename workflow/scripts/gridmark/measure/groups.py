@@ -1,6 +1,6 @@
 """A group of cases whose inputs are in memory together, measured round after round until all have finished."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, groupby
 
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from gridmark.digests import digest
 from gridmark.errors import Failure
-from gridmark.forecast import Forecast, in_parts
+from gridmark.forecast import GROUP_S, Forecast, in_parts
 from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.measurement import Measurement
@@ -19,9 +19,6 @@ from gridmark.study import ROUND_COST_S
 from gridmark.worker.arena import Arena, operands_of
 from gridmark.workloads import Case
 
-# A group's forecast length. The longer it is, the more of the machine's moods each interval takes in;
-# but another run waits this long for its turn.
-GROUP_S = 120
 # The share of free memory that the operands of a group may fill.
 GROUP_MEMORY = 0.2
 
@@ -37,7 +34,7 @@ def in_groups(wanted: Sequence[Wanted], forecast: Forecast) -> Iterator[list[Wan
             yield list(chain(*cases))
 
 
-def measure_group(group: Sequence[Measurement], paced: bool) -> Iterator[Measurement]:
+def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measurement]:
     """Yields a measurement after each visit, and when it fails without one. The caller decides when it stops.
 
     If `paced`, a case that can afford few rounds sits some out, so that its own span the whole time too.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gridmark.report.numbers import counted
 from gridmark.summary import CONTEST
 
 
@@ -87,7 +88,7 @@ def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:
 
 def with_places(summary: pd.DataFrame) -> pd.DataFrame:
     """Adds `place`: the hardware and thread count in words, with the system's id where two read alike."""
-    threads = summary["threads"].astype(str) + np.where(summary["threads"] == 1, " thread", " threads")
+    threads = summary["threads"].map(lambda count: counted(count, "thread"))
     place = summary["hardware"] + ", " + threads
     is_ambiguous = summary.groupby(place)["system"].transform("nunique") > 1
     return summary.assign(place=place.mask(is_ambiguous, place + " (" + summary["system"].str[-6:] + ")"))

@@ -26,12 +26,13 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
     )
     parity = alt.Chart(alt.Data(values=[{"speedup": 1}])).mark_rule(strokeDash=[4, 3])  # type: ignore[no-untyped-call]
 
+    middle: alt.X | alt.Y
     if (cases := rows["case"].nunique()) <= MOST_ROWS:
         order = rows.sort_values("flops", kind="stable")["case"].unique().tolist()
         lines = alt.Axis(grid=True, tickBand="extent", gridColor="#ccc")
         base = base.encode(
             alt.Y("case:N", title=None, sort=order, axis=lines, scale=alt.Scale(paddingInner=0, paddingOuter=0)),
-            alt.YOffset("library:N", scale=alt.Scale(domain=colour.to_dict()["scale"]["domain"], paddingOuter=1)),
+            alt.YOffset("library:N", scale=alt.Scale(domain=look.in_order(rows["library"]), paddingOuter=1)),
         )
         middle, ends = alt.X("speedup:Q", **axis), [alt.X("speedup_low:Q", **axis), alt.X2("speedup_high:Q")]
         height = cases * (14 + 3 * rows["library"].nunique())
@@ -39,7 +40,7 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
         base = base.encode(
             alt.X("flops:Q", title="FLOPs per call", **log_axis(rows["flops"].min(), rows["flops"].max(), "~s"))
         )
-        middle, ends = alt.Y("speedup:Q", **axis), [alt.Y("speedup_low:Q", **axis), alt.Y2("speedup_high:Q")]  # type: ignore[assignment, list-item]
+        middle, ends = alt.Y("speedup:Q", **axis), [alt.Y("speedup_low:Q", **axis), alt.Y2("speedup_high:Q")]
         height = HEIGHT
     markers = points(base.encode(middle), marker)
     return alt.LayerChart(

@@ -48,8 +48,11 @@ class Look:
         own = sorted(set(libraries) - LIBRARIES.keys())
         self.places = dict(zip([*LIBRARIES, *own], count()))
 
+    def in_order(self, libraries: Iterable[str]) -> list[str]:
+        return sorted(set(libraries), key=self.places.__getitem__)
+
     def encode(self, libraries: Iterable[str]) -> tuple[alt.Color, alt.Shape]:
-        shown = sorted(set(libraries), key=self.places.__getitem__)
+        shown = self.in_order(libraries)
 
         def scale(choices: list[str]) -> alt.Scale:
             return alt.Scale(domain=shown, range=[choices[self.places[name] % len(choices)] for name in shown])

@@ -1,6 +1,7 @@
 """Answer requests, one JSON object a line, on two pipes. Whatever a library prints cannot reach them."""
 
 import json
+import os
 import sys
 import sysconfig
 import traceback
@@ -83,8 +84,19 @@ def as_failure(error: Exception) -> Failure:
     return Failure("oom" if type(error).__name__ == "MemoryError" else "crashed", cause)
 
 
+def end_idle_threads() -> None:
+    """Importing NumPy starts OpenBLAS's threads, which spin for a while and would get in a library's way.
+
+    OpenBLAS ends them before a fork, and starts them again if it is called.
+    """
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitpid(child, 0)
+
+
 def main(requests: int, replies: int) -> None:
     die_with_parent()
+    end_idle_threads()
     with open(requests, encoding="utf-8") as incoming, open(replies, "w", 1, encoding="utf-8") as outgoing:
         server = Server(lambda reply: print(json.dumps(reply, default=str), file=outgoing))
         for line in incoming:

@@ -1,0 +1,41 @@
+"""What the benchmarks share: the cases, and running gridmark on them in a scratch folder."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+# Fifty cubes. At 200 GFLOP/s their calls take from about 1 µs to 1 s.
+SIZES = [round(size) for size in np.geomspace(16, 4700, 50)]
+
+
+def scratch_study(libraries: list[str], sizes: list[int]) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="gridmark-benchmark-"))
+    shapes = [dict.fromkeys("mnk", size) for size in sizes]
+    suite = {"benchmarks": [{"workload": "gemm", "libraries": libraries, "shapes": shapes}]}
+    (folder / "study.yaml").write_text(yaml.safe_dump(suite))
+    (folder / "config").mkdir()
+    (folder / "config/config.yaml").write_text("suite: study.yaml\n")
+    return folder
+
+
+def timed(command: list[str], folder: Path, statuses: tuple[int, ...] = (0,)) -> float:
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, *command], cwd=folder, capture_output=True, text=True)
+    if done.returncode not in statuses:
+        raise SystemExit(done.stdout + done.stderr)
+    return time.perf_counter() - start
+
+
+def gridmark(folder: Path, *arguments: str, statuses: tuple[int, ...] = (0,)) -> float:
+    """The seconds that the whole command took."""
+    return timed(["-m", "gridmark", *arguments], folder, statuses)
+
+
+def summary(folder: Path) -> pd.DataFrame:
+    return pd.read_parquet(folder / "results/study/summary.parquet")

@@ -1,0 +1,86 @@
+"""GPUs are stand-ins for what drivers answer. The CPU and its driver are real."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pyopencl as cl
+import pytest
+
+from gridmark.errors import InputError
+from gridmark.libraries.opencl_driver import kind_of, pci_address
+from gridmark.machine import devices, host
+from gridmark.machine.drivers import OpenClDevice, opencl_devices
+from gridmark.study import DeviceRequest
+from project import cubes
+
+CARD = OpenClDevice("nvidia.icd", "pci:0000:3b", "gpu", "NVIDIA A100", "NVIDIA CUDA 580", 108, 79 << 30, False, None)
+POCL = replace(CARD, loader_entry="pocl.icd", driver="Portable Computing Language 7.1")
+
+
+def resolved(monkeypatch, drivers, *names, threads=None):
+    monkeypatch.setattr(devices, "opencl_devices", lambda afresh: drivers)
+    return devices.resolve([DeviceRequest(name, name, threads, "here") for name in names])
+
+
+def test_a_card_counts_once_and_discrete_ones_come_first(monkeypatch):
+    integrated = replace(CARD, loader_entry="intel.icd", address="position:0", name="Iris", integrated=True)
+    twin = replace(CARD, address="pci:0000:5e")
+    found = resolved(monkeypatch, [integrated, POCL, CARD, twin], "all", "gpu0")
+    assert [(each.name, each.opencl) for each in found] == [
+        ("cpu", None),
+        ("gpu0", CARD),
+        ("gpu1", twin),
+        ("gpu2", integrated),
+    ]
+    assert len({each.system for each in found}) == 4 and found[1].system.startswith("nvidia-a100-")
+
+
+def test_a_like_card_in_another_slot_is_the_same_system(monkeypatch):
+    (first,), (second,) = (
+        resolved(monkeypatch, [each], "gpu0") for each in [CARD, replace(CARD, address="pci:0000:01")]
+    )
+    assert first.system == second.system
+
+
+def test_the_first_cpu_driver_that_compiles_is_used(monkeypatch):
+    working = replace(CARD, kind="cpu")
+    assert resolved(monkeypatch, [replace(POCL, kind="cpu", problem="too old"), working], "cpu")[0].opencl == working
+    with pytest.raises(InputError, match="no gpu0"):
+        resolved(monkeypatch, [working], "gpu0")
+    with pytest.raises(InputError, match="asks for 9999 threads"):
+        resolved(monkeypatch, [], "cpu", threads=9999)
+
+
+def test_a_cpu_is_never_measured_under_a_gpus_name(project, monkeypatch):
+    cpu = devices.present(opencl_devices(afresh=False))[0].opencl
+    monkeypatch.setattr(devices, "opencl_devices", lambda afresh: [replace(cpu, kind="gpu")])
+    project.suite(["numpy", "openblas", "opencl"], cubes(8))
+    rows = project.measure(device="gpu0")
+    assert set(rows["status"]) == {"unsupported"} and set(rows["reason"]) == {"would run on the CPU, not on the GPU"}
+
+
+def test_without_a_driver_opencl_is_unavailable(project, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(project.folder))
+    project.suite(["opencl"], cubes(8))
+    (row,) = project.measure().itertuples()
+    assert row.status == "unavailable" and "install pocl" in row.reason
+
+
+def test_what_drivers_say_of_a_device():
+    assert kind_of(SimpleNamespace(type=cl.device_type.CPU | cl.device_type.GPU)) == "cpu"
+    nvidia = SimpleNamespace(extensions="cl_nv_device_attribute_query", pci_domain_id_nv=1, pci_bus_id_nv=0x3B)
+    amd = SimpleNamespace(
+        extensions="cl_amd_device_attribute_query", type=cl.device_type.GPU, topology_amd=SimpleNamespace(bus=-125)
+    )
+    assert [pci_address(each) for each in (nvidia, amd)] == ["pci:0001:3b", "pci:0000:83"]
+
+
+def test_reserved_memory_does_not_make_another_system():
+    assert {host.nominal_gib(int(gib * 2**30)) for gib in (58, 62.4, 63.9)} == {64}
+
+
+def test_a_containers_limits_count(project, monkeypatch):
+    project.write("cpu.max", "150000 100000")
+    project.write("memory.max", "1000")
+    monkeypatch.setattr(host, "_cgroups", lambda controller: [project.folder])
+    assert (len(host.usable_cpus()), host.usable_memory()) == (1, 1000)

@@ -1,0 +1,132 @@
+"""A user's working folder, and the commands that they would run in it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import yaml
+
+from gridmark.config import Configuration, load_studies
+from gridmark.measure.batch import measure_batch
+from gridmark.plan import make_plans, new_in
+from gridmark.processes import python_command
+from gridmark.summary import summarise
+
+ROOT = Path(__file__).parents[1]
+SUMMARY = "results/study/summary.parquet"
+ADAPTER = """
+import numpy as np
+from gridmark.adapter import Adapter
+
+class Mine(Adapter):
+    def gemm(self, case, a, b, c):
+        a, b, c = case.matrices(a, b, c)
+        return lambda: np.matmul(a, b, out=c)
+"""
+
+
+def cubes(*sizes):
+    return [{"m": size, "n": size, "k": size} for size in sizes]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return found
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder, self.home, self.variables = folder, ROOT, {}
+        # The smallest budget gives the fewest rounds: these tests are not about precision.
+        self.config = {"suite": "study.yaml", "budget": 0.01, "libraries": {}}
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def suite(self, libraries, shapes, baseline=None, **parameters):
+        benchmark = {"workload": "gemm", "libraries": libraries, "shapes": shapes, **parameters}
+        self.write("study.yaml", yaml.safe_dump({"baseline": baseline, "benchmarks": [benchmark]}))
+
+    def define(self, name, **definition):
+        self.config["libraries"][name] = definition
+
+    def adapter(self, name, source=ADAPTER, **options):
+        self.define(name, adapter=f"{name}.py", **options)
+        return self.write(f"{name}.py", source)
+
+    def use_a_copy_of_gridmark(self):
+        self.home = self.folder / "clone"
+        for name in ["config", "envs", "profiles", "workflow"]:
+            shutil.copytree(ROOT / name, self.home / name)
+        shutil.copy(ROOT / "Snakefile", self.home)
+        return self.home / "workflow/scripts/gridmark"
+
+    def studies(self, **values):
+        self._save_config()
+        return load_studies(Configuration([], values))
+
+    def measure(self, **values):
+        """In this process, without Snakemake. Returns the summary."""
+        (plan,) = make_plans(self.studies(**values))
+        measure_batch(plan, new_in([plan])[0])
+        plan.store.refresh()
+        return summarise(plan)
+
+    def start(self, *arguments):
+        command = [sys.executable, "-m", "snakemake", "-s", self.home / "Snakefile", "--cores", "4"]
+        return self._start([*command, *arguments])
+
+    def snakemake(self, *arguments, status=0):
+        return self.finish(self.start(*arguments), status)
+
+    def gridmark(self, *arguments, status=0):
+        return self.finish(self._start([*python_command(sys.executable, "gridmark.__main__"), *arguments]), status)
+
+    def finish(self, process, status=0):
+        output, _ = process.communicate(timeout=300)
+        assert process.returncode == status, output
+        return output
+
+    def newly_measured(self, *arguments):
+        """Runs the pipeline as far as the summary. Returns the library and case of each row that it stored."""
+        before = set(self.stored()["id"])
+        self.snakemake(SUMMARY, *arguments)
+        after = self.stored()
+        assert before <= set(after["id"]), "stored rows were lost"
+        new = after[~after["id"].isin(before)]
+        return sorted(zip(new["library"], new["case_id"].str.removeprefix("gemm "), strict=True))
+
+    def stored(self):
+        files = sorted(self.folder.glob("results/store/*/[!.]*.parquet"))
+        if not files:
+            return pd.DataFrame(columns=["id", "key", "library", "case_id"], dtype="str")
+        return pd.concat([pq.read_table(path).to_pandas() for path in files], ignore_index=True)
+
+    def summary(self):
+        return pd.read_parquet(self.folder / SUMMARY)
+
+    def _save_config(self):
+        self.write("config/config.yaml", yaml.safe_dump(self.config))
+
+    def _start(self, command):
+        self._save_config()
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=os.environ | self.variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            process_group=0,
+        )

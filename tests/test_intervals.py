@@ -1,0 +1,45 @@
+"""Coverage on simulated rounds whose true time is 1."""
+
+import numpy as np
+import pytest
+
+from gridmark.intervals import independent_ratio, paired_ratio, time_interval
+
+RUNS = 4000
+
+
+def holds(interval, value=1):
+    return np.mean((interval.low <= value) & (value <= interval.high))
+
+
+def drifting(rng, rounds):
+    steps = rng.normal(0, 0.02, (RUNS, rounds + 50))
+    for i in range(1, steps.shape[1]):
+        steps[:, i] += 0.7 * steps[:, i - 1]
+    return np.exp(steps[:, 50:])
+
+
+@pytest.mark.parametrize("rounds", [3, 5, 12, 20])
+def test_the_interval_holds_the_true_time(rounds):
+    assert holds(time_interval(np.random.default_rng(1).lognormal(0, 0.05, (RUNS, rounds)))) > 0.93
+
+
+def test_it_holds_when_the_machine_drifts():
+    rng = np.random.default_rng(2)
+    first, second = (time_interval(drifting(rng, 20)) for _ in range(2))
+    assert holds(first) > 0.93 and holds(independent_ratio(first, second)) > 0.95
+
+
+def test_a_few_spoilt_rounds_change_little():
+    times = np.random.default_rng(3).lognormal(0, 0.01, 20)
+    times[[2, 11]] *= 30
+    assert 0.97 < time_interval(times).low < time_interval(times).high < 1.03
+
+
+@pytest.mark.parametrize("rounds", [3, 6, 20])
+def test_pairing_cancels_drift(rounds):
+    rng = np.random.default_rng(4)
+    machine = drifting(rng, rounds) ** 10
+    old, new = (machine * rng.lognormal(0, 0.01, machine.shape) for _ in range(2))
+    ratio = paired_ratio(1.1 * new, old, 0.95)
+    assert 0.93 < holds(ratio, 1.1) < 0.98 and np.median(ratio.high / ratio.middle) < 1.04

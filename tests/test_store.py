@@ -1,0 +1,51 @@
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from gridmark.config import Configuration, load_studies
+from gridmark.errors import InputError
+from gridmark.plan import make_plans
+from gridmark.store import FORMAT_KEY, Store
+from gridmark.study import STORE
+from gridmark.summary import summarise
+from project import ROOT, cubes
+
+
+def test_copying_one_store_into_another_merges_them(project):
+    project.suite(["numpy"], cubes(8))
+    project.measure()
+    shutil.move(STORE, "theirs")
+    project.suite(["numpy"], cubes(16))
+    project.measure()
+    shutil.copytree("theirs", STORE, dirs_exist_ok=True)
+    shutil.copytree("theirs", STORE / "again")
+    next(STORE.glob("again/*/*")).rename(STORE / "renamed.parquet")
+    project.suite(["numpy"], cubes(8, 16))
+    assert project.measure()["m"].tolist() == [8, 16] and len(project.stored()) == 2
+
+
+def test_a_later_format_is_refused_and_a_stray_file_is_named(project, capsys):
+    project.suite(["numpy"], cubes(8))
+    project.measure()
+    table = pq.read_table(next(STORE.glob("*/*")))
+    project.write(STORE / "stray.parquet", "text")
+    assert len(Store(STORE).newest) == 1 and "stray.parquet" in capsys.readouterr().err
+    pq.write_table(table.replace_schema_metadata({FORMAT_KEY: "999"}), STORE / "later.parquet")
+    with pytest.raises(InputError, match="format 999"):
+        Store(STORE)
+
+
+def test_format_1_opens_whole(project):
+    shutil.copytree(ROOT / "tests/formats/1", STORE)
+    project.suite(["numpy"], cubes(24, 64))
+    project.studies()
+    rows = summarise(make_plans(load_studies(Configuration(), measuring=False))[0])
+    assert rows[["library", "m", "status"]].values.tolist() == [
+        ["faulty", 24, "wrong"],
+        ["numpy", 24, "ok"],
+        ["faulty", 64, "ok"],
+        ["numpy", 64, "ok"],
+    ]
+    stored = pq.read_table(STORE).to_pandas().set_index("key")
+    assert rows["median_s"].tolist() == pytest.approx(stored["call_s"][rows["key"]].tolist(), nan_ok=True)
