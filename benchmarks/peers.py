@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 from itertools import combinations
 from pathlib import Path
@@ -32,8 +33,6 @@ json.dump([timer.blocked_autorange(min_run_time=seconds).median for timer in tim
 
 def with_pyperf(folder: Path, size: int) -> tuple[float, float]:
     """The mean that it reports, and the seconds that it took."""
-    import os
-
     import pyperf
 
     (folder / "with_pyperf.py").write_text(OPERANDS + PYPERF)
@@ -45,7 +44,8 @@ def with_pyperf(folder: Path, size: int) -> tuple[float, float]:
 
 def differences(runs: list[np.ndarray]) -> str:
     between = 100 * np.expm1(np.abs([np.log(first / second) for first, second in combinations(runs, 2)]))
-    return f"median {np.median(between):.2f}%, mean {between.mean():.2f}%, 90th percentile {np.quantile(between, 0.9):.2f}%"
+    middle, high = np.quantile(between, [0.5, 0.9])
+    return f"median {middle:.2f}%, mean {between.mean():.2f}%, 90th percentile {high:.2f}%"
 
 
 def main() -> None:

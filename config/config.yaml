@@ -9,7 +9,7 @@ device: cpu
 # A case is measured until its 95% interval is within `precision`, or it has had `budget` seconds.
 # A result that misses the precision is marked as noisy; a larger budget narrows it.
 # precision: 3%
-# budget: 1
+# budget: 0.8
 
 # Seconds that a case may go without progress. It must exceed the longest single call.
 # timeout: 120

@@ -67,4 +67,4 @@ def test_latency_waits_after_each_call_and_throughput_once(clock):
 def test_emptying_the_caches_is_not_timed(clock):
     timer = timer_of(lambda: clock.spend(1e-6), evict=lambda: clock.spend(1e-3))
     assert timer.calls_per_sample(1e-6) == 1
-    assert timer.sample(1) == pytest.approx([1e-6] * 12)
+    assert timer.sample(1) == pytest.approx([1e-6] * 8)

@@ -13,9 +13,9 @@ T = TypeVar("T")
 # Rough figures of a small server. They only steer the forecast, which the store corrects.
 UNKNOWN_FLOPS_PER_THREAD = 25e9
 BYTES_MOVED_PER_S = 1.5e9
-SHORT_VISIT_S = 0.025
+SHORT_VISIT_S = 0.02
 CALLS_IN_A_LONG_VISIT = 2
-USUAL_ROUNDS = 17
+USUAL_ROUNDS = 15
 STARTING_S = 2.5  # a library's workers, for all the rounds of a group
 
 # A group's forecast length. The longer it is, the more of the machine's drift each interval takes in;

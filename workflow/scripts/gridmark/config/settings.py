@@ -52,7 +52,7 @@ class Settings(Section):
     remeasure: Literal["failed", "all"] | None = None
     timeout: float = Field(120, gt=0)
     precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.03, gt=0, lt=1)
-    budget: float = Field(1, gt=0)
+    budget: float = Field(0.8, gt=0)
     devices: dict[str, DeviceSection] = {}  # noqa: RUF012
     libraries: dict[str, LibrarySection] = {}  # noqa: RUF012
 

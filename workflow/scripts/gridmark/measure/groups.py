@@ -16,7 +16,7 @@ from gridmark.measure.measurement import Measurement
 from gridmark.measure.rounds import Prepared, Round, shuffled_by
 from gridmark.plan import Wanted, by_case
 from gridmark.study import ROUND_COST_S
-from gridmark.worker.arena import Arena, operands_of
+from gridmark.worker.arena import Arena
 from gridmark.workloads import Case
 
 # The share of free memory that the operands of a group may fill.
@@ -27,7 +27,7 @@ def in_groups(wanted: Sequence[Wanted], forecast: Forecast) -> Iterator[list[Wan
     room = GROUP_MEMORY * host.usable_memory()
 
     def share(libraries: list[Wanted]) -> float:
-        return max(forecast.total(libraries) / GROUP_S, _memory_needed(libraries[0].case) / room)
+        return max(forecast.total(libraries) / GROUP_S, libraries[0].case.nbytes / room)
 
     for _, on_device in groupby(by_case(wanted), lambda libraries: libraries[0].build.device.name):
         for cases in in_parts(on_device, share):
@@ -45,13 +45,14 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
         if build.answer.status != "ok":
             each.failure = Failure(build.answer.status, build.answer.reason or "")
             yield each
-        elif (needed := _memory_needed(case)) > free:
+        elif (needed := 2 * case.nbytes) > free:  # the arena's copy and the worker's
             each.failure = Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free / 2**30:.1f} are free")
             yield each
 
     # Idle threads of our own BLAS would spin on the CPUs that are being measured.
     with closing(Arena()) as arena, threadpool_limits(1):
         cases = dict.fromkeys(each.wanted.case for each in group if not each.is_finished)
+        arena.grow(max((case.output.nbytes for case in cases), default=0))
         prepared = {case: _prepare(case, arena) for case in cases}
         load = LoadWatch(group[0].wanted.build.device.cpus if group else ())
         while unfinished := [each for each in group if not each.is_finished]:
@@ -61,18 +62,11 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
                     yield from current.run(side_by_side)
 
 
-def _memory_needed(case: Case) -> int:
-    """The arena's copies and one worker's."""
-    return sum(operand.nbytes for operand in operands_of(case)) + case.nbytes
-
-
 def _prepare(case: Case, arena: Arena) -> Prepared:
-    offsets = arena.reserve(case)
-    inputs, decoys, _ = arena.operands(case, offsets, fill=True)
     rng = np.random.default_rng(int(digest(case.id), 16))
-    case.fill([*inputs, *decoys], rng)
-    error = case.reference(inputs, rng)
-    return Prepared(offsets, lambda: error(arena.output(case, offsets)))
+    offsets = arena.add_inputs(case, lambda inputs: case.fill(inputs, rng))
+    error = case.reference(arena.operands(case, offsets).inputs, rng)
+    return Prepared(offsets, lambda: error(arena.output(case)))
 
 
 def _lanes(unfinished: list[Measurement]) -> list[list[Measurement]]:

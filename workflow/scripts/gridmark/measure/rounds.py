@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 # A visit that other work has spoilt is made again: up to this many times, or until they have taken this long.
 MOST_REPEATS, REPEATING_S = 5, 5
 # A case's first visit watches for drift. In budgets: how long at least and at most, and all of them together.
-SHORTEST_WATCH, LONGEST_WATCH, ALL_WATCHES = 0.06, 0.8, 3
+SHORTEST_WATCH, LONGEST_WATCH, ALL_WATCHES = 0.06, 1, 3
 
 
 class Prepared(NamedTuple):

@@ -3,54 +3,68 @@
 import ctypes
 import mmap
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gridmark.workloads.case import Array, Case, Operand
 
+PAGE = mmap.ALLOCATIONGRANULARITY
+
 
 class Operands(NamedTuple):
     inputs: list[Array]  # of the timed calls
-    decoys: list[Array]  # of the calls before them
+    decoys: list[Array]  # of the call before them: the inputs, rotated by one element
     output: Array
 
 
-def operands_of(case: Case) -> list[Operand]:
-    return [*case.inputs, *case.inputs, case.output]
-
-
 class Arena:
-    """An anonymous file: it vanishes with its last process, however that ends."""
+    """An anonymous file: it vanishes with its last process, however that ends.
+
+    It starts with the one output that all cases share. Each input follows a page that ends with a copy of the
+    input's last element, so that its decoy takes no memory.
+    """
 
     def __init__(self, descriptor: int | None = None) -> None:
         # conda-forge's Python is built without os.memfd_create.
         self.descriptor: int = ctypes.CDLL(None).memfd_create(b"gridmark", 0) if descriptor is None else descriptor
 
-    def reserve(self, case: Case) -> list[int]:
-        """Make room for a case's operands, and return where each begins."""
-        offsets, end = [], os.fstat(self.descriptor).st_size
-        for operand in operands_of(case):
-            offsets.append(end)
-            end += -(-operand.nbytes // mmap.ALLOCATIONGRANULARITY) * mmap.ALLOCATIONGRANULARITY
-        os.ftruncate(self.descriptor, end)
+    def grow(self, nbytes: int) -> int:
+        """Returns where the new room begins. The first call makes room for the largest output."""
+        start = os.fstat(self.descriptor).st_size
+        os.ftruncate(self.descriptor, start + -(-nbytes // PAGE) * PAGE)
+        return start
+
+    def add_inputs(self, case: Case, fill: Callable[[list[Array]], None]) -> list[int]:
+        offsets = [self.grow(PAGE + operand.nbytes) for operand in case.inputs]
+        inputs, decoys = self._inputs(case, offsets, mmap.PROT_READ | mmap.PROT_WRITE)
+        fill(inputs)
+        for array, decoy in zip(inputs, decoys, strict=True):
+            decoy.flat[0] = array.flat[-1]
         return offsets
 
-    def operands(self, case: Case, offsets: Sequence[int], fill: bool = False) -> Operands:
-        """The inputs are read-only unless `fill` is set: no library can change what the next one gets."""
-        *inputs, _ = zip(operands_of(case), offsets, strict=True)
-        arrays = [self._map(operand, offset, fill) for operand, offset in inputs]
-        return Operands(arrays[: len(case.inputs)], arrays[len(case.inputs) :], self.output(case, offsets))
+    def operands(self, case: Case, offsets: Sequence[int]) -> Operands:
+        """The inputs are read-only: no library can change what the next one gets."""
+        return Operands(*self._inputs(case, offsets, mmap.PROT_READ), self.output(case))
 
-    def output(self, case: Case, offsets: Sequence[int]) -> Array:
-        return self._map(case.output, offsets[-1], True)
+    def output(self, case: Case) -> Array:
+        return _view(self._map(0, case.output.nbytes, mmap.PROT_READ | mmap.PROT_WRITE), case.output, 0)
 
     def close(self) -> None:
         os.close(self.descriptor)
 
-    def _map(self, operand: Operand, offset: int, writable: bool) -> Array:
-        protection = mmap.PROT_READ | (mmap.PROT_WRITE if writable else 0)
-        flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
-        memory = mmap.mmap(self.descriptor, operand.nbytes, flags, protection, offset=offset)
-        return np.frombuffer(memory, operand.dtype).reshape(operand.shape)
+    def _inputs(self, case: Case, offsets: Sequence[int], protection: int) -> tuple[list[Array], list[Array]]:
+        inputs, decoys = [], []
+        for operand, offset in zip(case.inputs, offsets, strict=True):
+            memory = self._map(offset, PAGE + operand.nbytes, protection)
+            inputs.append(_view(memory, operand, PAGE))
+            decoys.append(_view(memory, operand, PAGE - np.dtype(operand.dtype).itemsize))
+        return inputs, decoys
+
+    def _map(self, offset: int, nbytes: int, protection: int) -> mmap.mmap:
+        return mmap.mmap(self.descriptor, nbytes, mmap.MAP_SHARED | mmap.MAP_POPULATE, protection, offset=offset)
+
+
+def _view(memory: mmap.mmap, operand: Operand, start: int) -> Array:
+    return np.ndarray(operand.shape, operand.dtype, memory, start)

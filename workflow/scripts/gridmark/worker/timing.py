@@ -15,7 +15,7 @@ SAMPLE_S = 0.5e-3
 # In throughput mode it lasts this long, so that the one wait at its end is lost in it too.
 QUEUED_SAMPLE_S = 5e-3
 # Time spent on samples in one visit. More gains little: processes differ by more than samples do.
-SAMPLING_S = 12e-3
+SAMPLING_S = 8e-3
 # Warm-up is cut into this many stretches of equal length, and their medians are compared.
 STRETCHES = 8
 # A stretch this much slower than the last has not settled.

@@ -19,8 +19,10 @@ from gridmark.workloads.case import Array, Case
 
 # After the first, a visit warms up for half as long again as drift has lasted, and at least this long.
 SHORTEST_WARM_UP_S = 3e-3
-# A call this long is a sample by itself: at once, or once the first visit has found no drift.
-LONG_CALL_S, STEADY_LONG_CALL_S = 1, 0.03
+# A call of the first length is a sample by itself, and one of the second once it has shown no drift.
+LONG_CALL_S, STEADY_LONG_CALL_S = 1, 0.02
+# A call of this length needs no call before it, if it takes no more than this many times what it is known to.
+UNWARMED_CALL_S, UNWARMED_RATIO = 0.15, 1.05
 # A call on new inputs that takes this many times longer than one on the same inputs shows a cache.
 CACHE_RATIO = 2
 CACHE_TRIALS = 9
@@ -35,7 +37,7 @@ class Experience(NamedTuple):
 
     @property
     def needs_no_warming(self) -> bool:
-        return self.call_s >= LONG_CALL_S and self.first_call_s < 1.02 * self.call_s
+        return self.call_s >= UNWARMED_CALL_S and self.first_call_s <= UNWARMED_RATIO * self.call_s
 
 
 class Visitor:
@@ -49,7 +51,6 @@ class Visitor:
             self.inputs = [adapter.allocate(array) for array in operands.inputs]
             self.output = adapter.allocate(operands.output)
             self._upload(operands.decoys)
-            self._poison()
             call = getattr(adapter, case.workload)(case, *self.inputs, self.output)
             self._wait()
         if not callable(call):
@@ -58,32 +59,42 @@ class Visitor:
 
     def visit(self, known: Experience | None, first_warm_up_s: float) -> dict[str, Any]:
         record, timer = self.record, self.timer
-        if not (known and known.needs_no_warming):
-            record["first_call_s"] = timer.time()
-            self._poison()
-        # The buffers stay and their contents change, so a result kept from the first call is a wrong one.
-        with self._timed("upload_s"):
-            self._upload(self.operands.inputs)
-        with self._busy_cpus():
-            changed_s = timer.time()
-        record.setdefault("first_call_s", changed_s)
+        if known and known.needs_no_warming:
+            changed_s = record["first_call_s"] = self._call_on_inputs()
+            if changed_s <= UNWARMED_RATIO * known.call_s:
+                return self._finish([changed_s])
+            self._upload(self.operands.decoys)
+        record.setdefault("first_call_s", timer.time())
+        changed_s = self._call_on_inputs()
 
-        is_steady = known and not known.settled_s and known.call_s >= STEADY_LONG_CALL_S
-        warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * known.settled_s) if known else first_warm_up_s
-        record["samples_s"] = (
-            [changed_s] if changed_s >= LONG_CALL_S or is_steady else self._sample(changed_s, warm_up_s)
-        )
-        with self._timed("download_s"):
-            self.adapter.download(self.output, self.operands.output)
-            self._wait()
-
-        call_s = median(record["samples_s"])
-        record["overhead_s"] = timer.overhead(record["calls"])
+        if known:
+            warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * known.settled_s)
+            is_steady = not known.settled_s and known.call_s >= STEADY_LONG_CALL_S
+        else:
+            warm_up_s = first_warm_up_s
+            is_steady = changed_s >= max(warm_up_s, STEADY_LONG_CALL_S, record["first_call_s"] / UNWARMED_RATIO)
+        self._finish([changed_s] if is_steady or changed_s >= LONG_CALL_S else self._sample(changed_s, warm_up_s))
         if not known:
+            call_s = median(record["samples_s"])
             record["energy_j"] = self._energy(call_s)
             if changed_s > CACHE_RATIO * call_s:
                 self._refuse_cache()
         return record
+
+    def _call_on_inputs(self) -> float:
+        """The buffers stay and their contents change, so a result kept from an earlier call is a wrong one."""
+        self._poison()
+        with self._timed("upload_s"):
+            self._upload(self.operands.inputs)
+        with self._busy_cpus():
+            return self.timer.time()
+
+    def _finish(self, samples: list[float]) -> dict[str, Any]:
+        with self._timed("download_s"):
+            self.adapter.download(self.output, self.operands.output)
+            self._wait()
+        self.record |= {"samples_s": samples, "overhead_s": self.timer.overhead(self.record["calls"])}
+        return self.record
 
     def _sample(self, changed_s: float, warm_up_s: float) -> list[float]:
         call_s, self.record["settled_s"] = self.timer.warm_up(changed_s, warm_up_s)
