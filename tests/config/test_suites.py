@@ -28,6 +28,13 @@ def test_a_selector_narrows(project, selector):
     assert list(project.studies(library=selector)[0].cases.values()) == [("numpy", "mkl")]
 
 
+def test_letter_case_makes_no_difference(project):
+    project.write("study.yaml", SUITE)
+    clean = project.studies(library="openblas")
+    project.write("study.yaml", SUITE.replace("{m:", "{M:").replace("gemm", "GEMM").replace("numpy", "NumPy"))
+    assert project.studies(library="OpenBLAS", device="CPU")[0].cases == clean[0].cases
+
+
 def test_a_selected_library_of_the_users_own_joins_any_suite(project):
     project.define("mine", adapter="numpy")
     assert set(project.studies(suite="quick", library="mine")[0].cases.values()) == {("mine",)}
@@ -49,8 +56,8 @@ def test_deepbench_is_whole_and_column_major(project):
         ("workload", "worklod", "line 3, benchmarks[0].worklod: unknown key 'worklod'; the nearest is 'workload'"),
         (
             "openblas",
-            "OpenBLAS",
-            "line 4, benchmarks[0].libraries[1]: unknown library 'OpenBLAS'; the nearest is 'openblas'",
+            "open-blas",
+            "line 4, benchmarks[0].libraries[1]: unknown library 'open-blas'; the nearest is 'openblas'",
         ),
         ("libraries", "library", "the nearest is 'libraries'"),
         ("float64", "double", "line 5, benchmarks[0].dtype: unknown value 'double'; the nearest is 'float64'"),
@@ -82,7 +89,7 @@ def test_a_bad_suite_is_refused_with_its_place(project, old, new, message):
     [
         ({"devcie": "cpu"}, "--config, devcie: unknown key 'devcie'; the nearest is 'device'"),
         ({"device": 0}, "unknown device '0'; the nearest is 'gpu0'"),
-        ({"device": "CPU"}, "the nearest is 'cpu'"),
+        ({"device": "cpu0"}, "the nearest is 'cpu'"),
         ({"devices": "gpu0"}, "to select some, use `device`"),
         ({"suite": "quik"}, "unknown suite 'quik'; the nearest is 'quick'"),
         ({"suite": "stdy.yaml"}, "the nearest is 'study.yaml'"),

@@ -21,6 +21,7 @@ def cases(project, text, where):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.upper(),
+        CLEAN.replace("train", "Train.", 1),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",,\n,,,,,,\n\n"),

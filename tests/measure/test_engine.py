@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -138,6 +139,7 @@ def test_a_spoilt_visit_is_repeated(project, monkeypatch):
     assert [visit["repeats"] for visit in project.stored()["visits"][0]] == [2, 0, 0]
 
 
+@pytest.mark.skipif(len(host.usable_cpus()) != os.cpu_count(), reason="needs the whole machine")
 def test_steady_load_is_noticed_and_marked(project, monkeypatch):
     monkeypatch.setattr(load, "PATIENCE_S", 0.2)
     project.suite(["numpy"], cubes(8))

@@ -17,8 +17,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 # As in Snakemake, `--config a=1 b=2` takes several values: the first as the option's, the rest as arguments.
 Values = Annotated[list[str] | None, typer.Option("--config", "-C", metavar="KEY=VALUE...", help="As in Snakemake.")]
-MoreValues = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
-Files = Annotated[list[Path] | None, typer.Option("--configfile", help="A configuration file.")]
+MoreValues = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="KEY=VALUE")]
+Files = Annotated[list[Path] | None, typer.Option("--configfile", metavar="FILE", help="A configuration file.")]
 Folder = Annotated[
     Path, typer.Option("--directory", "-d", exists=True, file_okay=False, help="The folder that holds results/.")
 ]

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from gridmark.config.names import device_requests, library_named, library_names, suite_files
+from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
 from gridmark.config.settings import Configuration
 from gridmark.config.suites import Suite
-from gridmark.errors import unknown
 from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
@@ -20,9 +19,7 @@ def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
     known = library_names(config)
     suites = [Suite(path, known) for path in suite_files(config)]
     in_suites = list(dict.fromkeys(name for suite in suites for name in suite.libraries))
-    for name in config.settings.library or []:
-        if name not in known:
-            raise config.error(["library"], unknown("library", name, known))
+    for name in selected_libraries(config) or []:
         if name not in in_suites and name not in config.settings.libraries:
             files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
@@ -40,12 +37,9 @@ def load_duel(config: Configuration, old: str, new: str) -> Study:
 
 def _lineups(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
     """Each benchmark's libraries. One of the user's own that is selected, but not in the suite, joins them all."""
-    settings = config.settings
-    guests = [name for name in settings.libraries if name not in suite.libraries]
-    return [
-        tuple(name for name in settings.library or suite.libraries if name in each.libraries or name in guests)
-        for each in suite.benchmarks
-    ]
+    selected = selected_libraries(config) or suite.libraries
+    guests = [name for name in config.settings.libraries if name not in suite.libraries]
+    return [tuple(name for name in selected if name in each.libraries or name in guests) for each in suite.benchmarks]
 
 
 def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], measuring: bool) -> Study:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gridmark.config.documents import Route, shown
 from gridmark.config.settings import Configuration, LibrarySection
+from gridmark.config.spelling import respelled
 from gridmark.errors import unknown
 from gridmark.home import HOME
 from gridmark.libraries import ADAPTERS, LIBRARIES
@@ -24,7 +25,7 @@ def suite_files(config: Configuration) -> list[Path]:
     named = {path.stem: path for path in paths if path.suffix in SUITE_SUFFIXES}
     chosen: dict[str, Path] = {}
     for name in config.settings.suite:
-        path = named.get(name) or config.path(["suite"], name)
+        path = named.get(respelled(name, named)) or config.path(["suite"], name)
         if not path.is_file():
             if path.suffix in SUITE_SUFFIXES:
                 beside = [each.name for each in sorted(path.parent.glob("*")) if each.suffix in SUITE_SUFFIXES]
@@ -51,7 +52,7 @@ def device_requests(config: Configuration) -> tuple[DeviceRequest, ...]:
             raise config.error(["devices", name], f"{name!r} already means other hardware; choose another name")
 
     requests = []
-    for name in config.settings.device:
+    for name in (respelled(each, {*builtin, "all", *defined}) for each in config.settings.device):
         if name in defined:
             hardware = name if HARDWARE.fullmatch(name) else defined[name].hardware
             requests.append(DeviceRequest(name, hardware, defined[name].threads, config.place(["devices", name])))
@@ -83,6 +84,15 @@ def library_names(config: Configuration) -> list[str]:
         if section.adapter == "cblas" and len(options) != 1:
             raise config.error(["libraries", name], "the cblas adapter needs either a `path` or a `vendor`")
     return list(LIBRARIES | config.settings.libraries)
+
+
+def selected_libraries(config: Configuration) -> list[str] | None:
+    known = library_names(config)
+    selected = list(dict.fromkeys(respelled(name, known) for name in config.settings.library or []))
+    for name in selected:
+        if name not in known:
+            raise config.error(["library"], unknown("library", name, known))
+    return selected or None
 
 
 def library_named(config: Configuration, name: str) -> Library:

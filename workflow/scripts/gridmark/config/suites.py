@@ -12,7 +12,8 @@ from pydantic import ConfigDict, Field, ValidationError
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Names
-from gridmark.config.tables import column_name, read_table
+from gridmark.config.spelling import column_name, plain, respelled
+from gridmark.config.tables import read_table
 from gridmark.errors import unknown
 from gridmark.workloads import WORKLOADS, Case
 
@@ -66,30 +67,32 @@ class Suite:
             raise document.error(*first_problem(error)) from error
         self.benchmarks = [self._benchmark(["benchmarks", i], each) for i, each in enumerate(section.benchmarks)]
         self.libraries = list(dict.fromkeys(name for each in self.benchmarks for name in each.libraries))
-        self.baseline = section.baseline
+        self.baseline = section.baseline and respelled(section.baseline, libraries)
         if self.baseline is not None and self.baseline not in libraries:
             raise document.error(["baseline"], unknown("library", self.baseline, libraries))
 
     def _benchmark(self, route: Route, data: dict[str, Any]) -> Benchmark:
         error = self.document.error
-        if (workload := WORKLOADS.get(str(data.get("workload")))) is None and "workload" in data:
+        if (workload := WORKLOADS.get(plain(data.get("workload")))) is None and "workload" in data:
             raise error([*route, "workload"], unknown("workload", data["workload"], WORKLOADS))
         possible = [workload] if workload else WORKLOADS.values()
-        keys = [*BenchmarkSection.model_fields, *(name for each in possible for name in readers(each))]
+        parameters = [name for each in possible for name in readers(each)]
         for key in data:
-            if key not in keys:
+            if key not in BenchmarkSection.model_fields and plain(key) not in parameters:
+                keys = [*BenchmarkSection.model_fields, *parameters]
                 raise error([*route, key], unknown("key", key, keys, workload.aliases if workload else {}))
         try:
             section = BenchmarkSection.model_validate(data)
         except ValidationError as invalid:
             within, problem = first_problem(invalid)
             raise error([*route, *within], problem) from invalid
-        for index, name in enumerate(section.libraries):
+        libraries = list(dict.fromkeys(respelled(name, self.known_libraries) for name in section.libraries))
+        for index, name in enumerate(libraries):
             if name not in self.known_libraries:
                 step = [index] if data["libraries"] == section.libraries else []
                 raise error([*route, "libraries", *step], unknown("library", name, self.known_libraries))
 
-        workload = WORKLOADS[section.workload]
+        workload = WORKLOADS[plain(section.workload)]
         shared = self._axes(route, workload, section.model_extra or {})
         if isinstance(section.shapes, str):
             shapes = self._table(route, workload, section, shared)
@@ -98,7 +101,7 @@ class Suite:
         for axes in shapes:
             if "cold" in (shared | axes).get("cache", []) and "throughput" in (shared | axes).get("mode", []):
                 raise error(route, "a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
-        return Benchmark(workload, section.libraries, shared, shapes)
+        return Benchmark(workload, libraries, shared, shapes)
 
     def _inline(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
         if section.where is not None:
@@ -110,7 +113,7 @@ class Suite:
         shapes = []
         for index, shape in enumerate(listed):
             shapes.append(self._axes([*route, "shapes", index], workload, shape))
-            if problem := _gap_or_overlap(workload, shared, shape):
+            if problem := _gap_or_overlap(workload, shared, shapes[-1]):
                 raise self.document.error([*route, "shapes", index], problem)
         return shapes
 
@@ -128,9 +131,9 @@ class Suite:
             if name not in table.columns:
                 raise error([*route, "where", name], f"in {table.name}: {unknown('column', name, table.columns)}")
             if name not in table.parameters:
-                present = {label.casefold() for label in table.labels(name)}
+                present = {plain(label) for label in table.labels(name)}
                 for value in values:
-                    if str(value).strip().casefold() not in present:
+                    if plain(value) not in present:
                         problem = unknown(name, value, table.labels(name))
                         raise error([*route, "where", name], f"in {table.name}: {problem}")
         where |= self._axes(
@@ -142,15 +145,17 @@ class Suite:
 
     def _axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
         read, axes = readers(workload), {}
-        for name, values in given.items():
-            if name not in read:
-                raise self.document.error([*route, str(name)], unknown("key", name, read, workload.aliases))
+        for key, values in given.items():
+            if (name := plain(key)) not in read:
+                raise self.document.error([*route, str(key)], unknown("key", key, read, workload.aliases))
+            if name in axes:
+                raise self.document.error([*route, key], f"{name!r} is given twice")
             try:
                 axes[name] = list(dict.fromkeys(map(read[name], _listed(values))))
             except ValueError as error:
-                raise self.document.error([*route, name], str(error)) from error
+                raise self.document.error([*route, key], str(error)) from error
             if not axes[name]:
-                raise self.document.error([*route, name], "the list is empty")
+                raise self.document.error([*route, key], "the list is empty")
         return axes
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from gridmark.config.documents import shown
 from gridmark.config.parameters import readers, required
+from gridmark.config.spelling import column_name, plain
 from gridmark.errors import InputError, nearest
 from gridmark.workloads import Case
 
@@ -37,10 +37,10 @@ class Table:
     def shapes(self, where: Mapping[str, Sequence[object]]) -> Iterator[dict[str, Any]]:
         """The rows that have, in each column of `where`, one of its values. An empty cell is a default."""
         read, needed = readers(self.workload), required(self.workload)
-        texts = {name: {str(each).strip().casefold() for each in where[name]} for name in where if name not in read}
+        texts = {name: {plain(each) for each in where[name]} for name in where if name not in read}
         for line, cells in self.rows:
             row, shape = dict(zip(self.columns, cells, strict=True)), {}
-            if any(row[name].casefold() not in values for name, values in texts.items()):
+            if any(plain(row[name]) not in values for name, values in texts.items()):
                 continue
             for name in self.parameters:
                 try:
@@ -49,10 +49,6 @@ class Table:
                     raise InputError(f"{self.name}, line {line}, column {name}: {error}") from error
             if all(shape[name] in where[name] for name in where if name in read):
                 yield shape
-
-
-def column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
 
 
 def read_table(path: Path, workload: type[Case], filtered_by: Sequence[str] = ()) -> Table:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gridmark.config import Configuration, load_duel, load_studies
-from gridmark.config.names import library_names
+from gridmark.config.names import library_names, selected_libraries
 from gridmark.errors import InputError, unknown
 from gridmark.gate import output
 from gridmark.gate.folders import compare_folders
@@ -21,7 +21,7 @@ def run_gate(config: Configuration, old: str, new: str, threshold: str, out: Pat
     elif Path(old).is_dir() and Path(new).is_dir():
         studies = load_studies(config, measuring=False)
         case_ids = {case.id for study in studies for case in study.cases} if has_suite else None
-        comparisons = compare_folders(Path(old), Path(new), case_ids, config.settings.library, fraction)
+        comparisons = compare_folders(Path(old), Path(new), case_ids, selected_libraries(config), fraction)
     elif stranger := next((each for each in (old, new) if each not in known and not Path(each).is_dir()), None):
         raise InputError(f"there is no folder {stranger!r}, and it is an {unknown('library', stranger, known)}")
     else:

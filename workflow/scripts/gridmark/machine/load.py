@@ -9,6 +9,8 @@ import psutil
 
 # How long to wait for a burst of other work to end. Longer than that, it is taken to be steady.
 PATIENCE_S = 3
+# Repeats may take this many seconds, and as long again as the visits that are kept.
+CREDIT_S = 10.0
 # A frozen worker's threads, and the kernel's own, take a moment to leave the CPUs.
 LOOKS, LOOK_S = 3, 0.3e-3
 # Linux reports each CPU's time in steps of this many seconds.
@@ -21,6 +23,7 @@ class LoadWatch:
     def __init__(self, cpus: Sequence[int]) -> None:
         self.cpus = cpus
         self.is_steady = False  # whether waiting has proved useless
+        self._credit_s = CREDIT_S
 
     def others_are_running(self) -> bool:
         """Ask while the workers are frozen. Linux counts the whole machine, so other CPUs may have one each."""
@@ -46,6 +49,11 @@ class LoadWatch:
             return self.is_steady or self._others_s(worker) - before > tolerated_s or self.others_are_running()
 
         return was_disturbed
+
+    def is_worth_repeating(self, is_spoilt: bool, visit_s: float) -> bool:
+        repeat = is_spoilt and not self.is_steady and self._credit_s >= visit_s
+        self._credit_s += -visit_s if repeat else visit_s
+        return repeat
 
     def _others_s(self, worker: psutil.Process) -> float:
         """CPU time that has gone neither to the worker nor to us, counted from some arbitrary point."""

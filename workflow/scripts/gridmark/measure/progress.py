@@ -47,13 +47,14 @@ class Progress:
         self.shares[wanted] = 1 if measurement.is_finished else min(0.9, measurement.progress)
         pause = max(TERMINAL_S if self.is_terminal else LOG_S, len(self.shares) / CASES_FORECAST_PER_S)
         if monotonic() - self.shown > pause:
-            self._print(f"about {duration(self._seconds_left())} left", end="" if self.is_terminal else "\n")
+            self._print(self._outlook(), end="" if self.is_terminal else "\n")
 
-    def _seconds_left(self) -> float:
+    def _outlook(self) -> str:
         work = [(self.forecast.seconds(each), share) for each, share in self.shares.items() if each not in self.failed]
         done_s = sum(seconds * share for seconds, share in work)
         pace = (monotonic() - self.started + TRUST_S) / (done_s + TRUST_S)
-        return pace * (sum(seconds for seconds, _ in work) - done_s)
+        left_s = pace * (sum(seconds for seconds, _ in work) - done_s)
+        return f"{duration(monotonic() - self.started)} so far, about {duration(left_s)} left"
 
     def _print(self, time: str, end: str) -> None:
         done, under_way = (

@@ -18,8 +18,8 @@ from gridmark.workloads import Case
 
 log = logging.getLogger(__name__)
 
-# A visit that other work has spoilt is made again: up to this many times, or until they have taken this long.
-MOST_REPEATS, REPEATING_S = 5, 5
+# A visit that other work has spoilt is made again, up to this many times.
+MOST_REPEATS = 5
 # A case's first visit watches for drift. In budgets: how long at least and at most, and all of them together.
 SHORTEST_WATCH, LONGEST_WATCH, ALL_WATCHES = 0.06, 1, 3
 
@@ -107,8 +107,9 @@ class Round:
         while True:
             visit = self._visit(measurement) | {"repeats": repeats}
             is_right = visit["error"] <= measurement.wanted.case.tolerance
-            can_repeat = repeats < MOST_REPEATS and repeats * visit["elapsed_s"] < REPEATING_S
-            if not (visit["disturbed"] and is_right and can_repeat) or self.load.is_steady:
+            if not self.load.is_worth_repeating(
+                visit["disturbed"] and is_right and repeats < MOST_REPEATS, visit["elapsed_s"]
+            ):
                 return visit
             repeats += 1
 
