@@ -107,9 +107,8 @@ class Round:
         while True:
             visit = self._visit(measurement) | {"repeats": repeats}
             is_right = visit["error"] <= measurement.wanted.case.tolerance
-            if not self.load.is_worth_repeating(
-                visit["disturbed"] and is_right and repeats < MOST_REPEATS, visit["elapsed_s"]
-            ):
+            is_spoilt = bool(visit["disturbed"] and is_right)
+            if not self.load.is_worth_repeating(is_spoilt and repeats < MOST_REPEATS, visit["elapsed_s"]):
                 return visit
             repeats += 1
 
