@@ -1,16 +1,22 @@
-"""How often the gate cries wolf, and how often it finds a planted slowdown of 10%. About 25 minutes."""
+"""How often the gate cries wolf, and how often it finds a planted slowdown of 10%. About 15 minutes."""
 
-import argparse
+import ctypes
 import subprocess
 import sys
+import timeit
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gridmark.libraries.native import find
-from study import SIZES, gridmark, scratch_study
+from study import gridmark, scratch_study
 
-# OpenBLAS, followed by a spin for a share of the time that it took.
+# Each run has 49 cubes with calls from under 1 µs to 30 ms, and one of six with calls from 70 ms to 1 s.
+SHORT = [round(size) for size in np.geomspace(16, 1500, 49)]
+LONG = [4700, 2000, 2400, 2800, 3300, 4000]
+# OpenBLAS, followed by a spin for a share of the time that the call took, the way in and out included.
 WRAPPER = """
 #include <time.h>
 void sgemm_(char *, char *, int *, int *, int *, float *, float *, int *, float *, int *, float *, float *, int *);
@@ -18,8 +24,8 @@ static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);
 void cblas_sgemm(int layout, int ta, int tb, int m, int n, int k, float alpha, float *a, int lda, float *b, int ldb,
                  float beta, float *c, int ldc) {
     double start = now();
-    sgemm_("N", "N", &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
-    for (double end = start + (now() - start) * FACTOR; now() < end;) {}
+    if (m) sgemm_("N", "N", &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+    for (double end = start + (now() - start) * (1 + SHARE) + SHARE * OVERHEAD; now() < end;) {}
 }
 """
 # Busy a third of the time, in bursts of 0.05 to 1 s, with arithmetic and memory traffic.
@@ -35,10 +41,11 @@ while True:
 """
 
 
-def compare(folder: Path, title: str, old: str, new: str, runs: int) -> None:
+def compare(libraries: Path, title: str, old: str, new: str, runs: int) -> None:
     tables, seconds = [], 0.0
-    for _ in range(runs):
-        options = ["--configfile", "libraries.yaml", "--out", "out.csv"]
+    for long in LONG[:runs]:
+        folder = scratch_study(["openblas"], [*SHORT, long])
+        options = ["--configfile", str(libraries), "--out", "out.csv"]
         seconds += gridmark(folder, "compare", old, new, *options, statuses=(0, 1, 3))
         tables.append(pd.read_csv(folder / "out.csv"))
     rows = pd.concat(tables)
@@ -52,23 +59,27 @@ def compare(folder: Path, title: str, old: str, new: str, runs: int) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=6, help="of 50 comparisons each")
-    runs = parser.parse_args().runs
-    folder, openblas = scratch_study(["openblas"], SIZES), Path(find("openblas", "run this through ./run"))
-    (folder / "wrapper.c").write_text(WRAPPER)
-    for name, factor in {"plain": 1, "planted": 1.1}.items():
-        flags = ["-O2", "-shared", "-fPIC", f"-DFACTOR={factor}", f"-Wl,-rpath,{openblas.parent}"]
-        subprocess.run(["cc", *flags, "wrapper.c", openblas, "-o", f"{name}.so"], cwd=folder, check=True)
-        with (folder / "libraries.yaml").open("a") as file:
-            file.write("libraries:\n" * (not file.tell()) + f"  {name}: {{adapter: cblas, path: {name}.so}}\n")
+def wrapper(folder: Path, name: str, share: float, overhead_s: float) -> Path:
+    openblas, path = Path(find("openblas", "run this through ./run")), folder / f"{name}.so"
+    flags = ["-O2", "-shared", "-fPIC", f"-DSHARE={share}", f"-DOVERHEAD={overhead_s}", f"-Wl,-rpath,{openblas.parent}"]
+    subprocess.run(["cc", *flags, "-xc", "-", "-xnone", openblas, "-o", path], input=WRAPPER, text=True, check=True)
+    return path
 
-    compare(folder, "planted 10%", "plain", "planted", max(1, runs // 3))
-    compare(folder, "identical", "openblas", "openblas", runs)
+
+def main() -> None:
+    folder = scratch_study([], [])
+    empty_call = partial(ctypes.CDLL(wrapper(folder, "plain", 0, 0)).cblas_sgemm, *[ctypes.c_int(0)] * 14)
+    wrapper(folder, "planted", 0.1, min(timeit.repeat(empty_call, number=10_000)) / 10_000)
+    libraries = folder / "libraries.yaml"
+    libraries.write_text(
+        "libraries: {plain: {adapter: cblas, path: plain.so}, planted: {adapter: cblas, path: planted.so}}"
+    )
+
+    compare(libraries, "planted 10%", "plain", "planted", runs=2)
+    compare(libraries, "identical", "openblas", "openblas", runs=6)
     with subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) as neighbour:
         try:
-            compare(folder, "identical, bursty neighbour", "openblas", "openblas", runs)
+            compare(libraries, "identical, bursty neighbour", "openblas", "openblas", runs=6)
         finally:
             neighbour.kill()
 

@@ -1,4 +1,4 @@
-"""gridmark beside pyperf and torch.utils.benchmark, all timing the same NumPy calls. About 40 minutes."""
+"""gridmark beside pyperf and torch.utils.benchmark, all timing the same NumPy calls. About 30 minutes."""
 
 import argparse
 import json
@@ -12,6 +12,8 @@ import numpy as np
 from gridmark.intervals import Interval, independent_ratio
 from study import SIZES, gridmark, scratch_study, summary, timed
 
+# OpenBLAS keeps cubes up to this size on one thread, so it does not matter to them where the CPUs lie.
+LARGEST_UNTHREADED = 72
 OPERANDS = """
 import json, sys, numpy as np
 def operands(size):
@@ -50,7 +52,7 @@ def differences(runs: list[np.ndarray]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reruns", type=int, default=5)
+    parser.add_argument("--reruns", type=int, default=4)
     parser.add_argument("--no-pyperf", action="store_true")
     options = parser.parse_args()
     folder = scratch_study(["numpy"], SIZES)
@@ -69,11 +71,13 @@ def main() -> None:
         print(f"gridmark {walls[-1]:.1f} s, torch {torch_walls[-1]:.1f} s", flush=True)
 
     print(f"calls from {ours[0].middle.min():.2g} s to {ours[0].middle.max():.2g} s")
-    print("reruns of gridmark differ by:", differences([each.middle for each in ours]))
-    print("reruns of torch differ by:   ", differences(torch))
     ratios = [independent_ratio(first, second) for first, second in combinations(ours, 2)]
-    print(f"interval of the difference holds zero: {np.mean([(x.low <= 1) & (x.high >= 1) for x in ratios]):.1%}")
-    print(f"median half-width: {np.median([each.high / each.middle - 1 for each in ours]):.1%}")
+    holds = np.array([(each.low <= 1) & (each.high >= 1) for each in ratios])
+    for title, some in {"all cases": slice(None), "calls on one thread": np.array(SIZES) <= LARGEST_UNTHREADED}.items():
+        print(f"{title}:\n  reruns of gridmark differ by", differences([each.middle[some] for each in ours]))
+        print("  reruns of torch differ by   ", differences([each[some] for each in torch]))
+        print(f"  the interval of the difference holds zero in {holds[:, some].mean():.1%}")
+        print(f"  median half-width {np.median([(each.high / each.middle - 1)[some] for each in ours]):.1%}")
     if pyperf:
         means, seconds = np.array(pyperf).T
         total = seconds[: len(SIZES)].sum()
