@@ -4,6 +4,9 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
+from gridmark.errors import InputError
 from gridmark.machine.probes import _content
 from gridmark.plan import make_plans
 from project import ADAPTER, cubes
@@ -49,6 +52,39 @@ def test_an_adapters_helpers_kernels_and_options_count(project):
         seen.append(keys(project))
     assert len({each["mine"] for each in seen}) == 4 and seen[0] == seen[-1]
     assert len({each["numpy"] for each in seen}) == 1
+
+
+def test_what_an_adapter_loads_only_for_a_case_counts_too(project):
+    project.adapter("mine", ADAPTER + "    def later(self):\n        import helper\n        open('k.cl')\n")
+    project.suite(["mine"], cubes(8))
+    seen = set()
+    for helper, kernel in ["11", "21", "22"]:
+        project.write("helper.py", helper), project.write("k.cl", kernel)
+        seen.add(keys(project)["mine"])
+    assert len(seen) == 3
+
+
+def test_an_adapter_may_build_its_library_and_keep_notes_as_it_loads(project, blas):
+    blas("source")
+    start = """
+import ctypes, pathlib, shutil
+ctypes.CDLL(shutil.copy("libsource.so", "./libbuilt.so"))
+notes = pathlib.Path(__file__).with_name("notes")
+notes.write_text(notes.read_text() + "x")
+"""
+    project.write("notes", "")
+    project.adapter("mine", start + ADAPTER)
+    project.suite(["mine"], cubes(8))
+    assert [project.measure()["status"].tolist() for _ in range(2)] == [["ok"], ["ok"]]
+    assert len(project.stored()) == 1
+
+
+def test_a_library_that_changes_during_a_run_stops_it(project):
+    project.adapter("mine", ADAPTER.replace("a, b, c =", "open(__file__, 'a').write('#'); a, b, c ="))
+    project.suite(["mine"], cubes(8))
+    with pytest.raises(InputError, match="mine changed while it was being measured"):
+        project.measure()
+    assert project.stored().empty
 
 
 def test_a_librarys_variables_count_but_not_snakemakes(project, monkeypatch):

@@ -23,7 +23,8 @@ def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
         if name not in in_suites and name not in config.settings.libraries:
             files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
-    return [_study(config, suite, _lineups(config, suite), measuring) for suite in suites]
+    lineups = {suite: _lineups(config, suite) for suite in suites}
+    return [_study(config, suite, lineups[suite], measuring) for suite in suites if any(lineups[suite])]
 
 
 def load_duel(config: Configuration, old: str, new: str) -> Study:

@@ -15,7 +15,7 @@ from gridmark.digests import digest
 from gridmark.libraries import ADAPTERS
 from gridmark.machine import host, variables
 from gridmark.machine.devices import Device
-from gridmark.machine.probes import Answer, Probe, are_current, ask
+from gridmark.machine.probes import Answer, Probe, ask
 from gridmark.study import Library
 from gridmark.workloads import Case
 
@@ -41,9 +41,6 @@ class Build:
     @property
     def version(self) -> str | None:
         return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
-
-    def is_unchanged(self) -> bool:
-        return are_current(self.answer.files)
 
     def key(self, case: Case) -> str:
         text = f"{self._setting} {_workload_code(type(case))} {case.id}"

@@ -49,6 +49,11 @@ class Answer:
     contents: str  # a digest of the files that were loaded
     files: Stamps  # how each of them looked
     surroundings: Stamps  # and each place where others could appear
+    prefix: str  # of the environment
+
+    def still_holds(self) -> bool:
+        """A file may be touched, or built again by its own adapter, and still be the same."""
+        return _are_current(self.files) or _contents(self.files, self.prefix) == self.contents
 
 
 def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False) -> list[Answer]:
@@ -59,7 +64,7 @@ def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False) -> list[A
     return list(filter(None, answers))
 
 
-def are_current(stamps: Stamps) -> bool:
+def _are_current(stamps: Stamps) -> bool:
     return _stamps(stamps) == stamps
 
 
@@ -75,12 +80,11 @@ def _run(probe: Probe, timeout: float) -> Answer:
     searched = [each for name in SEARCH_PATHS for each in os.environ.get(name, "").split(":") if each]
     places = [*searched, *reply.get("installed_in", []), probe.python, "/etc/ld.so.cache"]
     surroundings = _stamps([*places, *map(str, WORKER_CODE.glob("*.py"))])
-    prefix = os.fsencode(reply.get("prefix", sys.prefix))
-    contents = digest(sorted({_content(path, prefix) for path in {Path(file).resolve() for file in files}}))
+    prefix = reply.get("prefix", sys.prefix)
     reason = tidy(reply["reason"]) if "reason" in reply else None
-    answer = Answer(reply["status"], reason, reply.get("result"), contents, files, surroundings)
-    # A library that failed to load may be waiting for a file that nobody can name in advance.
-    if answer.status in ("ok", "unsupported") or not probe.files:
+    answer = Answer(reply["status"], reason, reply.get("result"), _contents(files, prefix), files, surroundings, prefix)
+    # A user's library that is unavailable may be waiting for a file that nobody can name in advance.
+    if answer.status in ("ok", "unsupported") or (answer.status == "unavailable" and not probe.files):
         with suppress(OSError):  # a read-only home only makes the next plan slower
             path = _cache_file(probe)
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,7 +97,7 @@ def _run(probe: Probe, timeout: float) -> Answer:
 def _recall(probe: Probe) -> Answer | None:
     with suppress(OSError, ValueError, TypeError):
         answer = Answer(**json.loads(_cache_file(probe).read_text()))
-        if are_current(answer.files) and are_current(answer.surroundings):
+        if _are_current(answer.files) and _are_current(answer.surroundings):
             return answer
     return None
 
@@ -111,6 +115,11 @@ def _stamps(paths: Iterable[str]) -> Stamps:
             status = os.stat(path)  # noqa: PTH116 (five times quicker than Path, on thousands of files)
             stamps[path] = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
     return stamps
+
+
+def _contents(files: Iterable[str], prefix: str) -> str:
+    paths = {Path(file).resolve() for file in files}
+    return digest(sorted({_content(path, os.fsencode(prefix)) for path in paths}))
 
 
 def _content(path: Path, prefix: bytes) -> str:

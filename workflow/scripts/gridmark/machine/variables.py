@@ -29,10 +29,12 @@ def inherited(beginnings: tuple[str, ...]) -> dict[str, str]:
 
 
 def for_cpus(cpus: Sequence[int]) -> dict[str, str]:
-    """One thread for each of these CPUs, each staying on its own, unless the user has chosen otherwise."""
+    """One thread for each of these CPUs.
+
+    OpenMP's threads are left unbound: binding pins the main thread too, and with it any pool that starts later.
+    """
     defaults = {
         "MKL_DYNAMIC": "FALSE",  # or MKL would use fewer threads than it is asked to
-        "OMP_PROC_BIND": "TRUE",
         # PoCL binds its threads to CPUs 0, 1, ... whether or not they were given to it.
         "POCL_AFFINITY": str(int(sorted(cpus) == list(range(len(cpus))))),
     }

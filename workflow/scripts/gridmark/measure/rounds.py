@@ -60,7 +60,7 @@ class Round:
             self._dismiss(build)
 
     def _start(self, build: Build) -> None:
-        if not build.is_unchanged():
+        if not build.answer.still_holds():
             raise InputError(f"{build.library.name} changed while it was being measured; run the command again")
         probe = build.probe
         self.workers[build] = Worker(probe.python, probe.variables, probe.cpus, [self.arena.descriptor])

@@ -12,7 +12,7 @@ from gridmark.errors import Unsupported
 CPUS = Path("/sys/devices/system/cpu")
 # Caches do not drop their oldest lines strictly in order, so one pass over their size would leave some.
 EXCESS = 3
-# Taken as this process starts: OpenMP may later bind its main thread to one CPU.
+# Taken as this process starts: a library may later bind its main thread to one CPU.
 OWN_CPUS = sorted(os.sched_getaffinity(0))
 
 

@@ -121,9 +121,8 @@ class Visitor:
         changed: list[float] = []
         repeated: list[float] = []
         for shift in range(1, CACHE_TRIALS + 1):
-            inputs = [np.roll(array, shift) for array in self.operands.inputs]
             for times in (changed, repeated):
-                self._upload(inputs)
+                self._upload([np.roll(array, shift) for array in self.operands.inputs])
                 times.append(self.timer.time())
             if sum(new <= CACHE_RATIO * old for new, old in zip(changed, repeated, strict=True)) > 1:
                 return
