@@ -1,16 +1,67 @@
-"""Our OpenCL kernel beside CLBlast as shipped and OpenBLAS, measured in alternation. About a minute."""
+"""Our OpenCL GEMM beside its OpenCL peers and the device's best library, measured in alternation.
 
-from study import gridmark, scratch_study, summary
+The peers that need a build or a tuning of your own come from --configfile: clblas, miopengemm and clblast-tuned.
+About 40 minutes on two cores. The results stay in FOLDER, so a rerun measures only what changed.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from gridmark.home import HOME
+from study import gridmark
+
+PEERS = ["clblast", "clblast-tuned", "clblas", "miopengemm"]
+RANDOM_SHAPES, SEED = 30, 2027
+
+
+def measured(name: str, shapes: dict[str, object], options: argparse.Namespace, libraries: list[str]) -> pd.DataFrame:
+    suite = {"benchmarks": [{"workload": "gemm", "libraries": libraries, **shapes}]}
+    (options.folder / f"{name}.yaml").write_text(yaml.safe_dump(suite))
+    settings = [f"suite={name}.yaml", f"device={options.device}", "timeout=600"]
+    files = [f"--configfile={options.configfile.absolute()}"] if options.configfile else []
+    gridmark(options.folder, "run", "--cores=2", *files, "--config", *settings)
+    return pd.read_parquet(options.folder / f"results/{name}/summary.parquet").query("device == @options.device")
+
+
+def describe(title: str, ratios: pd.Series) -> None:
+    if not (ratios := ratios.dropna()).empty:
+        mean, worst = np.exp(np.log(ratios).mean()), f"{ratios.min():.2f} at {ratios.idxmin()}"
+        print(
+            f"  {title:42}{mean:7.2f}  on {len(ratios)} shapes, below 1 on {(ratios < 1).sum()}; the least is {worst}"
+        )
 
 
 def main() -> None:
-    folder = scratch_study(["opencl", "clblast", "openblas"], [64, 256, 777, 1024, 2000])
-    gridmark(folder, "run", "--cores", "2")
-    rows = summary(folder)
-    print(rows.groupby("library")["kernel"].first().to_string())
-    speeds = rows.pivot(index="m", columns="library", values="gflops")
-    ratios = {f"opencl/{peer}": speeds["opencl"] / speeds[peer] for peer in ["clblast", "openblas"]}
-    print(speeds.assign(**ratios).round(2).to_string())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--configfile", type=Path)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    options.folder.mkdir(exist_ok=True)
+    defined = yaml.safe_load(options.configfile.read_text())["libraries"] if options.configfile else {}
+    peers = [name for name in PEERS if name == "clblast" or name in defined]
+    best = "openblas" if options.device == "cpu" else "cublas"
+
+    sizes = np.exp(np.random.default_rng(SEED).uniform(np.log(64), np.log(2048), (RANDOM_SHAPES, 3)))
+    table, inference = str(HOME / "config/shapes/deepbench_gemm.csv"), ["inference_server", "inference_device"]
+    sets: dict[str, dict[str, object]] = {
+        "random": {"shapes": [dict(zip("mnk", each, strict=True)) for each in sizes.round().astype(int).tolist()]},
+        "deepbench": {"shapes": table, "where": {"set": inference}},
+    }
+    for name, shapes in sets.items():
+        rows = measured(name, shapes, options, ["opencl", best, *peers])
+        speeds = rows.pivot(index="case", columns="library", values="gflops")
+        ours, is_large = speeds["opencl"], rows.groupby("case")[["m", "n", "k"]].min().min(axis=1) >= 512
+        print(f"{name}: our speed over that of")
+        for peer in [*peers, best]:
+            describe(peer, ours / speeds[peer])
+        describe("the best OpenCL peer of each shape", ours / speeds[peers].max(axis=1))
+        describe(f"{best}, where all sizes are 512 or more", (ours / speeds[best])[is_large.astype(bool)])
+        print(rows[rows["status"] != "ok"].groupby(["library", "status"]).size().to_string(), flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ dependencies:
   - blis=2.0  # optional
   - onednn=3.13.4  # optional
   - clblast=1.5.2  # optional
+  - pytorch-cpu=2.13.0  # optional
   - pip:
       - altair==6.4.0
       - jinja2==3.1.6

@@ -6,37 +6,71 @@ import random
 import pytest
 
 from gridmark.libraries import LIBRARIES
-from gridmark.libraries.opencl import choose_block
-from gridmark.workloads.gemm import Gemm
 
-# What pip alone supplies on every platform. CI has all, and must not skip any.
+# What pip alone supplies on every platform.
 ALWAYS_THERE = {"numpy", "openblas", "opencl", "opencl-naive"}
+# These need a GPU or the user's own build. CI has all the others, and must not skip any.
+NOT_IN_CI = {"cublas", "clblas", "miopengemm"}
 AWKWARD = [1, 2, 5, 6, 7, 15, 16, 17, 63, 64, 65, 130, 255, 257, 530]
 
 
-def awkward_shapes(seed, repeats):
+def awkward_shapes(seed, dtypes):
     rng = random.Random(seed)
     return [
         dict(zip("mnk", rng.choices(AWKWARD, k=3), strict=True))
         | {"a_t": a_t, "b_t": b_t, "layout": layout, "batch": rng.choice([1, 3]), "dtype": dtype}
+        | ({} if dtype == "int8" else rng.choice([{}, {"alpha": -1.5}, {"beta": 1}, {"alpha": 0.3, "beta": -2}]))
         for a_t in (False, True)
         for b_t in (False, True)
         for layout in ("row", "column")
-        for dtype in ("float32", "float64")
-        for _ in range(repeats)
+        for dtype in dtypes
     ]
 
 
-@pytest.mark.parametrize("library", [*LIBRARIES, "opencl-gpu-form"])
-def test_it_computes_gemm(project, library):
-    project.define("opencl-gpu-form", adapter="opencl", form="gpu")
-    project.suite([library], awkward_shapes(library, repeats=4 if library == "opencl" else 1))
+def measured(project, library):
     rows = project.measure()
-    if set(rows["status"]) == {"unavailable"} and library not in ALWAYS_THERE and not os.environ.get("CI"):
+    is_missing = rows["version"].isna().all()
+    if is_missing and library not in ALWAYS_THERE and (library in NOT_IN_CI or not os.environ.get("CI")):
         pytest.skip(rows["reason"][0])
-    lacks = (rows["library"] == "onednn") & (rows["dtype"] == "float64")
-    assert (rows["status"] == lacks.map({True: "unsupported", False: "ok"})).all(), rows["reason"].dropna().tolist()
+    return rows
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_it_computes_gemm(project, library):
+    project.suite([library], awkward_shapes(library, ["float32", "float64"]))
+    rows = measured(project, library)
+    lacks = {"onednn": rows["dtype"] == "float64", "numpy": (rows["alpha"] != 1) | (rows["beta"] != 0)}
+    expected = lacks.get(library, rows["m"].isna()).map({True: "unsupported", False: "ok"})
+    assert (rows["status"] == expected).all(), rows["reason"].dropna().tolist()
     assert rows["version"].notna().all() and rows["kernel"].notna().all()
+
+
+@pytest.mark.parametrize("library", ["mkl", "onednn", "torch", "openblas"])
+def test_a_short_format_is_right_or_unsupported(project, library):
+    """Which of them it is depends on the CPU."""
+    project.suite([library], awkward_shapes(library, ["float16", "bfloat16", "tf32", "int8"]))
+    rows = measured(project, library)
+    assert set(rows["status"]) <= {"ok", "unsupported"}, rows["reason"].dropna().tolist()
+    done = set(rows["dtype"][rows["status"] == "ok"])
+    assert "tf32" not in done
+    assert done == {"mkl": {"int8"}, "openblas": set()}.get(library, done) and (library != "onednn" or "int8" in done)
+
+
+def test_onednn_refuses_what_it_would_only_emulate(project, monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    project.suite(["onednn"], [{"m": 64, "n": 64, "k": 300}], dtype=["int8", "bfloat16", "float16"])
+    assert measured(project, "onednn")["status"].tolist() == ["ok", "unsupported", "unsupported"]
+
+
+@pytest.mark.parametrize("library", ["opencl", "gpu-form", "torch"])
+def test_it_runs_the_peak_workloads(project, library):
+    project.define("gpu-form", adapter="opencl", form="gpu")
+    workloads = ["fma, dtype: [float32, float64]", "copy", "launch", "transfer, direction: [upload, download]"]
+    lines = (f"  - {{workload: {each}, libraries: {library}, shapes: {{size: [1, 70001]}}}}\n" for each in workloads)
+    project.write("study.yaml", "benchmarks:\n" + "".join(lines))
+    rows = measured(project, library.replace("gpu-form", "opencl"))
+    lacks = rows["workload"].isin(["fma", "transfer"] if library == "torch" else [])
+    assert (rows["status"] == lacks.map({True: "unsupported", False: "ok"})).all(), rows["reason"].dropna().tolist()
 
 
 def test_opencl_has_a_throughput_mode(project):
@@ -45,11 +79,8 @@ def test_opencl_has_a_throughput_mode(project):
     assert all(visit["calls"] > 1 for visit in project.stored()["visits"][0])
 
 
-def test_blocks_fit_the_packed_panels_and_keep_every_core_busy():
-    rng = random.Random(4)
-    for _ in range(200):
-        case, cores = Gemm(m=rng.randint(1, 5000), n=rng.randint(1, 5000), k=1), rng.choice([1, 2, 6, 16])
-        rows, columns = choose_block(case, 64, 512, cores)
-        assert columns <= 512 and columns % 64 == 0 and rows % 6 == 0
-        if min(case.sizes[:2]) > 1000:
-            assert -(-case.m // rows) * -(-case.n // columns) >= 0.75 * cores
+def test_a_library_of_the_users_build_needs_only_its_path(project):
+    project.define("clblas", path="build/libclBLAS.so")
+    project.suite(["clblas", "cublas"], [{"m": 8, "n": 8, "k": 8}])
+    rows = project.measure()
+    assert rows["status"].tolist() == ["unavailable", "unsupported"] and "build/libclBLAS.so" in rows["reason"][0]

@@ -3,6 +3,7 @@ import re
 import pandas as pd
 import pytest
 
+from gridmark.report import winners
 from gridmark.report.figures import charts, write_figures
 from gridmark.report.numbers import rounded, seconds
 from gridmark.report.page import write_page
@@ -15,12 +16,31 @@ def test_only_a_clear_lead_wins_and_means_cover_shared_cases():
     rows = pd.DataFrame(
         [("x", "a", 1, 2, 1), ("x", "b", 3, 4, 0.5), ("y", "a", 1, 3, 1), ("y", "b", 2, 4, 2), ("z", "b", 1, 2, None)],
         columns=["case", "library", "low_s", "high_s", "speedup"],
-    ).assign(gflops=1.0, noisy=False)
+    ).assign(flops=1.0, median_s=1.0, noisy=False)
     standings = Contest("gemm", "float32", "here", "a", rows).standings()
     assert [(each.library, each.wins, each.ties, each.speedup, each.compared) for each in standings] == [
         ("a", 1, 1, 1, 2),
         ("b", 1, 1, pytest.approx(1), 2),
     ]
+
+
+def test_the_winner_map_needs_a_grid_and_tells_leads_from_ties():
+    records = [
+        {"case": f"{m} {k}", "m": m, "n": 8, "k": k, "library": library, "median_s": time}
+        for m in (1, 2)
+        for k in (1, 4)
+        for library, time in [("a", 2), ("b", m * k)]
+    ]
+    rows = pd.DataFrame(records).eval("low_s = median_s * 0.9").eval("high_s = median_s * 1.1")
+    chart = winners.draw(Contest("gemm", "float32", "here", "a", rows), Look("ab"))
+    cells = pd.concat(panel.data for panel in chart.concat).sort_values(["k", "m"])
+    assert cells[["library", "lead", "is_tie"]].values.tolist() == [
+        ["b", "2.00×", False],
+        ["a", "1.00×", True],
+        ["a", "2.00×", False],
+        ["a", "4.00×", False],
+    ]
+    assert winners.draw(Contest("gemm", "float32", "here", "a", rows[rows["m"] == 1]), Look("ab")) is None
 
 
 def test_a_library_looks_the_same_among_any_others():

@@ -32,5 +32,5 @@ def test_rapl_adds_up_packages_and_survives_a_wrap(project, monkeypatch):
 
 def test_nvml_reads_the_card_at_the_devices_address(project, compile_c, monkeypatch):
     monkeypatch.setattr(meters, "NVML", str(compile_c(project.write("n.c", NVML), project.folder / "libn.so")))
-    assert meters.energy_meter(Target("gpu", 1, "pci:0000:3b")).start()() == pytest.approx(2.5)
-    assert meters.energy_meter(Target("gpu", 1, "pci:0000:3c")) is None
+    assert meters.energy_meter(Target("gpu", 1, pci_bus="0000:3b")).start()() == pytest.approx(2.5)
+    assert meters.energy_meter(Target("gpu", 1, pci_bus="0000:3c")) is None

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from gridmark.workloads.dtypes import decoded, encoded
 from gridmark.workloads.gemm import Gemm
 
 
@@ -10,10 +13,14 @@ def random_case(rng, dtype, largest=200):
     return Gemm(m=m, n=n, k=k, batch=int(rng.integers(1, 4)), dtype=dtype, **flags)
 
 
+def empty(operand):
+    return np.empty(operand.shape, operand.dtype)
+
+
 def solved(case, rng, spoil=lambda x: x):
-    inputs = [np.empty(*operand) for operand in case.inputs]
+    inputs = [empty(operand) for operand in case.inputs]
     case.fill(inputs, rng)
-    output = np.empty(*case.output)
+    output = empty(case.output)
     a, b, c = case.matrices(*map(spoil, inputs), output)
     np.matmul(a, b, out=c)
     return output, case.reference(inputs, rng)
@@ -34,6 +41,32 @@ def test_a_right_product_passes_and_one_bad_element_fails(dtype):
         assert error(output) > case.tolerance, case
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "tf32", "int8"])
+def test_one_rounding_of_the_scaled_product_passes_and_a_forgotten_term_fails(dtype):
+    rng = np.random.default_rng(4)
+    for _ in range(60):
+        case = replace(random_case(rng, dtype), **({} if dtype == "int8" else {"alpha": -0.3, "beta": 0.5}))
+        inputs, output = [empty(operand) for operand in case.inputs], empty(case.output)
+        case.fill(inputs, rng)
+        case.reset(output)
+        error = case.reference(inputs, rng)
+        a, b, c = case.matrices(*(map(tf32, inputs) if dtype == "tf32" else inputs), output)
+        product = case.alpha * (decoded(a) @ decoded(b))
+        c[:] = encoded(product + case.beta * decoded(c), c.dtype)
+        assert error(output) <= case.tolerance, case
+        c[:] = encoded(product + (dtype == "int8"), c.dtype)
+        assert error(output) > case.tolerance, case
+
+
+def test_summing_in_float16_fails():
+    case, rng = Gemm(m=20, n=20, k=500, dtype="float16"), np.random.default_rng(5)
+    inputs, output = [empty(operand) for operand in case.inputs], empty(case.output)
+    case.fill(inputs, rng)
+    a, b, c = case.matrices(*inputs, output)
+    c[0] = np.cumsum(a[0, :, :, None] * b[0], axis=1, dtype=np.float16)[:, -1]
+    assert case.reference(inputs, rng)(output) > case.tolerance
+
+
 def test_reduced_precision_fails():
     rng = np.random.default_rng(2)
     for case in [*(random_case(rng, "float32") for _ in range(100)), Gemm(m=64, n=8, k=500_000)]:
@@ -47,7 +80,7 @@ def test_reduced_precision_fails():
 def test_summing_in_the_worst_order_passes():
     rng = np.random.default_rng(3)
     for case in [Gemm(m=4, n=2, k=500_000), Gemm(m=4000, n=1, k=1000), Gemm(m=500, n=500, k=2)]:
-        inputs, output = [np.empty(*operand) for operand in case.inputs], np.empty(*case.output)
+        inputs, output = [empty(operand) for operand in case.inputs], empty(case.output)
         case.fill(inputs, rng)
         a, b, c = case.matrices(*inputs, output)
         c[0] = np.cumsum(a[0, :, :, None] * b[0], axis=1, dtype=np.float32)[:, -1]

@@ -1,19 +1,24 @@
 """The interface between gridmark and a library. A user's one-file adapter subclasses `Adapter`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gridmark.errors import Unavailable, Unsupported
-from gridmark.workloads.case import Array
+from gridmark.workloads.case import Case
+from gridmark.workloads.dtypes import Array
 
-__all__ = ["Adapter", "Call", "Description", "Target", "Unavailable", "Unsupported"]
+__all__ = ["Adapter", "Call", "Description", "Search", "Target", "Tuning", "Unavailable", "Unsupported"]
 
 Call = Callable[[], object]
+# Tuned parameters, in sections.
+Tuning = dict[str, dict[str, int]]
 # Bytes. An array that starts inside a cache line makes wide vector loads slower, by the allocator's whim.
 ALIGNMENT = 64
+# Drivers report a GPU's first cache, not its last. Writing this much goes well past the largest of today.
+SWEEP_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,14 @@ class Target:
     kind: str  # cpu or gpu
     threads: int
     opencl_address: str | None = None  # the device within the worker's one OpenCL driver
+    pci_bus: str | None = None  # a card's domain and bus, such as 0000:3b
+
+    def among(self, cards: Sequence[tuple[int, int]]) -> int:
+        """The position of this card in an API's list, given each one's PCI domain and bus."""
+        buses = [f"{domain:04x}:{bus:02x}" for domain, bus in cards]
+        if self.pci_bus is None or self.pci_bus not in buses:
+            raise Unsupported(f"none of the library's {len(cards)} GPUs is this card")
+        return buses.index(self.pci_bus)
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,16 @@ class Description:
     kind: str = "cpu"  # of the device that it really runs on
 
 
+class Search(NamedTuple):
+    """Parameters for `gridmark tune` to try, and the cases whose time they decide."""
+
+    section: str  # of the tuning
+    cases: list[Case]
+    start: dict[str, int]
+    # Each step lists rival settings of one parameter, or of a few that only make sense together.
+    steps: list[list[dict[str, int]]]
+
+
 class Adapter:
     """Moves data, and turns a case into a call. As it stands it serves libraries that work in host memory.
 
@@ -45,6 +68,8 @@ class Adapter:
 
     # Whether NumPy does some of the timed work, so that upgrading it can change the result.
     computes_with_numpy: ClassVar[bool] = True
+    # Those that the library really computes in on this device. A case in any other is unsupported.
+    dtypes: Collection[str] = ("float32", "float64")
     # Blocks until the device has finished. None where the call itself does.
     wait: Call | None = None
     # Empties a GPU's caches and waits. gridmark empties a CPU's itself.
@@ -55,6 +80,14 @@ class Adapter:
 
     def describe(self) -> Description:
         return Description()
+
+    def searches(self, dtype: str) -> list[Search]:
+        """What can be tuned. The constructor then gets what was found as its option `tuning`."""
+        return []
+
+    def pin(self, like: Array) -> Array:
+        """Host memory that the device can reach directly, for the `transfer` workload."""
+        raise Unsupported("the library transfers nothing on this device")
 
     def allocate(self, like: Array) -> Any:
         raw = np.empty(like.nbytes + ALIGNMENT, np.uint8)

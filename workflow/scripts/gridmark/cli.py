@@ -97,6 +97,24 @@ def compare(
     raise typer.Exit(run_gate(configuration, old, new, threshold, out, "suite" in configuration.layers[-1].data))
 
 
+@app.command()
+def tune(
+    more: MoreValues = None,
+    budget: Annotated[str, typer.Option(help="The time to spend, such as 90s, 5min or 1h.")] = "5min",
+    dtype: Annotated[str, typer.Option(help="One, or several as a,b.")] = "float32",
+    config: Values = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
+    """Search for the best parameters of our OpenCL kernels, and save them for this system and driver.
+
+    `--config device=gpu0` chooses the device, and `library=NAME` another library that can be tuned.
+    """
+    from gridmark.tune.command import run_tuner
+
+    run_tuner(_configuration(config, more, files, folder), budget, dtype)
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
 def run(context: typer.Context) -> None:
     """Run Snakemake on gridmark's Snakefile, from any folder."""

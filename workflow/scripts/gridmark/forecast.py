@@ -53,7 +53,8 @@ class Forecast:
         return measuring_s + ceil(measuring_s / GROUP_S) * libraries * STARTING_S * min(1, self.effort.budget)
 
     def _note(self, runner: tuple[str, int, str], flops: float, call_s: float) -> None:
-        self._largest[runner] = max((flops, call_s), self._largest.get(runner, (0, 0)))
+        if flops:
+            self._largest[runner] = max((flops, call_s), self._largest.get(runner, (0, 0)))
 
 
 def _runner(wanted: Wanted) -> tuple[str, int, str]:

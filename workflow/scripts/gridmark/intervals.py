@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
-from gridmark.workloads.case import Array
+from gridmark.workloads.dtypes import Array
 
 # The share of rounds at each end whose size does not count, so that a few spoilt ones cannot widen an interval.
 TRIMMED = 0.2

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gridmark import remeasuring
+from gridmark.ceilings import Ceilings, ceilings
 from gridmark.digests import digest
 from gridmark.errors import stop
 from gridmark.machine.builds import Build, find_builds
@@ -64,10 +65,15 @@ class Plan:
             for entry in filter(None, chosen.values())
         ]
 
+    def ceilings(self) -> Ceilings:
+        return ceilings(self.study, self.store.newest.values())
+
     def summary_digest(self) -> str:
         """Stands for all that the summary is made from."""
         shown = sorted((each.id, each.device) for each in self.summary_entries())
-        return digest(shown, [case.id for case in self.study.cases], self.study.baseline)
+        return digest(
+            shown, [case.id for case in self.study.cases], self.study.baseline, sorted(self.ceilings().items())
+        )
 
     def measured_nothing(self) -> bool:
         entries = (self.store.newest.get(wanted.key) for wanted in self.wanted)
@@ -86,7 +92,8 @@ def make_plan(study: Study, store: Store, afresh: bool = False) -> Plan:
     for device in devices:
         builds = {each.library.name: each for each in find_builds(device, libraries, study.effort.timeout, afresh)}
         for case, names in study.cases.items():
-            wanted += [Wanted(case, builds[name], builds[name].key(case)) for name in names]
+            if study.only_on.get(case, device.kind) == device.kind:
+                wanted += [Wanted(case, builds[name], builds[name].key(case)) for name in names]
     return Plan(study, store, devices, wanted, remeasuring.superseded(study, store))
 
 

@@ -9,6 +9,7 @@ from gridmark.workloads import Case
 
 RESULTS = Path("results")
 STORE = RESULTS / "store"
+TUNINGS = RESULTS / "tuning"
 
 # An interval needs this many rounds, however long they take.
 FEWEST_ROUNDS = 3
@@ -51,6 +52,8 @@ class Study:
     baseline: str | None
     # Every case of the suite, with the libraries that this run measures it on.
     cases: dict[Case, tuple[str, ...]]
+    only_on: dict[Case, str]  # those that are for one kind of device
+    peak_cases: frozenset[Case]  # of the suite `peak`, whose results are the ceilings of every other
     libraries: dict[str, Library]
     devices: tuple[DeviceRequest, ...]
     effort: Effort

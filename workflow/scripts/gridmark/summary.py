@@ -1,6 +1,7 @@
 """From raw samples to one row for each case, system and library."""
 
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from gridmark.ceilings import MEMORY, Ceilings
 from gridmark.intervals import Interval, independent_ratio, time_interval
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
 from gridmark.spreadsheets import write_csv
+from gridmark.workloads import WORKLOADS
 
 # Rows that agree in these may be ranked against each other.
 CONTEST = ["system", "threads", "workload", "dtype"]
@@ -21,12 +24,14 @@ PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 CALLS_BEYOND = 10
 FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
 LAST_COLUMNS = [
-    *["status", "reason", *TIMES, "gflops", "baseline", "speedup", "speedup_low", "speedup_high"],
+    *["status", "reason", *TIMES, "gflops", "gbps", "baseline", "speedup", "speedup_low", "speedup_high"],
     *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
     *["prepare_s", "first_call_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
-    *["flops", "hardware", "kernel", "driver", "build"],
+    *["flops", "bytes", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "key"],
 ]
+# A parameter is empty in the rows of other workloads, and must not turn into a float for that.
+NULLABLE: dict[object, str] = {int: "Int64", bool: "boolean"}
 
 
 def summarise(plan: Plan) -> pd.DataFrame:
@@ -38,15 +43,16 @@ def summarise(plan: Plan) -> pd.DataFrame:
     rows = rows.join(_from_visits(stored["visits"].combine_chunks(), (rows["status"] == "ok").to_numpy()))
     is_wide = rows["high_s"] > rows["median_s"] * (1 + rows["precision"])
     rows["noisy"] = is_wide | (rows["disturbed"] & (rows["status"] == "ok"))
-    rows["gflops"] = rows["flops"] / rows["median_s"] / 1e9
 
-    records = ({"case_id": case.id, "case": case.label, "phase": "forward"} | case.record for case in plan.study.cases)
-    cases = pd.DataFrame(records).rename_axis("position").reset_index()
+    cases = _cases(plan)
     rows = rows.merge(cases, on="case_id").merge(_provenance(rows["provenance"]), on="provenance")
+    rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
+    rows["gbps"] = rows["bytes"] / rows["median_s"] / 1e9
+    rows = _with_ceilings(rows, plan.ceilings())
     rows = rows.sort_values(["system", "threads", "position", "library"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
     rows = _with_speedups(rows, plan.study.baseline)
-    parameters = [name for name in cases if name not in [*FIRST_COLUMNS, "case_id", "position"]]
+    parameters = [name for name in cases if name not in [*FIRST_COLUMNS, "case_id", "position", "bytes"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS]])
 
 
@@ -56,6 +62,24 @@ def write_summary(plan: Plan, parquet: Path, csv: Path) -> None:
     metadata = table.schema.metadata | {SUMMARY_DIGEST_KEY: plan.summary_digest()}
     pq.write_table(table.replace_schema_metadata(metadata), parquet)
     write_csv(rows, csv)
+
+
+def _cases(plan: Plan) -> pd.DataFrame:
+    cases = pd.DataFrame(
+        {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)} | case.record
+        for case in plan.study.cases
+    )
+    parameters = (each for name in cases["workload"].unique() for each in fields(WORKLOADS[name]))
+    types = {each.name: NULLABLE[each.type] for each in parameters if each.type in NULLABLE}
+    return cases.astype(types).rename_axis("position").reset_index()
+
+
+def _with_ceilings(rows: pd.DataFrame, ceilings: Ceilings) -> pd.DataFrame:
+    places = list(zip(rows["system"], rows["threads"], rows["dtype"], strict=True))
+    return rows.assign(
+        peak_gflops=np.array([ceilings.get(place, np.nan) for place in places]),
+        peak_gbps=np.array([ceilings.get((system, threads, MEMORY), np.nan) for system, threads, _ in places]),
+    )
 
 
 def _from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
@@ -100,9 +124,16 @@ def _percentiles(latencies: np.ndarray) -> list[float]:
 
 
 def _provenance(texts: pd.Series) -> pd.DataFrame:
-    records = ({"provenance": text, **(facts := json.loads(text)), **facts["hardware"]} for text in texts.unique())
+    records = []
+    for text in texts.unique():
+        facts = json.loads(text)
+        tuning = facts["options"].get("tuning")
+        records.append(
+            {"provenance": text, "tuning": json.dumps(tuning) if tuning else None} | facts | facts["hardware"]
+        )
     columns = {
         "provenance": "str",
+        "tuning": "str",
         "cpu": "str",
         "memory_gib": "float",
         "os": "str",

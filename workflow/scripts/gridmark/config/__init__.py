@@ -1,23 +1,32 @@
 """From the user's configuration and suites to studies. All bad input is found here, before any job."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
 from gridmark.config.settings import Configuration
 from gridmark.config.suites import Suite
+from gridmark.home import HOME
+from gridmark.libraries import LIBRARIES
 from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
-__all__ = ["Configuration", "load_duel", "load_studies"]
+__all__ = ["Configuration", "load_duel", "load_studies", "load_suites"]
 
 # Cases times libraries times devices. Planning this many takes about a gigabyte.
 LARGEST_MATRIX = 1_000_000
 
 
+def load_suites(config: Configuration) -> list[Suite]:
+    known = library_names(config)
+    suites = [Suite(path, known, config) for path in suite_files(config)]
+    config.refuse_others(but=[name for suite in suites for name in suite.settings])
+    return suites
+
+
 def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
     """One for each suite. Without `measuring` they ask for no device and no library, so none need be present."""
-    known = library_names(config)
-    suites = [Suite(path, known) for path in suite_files(config)]
+    suites = load_suites(config)
     in_suites = list(dict.fromkeys(name for suite in suites for name in suite.libraries))
     for name in selected_libraries(config) or []:
         if name not in in_suites and name not in config.settings.libraries:
@@ -29,11 +38,11 @@ def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
 
 def load_duel(config: Configuration, old: str, new: str) -> Study:
     """All the cases of the suites on these two libraries, whichever libraries the suites name."""
-    known = library_names(config)
-    suites = [Suite(path, known) for path in suite_files(config)]
+    suites = load_suites(config)
     both = tuple(dict.fromkeys([old, new]))
     studies = [_study(config, each, [both] * len(each.benchmarks), measuring=True) for each in suites]
-    return replace(studies[0], cases={case: both for study in studies for case in study.cases})
+    kinds = _kinds((case, study.only_on.get(case)) for study in studies for case in study.cases)
+    return replace(studies[0], cases={case: both for study in studies for case in study.cases}, only_on=kinds)
 
 
 def _lineups(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
@@ -54,13 +63,25 @@ def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], 
     for benchmark, names in zip(suite.benchmarks, lineups, strict=True):
         for case in benchmark.cases():
             cases[case] = tuple(dict.fromkeys(cases[case] + names)) if case in cases else names
+    is_restricted = any(each.only_on for each in suite.benchmarks)
+    peak = Suite(HOME / "config/suites/peak.yaml", LIBRARIES, config)
 
     return Study(
         suite=suite.name,
         baseline=suite.baseline,
         cases=cases,
+        only_on=_kinds((case, each.only_on) for each in suite.benchmarks if is_restricted for case in each.cases()),
+        peak_cases=frozenset(case for each in peak.benchmarks for case in each.cases()),
         libraries={name: library_named(config, name) for name in selected} if measuring else {},
         devices=devices if measuring else (),
         effort=Effort(settings.precision, settings.budget, settings.timeout),
         remeasure=settings.remeasure,
     )
+
+
+def _kinds(wishes: Iterable[tuple[Case, str | None]]) -> dict[Case, str]:
+    """The cases that are only ever asked for on one kind of device."""
+    kinds: dict[Case, str | None] = {}
+    for case, kind in wishes:
+        kinds[case] = kind if kinds.get(case, kind) == kind else None
+    return {case: kind for case, kind in kinds.items() if kind}

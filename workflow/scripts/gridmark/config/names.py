@@ -5,13 +5,14 @@ import re
 import sys
 from pathlib import Path
 
+from gridmark.config.clblast_tuning import read_clblast_tuning
 from gridmark.config.documents import Route, shown
 from gridmark.config.settings import Configuration, LibrarySection
 from gridmark.config.spelling import respelled
 from gridmark.errors import unknown
 from gridmark.home import HOME
 from gridmark.libraries import ADAPTERS, LIBRARIES
-from gridmark.study import STORE, DeviceRequest, Library
+from gridmark.study import STORE, TUNINGS, DeviceRequest, Library
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
@@ -33,7 +34,11 @@ def suite_files(config: Configuration) -> list[Path]:
                 raise config.error(["suite"], problem)
             raise config.error(["suite"], unknown("suite", name, named))
         # The name becomes a folder under results/, and Snakemake reads braces in a path as wildcards.
-        if path.stem.casefold() == STORE.name or path.stem.startswith(".") or re.search(r"[{}]", path.stem):
+        if (
+            path.stem.casefold() in (STORE.name, TUNINGS.name)
+            or path.stem.startswith(".")
+            or re.search(r"[{}]", path.stem)
+        ):
             raise config.error(["suite"], f"a suite cannot be named {path.stem!r}; rename {shown(path)}")
         if chosen.setdefault(path.stem, path) != path:
             raise config.error(["suite"], f"two suites are named {path.stem!r}; rename one")
@@ -106,6 +111,11 @@ def library_named(config: Configuration, name: str) -> Library:
         adapter = str(path)
     if section.path:
         options["path"] = str(config.path(["libraries", name, "path"], section.path))
+    if adapter == "clblast" and "tuning" in options:
+        route = ["libraries", name, "tuning"]
+        if not (path := config.path(route, str(options["tuning"]))).exists():
+            raise config.error(route, f"expected a file or a folder of CLBlast's tuners; there is no {shown(path)}")
+        options["tuning"] = read_clblast_tuning(path)
     python = _interpreter(config, name, section.environment) if section.environment else sys.executable
     return Library(name, adapter, options, python)
 

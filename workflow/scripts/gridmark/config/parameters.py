@@ -1,5 +1,6 @@
 """Reading the values of a workload's parameters, as YAML or a spreadsheet gives them."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import MISSING, fields
@@ -19,6 +20,9 @@ TRUTHS = {
 OTHER_NAMES = {
     **dict.fromkeys(["fp32", "f32", "float", "single"], "float32"),
     **dict.fromkeys(["fp64", "f64", "double"], "float64"),
+    **dict.fromkeys(["fp16", "f16", "half"], "float16"),
+    **dict.fromkeys(["bf16"], "bfloat16"),
+    **dict.fromkeys(["i8", "s8"], "int8"),
     **dict.fromkeys(["row-major", "c"], "row"),
     **dict.fromkeys(["column-major", "col", "f"], "column"),
 }
@@ -27,7 +31,7 @@ OTHER_NAMES = {
 @cache
 def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
     """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
-    plain: dict[object, Callable[[object], Any]] = {int: _size, bool: _truth}
+    plain: dict[object, Callable[[object], Any]] = {int: read_size, float: _number, bool: _truth}
     return {each.name: plain.get(each.type) or partial(_choice, get_args(each.type)) for each in fields(workload)}
 
 
@@ -35,7 +39,7 @@ def required(workload: type[Case]) -> list[str]:
     return [each.name for each in fields(workload) if each.default is MISSING]
 
 
-def _size(value: object) -> int:
+def read_size(value: object) -> int:
     text, readings = str(value).strip(), set()
     if re.fullmatch(r"[+-]?\d{1,30}([.,]\d{1,30})?(e[+-]?\d\d?)?", text, re.IGNORECASE):
         number = Decimal(text.replace(",", "."))
@@ -47,6 +51,16 @@ def _size(value: object) -> int:
     if not readings or not 1 <= min(readings) <= LARGEST_SIZE:
         raise ValueError(f"expected a whole number from 1 to {LARGEST_SIZE:,}, not {value!r}")
     return readings.pop()
+
+
+def _number(value: object) -> float:
+    text = str(value).strip().replace("\u2212", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{text!r} could have a decimal comma or a thousands comma; write it without one")
+    is_number = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", text, re.IGNORECASE)
+    if not is_number or not math.isfinite(number := float(text.replace(",", "."))):
+        raise ValueError(f"expected a number, not {value!r}")
+    return number
 
 
 def _truth(value: object) -> bool:

@@ -1,6 +1,6 @@
 """The configuration: its keys, and the files and command-line values that it is merged from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_
 from gridmark.config.documents import Document, Route, Section, first_problem
 from gridmark.errors import InputError, unknown
 from gridmark.home import HOME
+from gridmark.libraries import LIBRARIES
 
 
 def _split(names: object) -> object:
@@ -46,6 +47,10 @@ class LibrarySection(Section):
 
 
 class Settings(Section):
+    """All other keys are settings of the suites."""
+
+    model_config = ConfigDict(extra="allow")
+
     suite: Names = ["quick"]  # noqa: RUF012
     device: Names = ["cpu"]  # noqa: RUF012
     library: Names | None = None
@@ -70,6 +75,19 @@ class Settings(Section):
             raise ValueError("plural keys define names; to select some, use `device` or `library`")
         return value or {}
 
+    @field_validator("libraries", mode="before")
+    @classmethod
+    def _completes_built_ins(cls, value: object) -> object:
+        """A built-in library can be given options without naming its adapter."""
+        if not isinstance(value, dict):
+            return value
+        return {
+            name: {"adapter": LIBRARIES[name]["adapter"]} | ({} if "path" in given else LIBRARIES[name]) | given
+            if name in LIBRARIES and isinstance(given, dict) and "adapter" not in given
+            else given
+            for name, given in value.items()
+        }
+
 
 class Configuration:
     """Later layers win: gridmark's config/config.yaml, the working folder's, each --configfile, then --config."""
@@ -85,6 +103,15 @@ class Configuration:
             self.settings = Settings.model_validate(reduce(_merged, (layer.data for layer in self.layers), {}))
         except ValidationError as error:
             raise self.error(*first_problem(error)) from error
+
+    @property
+    def others(self) -> dict[str, Any]:
+        return self.settings.model_extra or {}
+
+    def refuse_others(self, but: Collection[str]) -> None:
+        for key in self.others:
+            if key not in but:
+                raise self.error([key], unknown("key", key, [*Settings.model_fields, *but]))
 
     def place(self, route: Route) -> str:
         return self._source(route).place(route)

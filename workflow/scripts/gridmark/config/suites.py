@@ -1,24 +1,22 @@
 """A suite file, checked and expanded into cases."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from gridmark.config.axes import Axes, AxisReader, listed
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.parameters import readers, required
-from gridmark.config.settings import Names
+from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.spelling import column_name, plain, respelled
 from gridmark.config.tables import read_table
-from gridmark.errors import unknown
+from gridmark.errors import InputError, unknown
 from gridmark.workloads import WORKLOADS, Case
-
-# For each parameter, the values that multiply.
-Axes = dict[str, list[Any]]
 
 
 class BenchmarkSection(Section):
@@ -30,10 +28,12 @@ class BenchmarkSection(Section):
     libraries: Names
     shapes: Any
     where: dict[str, Any] | None = None
+    only_on: Literal["cpu", "gpu"] | None = None
 
 
 class SuiteSection(Section):
     baseline: str | None = None
+    settings: dict[str, Any] = {}  # noqa: RUF012
     benchmarks: list[dict[str, Any]] = Field(min_length=1)
 
 
@@ -43,6 +43,8 @@ class Benchmark:
     libraries: list[str]
     shared: Axes
     shapes: list[Axes]
+    only_on: str | None
+    place: str  # to begin an error message
 
     @property
     def size(self) -> int:
@@ -53,11 +55,14 @@ class Benchmark:
         for shape in self.shapes:
             axes = self.shared | shape
             for values in product(*axes.values()):
-                yield self.workload(**dict(zip(axes, values, strict=True)))
+                try:
+                    yield self.workload(**dict(zip(axes, values, strict=True)))
+                except ValueError as error:
+                    raise InputError(f"{self.place}: {error}") from error
 
 
 class Suite:
-    def __init__(self, path: Path, libraries: Collection[str]) -> None:
+    def __init__(self, path: Path, libraries: Collection[str], config: Configuration) -> None:
         self.name = path.stem
         self.document = document = Document.read(path)
         self.known_libraries = libraries
@@ -65,6 +70,13 @@ class Suite:
             section = SuiteSection.model_validate(document.data)
         except ValidationError as error:
             raise document.error(*first_problem(error)) from error
+        self.settings = section.settings
+        for name in self.settings:
+            # Snakemake's --config takes no shorter name.
+            if name in Settings.model_fields or len(name) < 2 or not name.isidentifier():
+                problem = "a setting needs a name of two or more letters, digits or _ that gridmark does not use"
+                raise document.error(["settings", name], problem)
+        self.reader = AxisReader(document, self.settings, config)
         self.benchmarks = [self._benchmark(["benchmarks", i], each) for i, each in enumerate(section.benchmarks)]
         self.libraries = list(dict.fromkeys(name for each in self.benchmarks for name in each.libraries))
         self.baseline = section.baseline and respelled(section.baseline, libraries)
@@ -93,26 +105,23 @@ class Suite:
                 raise error([*route, "libraries", *step], unknown("library", name, self.known_libraries))
 
         workload = WORKLOADS[plain(section.workload)]
-        shared = self._axes(route, workload, section.model_extra or {})
+        shared = self.reader.axes(route, workload, section.model_extra or {})
         if isinstance(section.shapes, str):
             shapes = self._table(route, workload, section, shared)
         else:
             shapes = self._inline(route, workload, section, shared)
-        for axes in shapes:
-            if "cold" in (shared | axes).get("cache", []) and "throughput" in (shared | axes).get("mode", []):
-                raise error(route, "a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
-        return Benchmark(workload, libraries, shared, shapes)
+        return Benchmark(workload, libraries, shared, shapes, section.only_on, self.document.place(route))
 
     def _inline(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
         if section.where is not None:
             raise self.document.error([*route, "where"], "`where` selects rows of a table, and `shapes` is not one")
-        listed = [section.shapes] if isinstance(section.shapes, dict) else section.shapes
-        if not (listed and isinstance(listed, list) and all(isinstance(each, dict) for each in listed)):
+        given = [section.shapes] if isinstance(section.shapes, dict) else section.shapes
+        if not (given and isinstance(given, list) and all(isinstance(each, dict) for each in given)):
             example = ", ".join(f"{name}: 64" for name in required(workload))
             raise self.document.error([*route, "shapes"], f"expected a CSV file, or a list such as [{{{example}}}]")
         shapes = []
-        for index, shape in enumerate(listed):
-            shapes.append(self._axes([*route, "shapes", index], workload, shape))
+        for index, shape in enumerate(given):
+            shapes.append(self.reader.axes([*route, "shapes", index], workload, shape))
             if problem := _gap_or_overlap(workload, shared, shapes[-1]):
                 raise self.document.error([*route, "shapes", index], problem)
         return shapes
@@ -123,7 +132,10 @@ class Suite:
         if not path.is_file():
             neighbours = sorted(each.name for each in path.parent.glob("*.csv"))
             raise error([*route, "shapes"], f"in {shown(path.parent)}: {unknown('table', path.name, neighbours)}")
-        where = {column_name(name): _listed(value) for name, value in (section.where or {}).items()}
+        where = {
+            column_name(name): listed(self.reader.resolved([*route, "where", name], value))
+            for name, value in (section.where or {}).items()
+        }
         table = read_table(path, workload, list(where))
         if problem := _gap_or_overlap(workload, shared, table.columns):
             raise error([*route, "shapes"], f"in the header of {table.name} ({', '.join(table.columns)}), {problem}")
@@ -136,31 +148,12 @@ class Suite:
                     if plain(value) not in present:
                         problem = unknown(name, value, table.labels(name))
                         raise error([*route, "where", name], f"in {table.name}: {problem}")
-        where |= self._axes(
+        where |= self.reader.axes(
             [*route, "where"], workload, {name: where[name] for name in where if name in table.parameters}
         )
         if not (shapes := [{name: [value] for name, value in each.items()} for each in table.shapes(where)]):
             raise error([*route, "where"], f"no row of {table.name} matches")
         return shapes
-
-    def _axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
-        read, axes = readers(workload), {}
-        for key, values in given.items():
-            if (name := plain(key)) not in read:
-                raise self.document.error([*route, str(key)], unknown("key", key, read, workload.aliases))
-            if name in axes:
-                raise self.document.error([*route, key], f"{name!r} is given twice")
-            try:
-                axes[name] = list(dict.fromkeys(map(read[name], _listed(values))))
-            except ValueError as error:
-                raise self.document.error([*route, key], str(error)) from error
-            if not axes[name]:
-                raise self.document.error([*route, key], "the list is empty")
-        return axes
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _gap_or_overlap(workload: type[Case], shared: Axes, own: Collection[str]) -> str | None:

@@ -9,6 +9,8 @@ BLAS = (*OPENBLAS, *OPENMP, "MKL_", "BLIS_")
 OPENCL = ("POCL_", "PYOPENCL_BUILD_OPTIONS", "CL_CONFIG_", "DPCPP_CPU_", "SYCL_CPU_", "CLBLAST_")
 ONEDNN = (*OPENMP, "ONEDNN_", "DNNL_")
 NUMPY = (*BLAS, "NPY_", "NUMPY_")
+CUDA = ("CUBLAS", "NVIDIA_TF32_", "CUDA_LAUNCH_")
+TORCH = (*BLAS, *ONEDNN, *CUDA, "TORCH_", "PYTORCH_", "ATEN_", "ROCBLAS_", "HIPBLASLT_")
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,16 @@ ADAPTERS = {
     "numpy": AdapterFacts(NUMPY),
     "cblas": AdapterFacts(BLAS, {"path": (), "vendor": ("openblas", "mkl", "blis")}),
     "onednn": AdapterFacts(ONEDNN, {"path": ()}),
-    "clblast": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
+    "clblast": AdapterFacts(OPENCL, {"path": (), "tuning": ()}, uses_opencl=True),
+    "clblas": AdapterFacts((*OPENCL, "AMD_CLBLAS_", "CLBLAS_"), {"path": ()}, uses_opencl=True),
+    "miopengemm": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
+    "cublas": AdapterFacts((*CUDA, "CUPY_")),
+    "torch": AdapterFacts(TORCH),
     "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
     "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
 }
 # A user's adapter may use anything.
-USER_ADAPTER = AdapterFacts((*NUMPY, *ONEDNN, *OPENCL), uses_opencl=True)
+USER_ADAPTER = AdapterFacts((*NUMPY, *TORCH, *OPENCL), uses_opencl=True)
 
 LIBRARIES: dict[str, dict[str, str]] = {
     "numpy": {"adapter": "numpy"},
@@ -41,4 +47,8 @@ LIBRARIES: dict[str, dict[str, str]] = {
     "clblast": {"adapter": "clblast"},
     "opencl": {"adapter": "opencl"},
     "opencl-naive": {"adapter": "opencl-naive"},
+    "torch": {"adapter": "torch"},
+    "clblas": {"adapter": "clblas"},
+    "miopengemm": {"adapter": "miopengemm"},
+    "cublas": {"adapter": "cublas"},
 }

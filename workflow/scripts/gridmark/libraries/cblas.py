@@ -1,13 +1,13 @@
 """Any library with the CBLAS interface: OpenBLAS, MKL, BLIS, or the user's own by `path`."""
 
-from ctypes import byref, c_int, c_void_p
+from ctypes import byref, c_float, c_int, c_int8, c_void_p
 from functools import partial
 from typing import Any
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
 from gridmark.libraries import native
 from gridmark.libraries.blas_symbols import describe_blas, symbol
-from gridmark.workloads.case import Array
+from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
 
 VENDORS = {
@@ -19,6 +19,8 @@ VENDORS = {
     "mkl": ("mkl_rt", "install mkl from conda-forge or with pip (x86-64 only)", None),
     "blis": ("blis", "install blis from conda-forge", None),
 }
+# MKL's. Its routines for float16 and bfloat16 give a C of float32, which is not the same work.
+INTEGER_GEMM, ONE_OFFSET = "cblas_gemm_s8u8s32", 173
 
 
 class Cblas(Adapter):
@@ -29,18 +31,22 @@ class Cblas(Adapter):
         self.library = native.load(path or native.find(*VENDORS[vendor]))
         if not (symbol(self.library, "cblas_sgemm") or symbol(self.library, "cblas_dgemm")):
             raise Unavailable("the library exports no cblas_sgemm; build it with its CBLAS interface")
+        if hasattr(self.library, INTEGER_GEMM):
+            self.dtypes = [*self.dtypes, "int8"]
 
     def describe(self) -> Description:
         return describe_blas(self.library)
 
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
+        if case.dtype == "int8":
+            return self._integer_gemm(case, a, b, c)
         name = f"cblas_{native.BLAS_LETTERS[case.dtype]}gemm"
         single = symbol(self.library, name)
         if not single:
             raise Unsupported(f"the library exports no {name}")
         layout = c_int(native.LAYOUTS[case.layout])
         shape = [c_int(x) for x in (native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t], *case.sizes)]
-        one, zero = (native.SCALARS[case.dtype](x) for x in (1, 0))
+        alpha, beta = native.scalars(case)
         lda, ldb, ldc = (c_int(x) for x in case.leading_dimensions)
         pointers = [[native.pointer(matrix) for matrix in array] for array in (a, b, c)]
 
@@ -49,11 +55,22 @@ class Cblas(Adapter):
         if case.batch > 1 and batched and not symbol(self.library, "openblas_get_config"):
             all_a, all_b, all_c = ((c_void_p * case.batch)(*each) for each in pointers)
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
-            group: list[Any] = [*shape, one, all_a, lda, all_b, ldb, zero, all_c, ldc]
+            group: list[Any] = [*shape, alpha, all_a, lda, all_b, ldb, beta, all_c, ldc]
             return partial(batched, layout, *map(byref, group), c_int(1), byref(c_int(case.batch)))
         return native.in_turn(
             [
-                partial(single, layout, *shape, one, one_a, lda, one_b, ldb, zero, one_c, ldc)
+                partial(single, layout, *shape, alpha, one_a, lda, one_b, ldb, beta, one_c, ldc)
                 for one_a, one_b, one_c in zip(*pointers, strict=True)
+            ]
+        )
+
+    def _integer_gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
+        modes = [native.LAYOUTS[case.layout], native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t], ONE_OFFSET]
+        start = partial(self.library[INTEGER_GEMM], *modes, *case.sizes, c_float(1))
+        (lda, ldb, ldc), no_offset = case.leading_dimensions, c_int8(0)
+        return native.in_turn(
+            [
+                partial(start, one_a, lda, no_offset, one_b, ldb, no_offset, c_float(0), one_c, ldc, byref(c_int(0)))
+                for one_a, one_b, one_c in zip(*(map(native.pointer, array) for array in (a, b, c)), strict=True)
             ]
         )

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridmark.adapter import Call, Unavailable
-from gridmark.workloads.case import Array
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.gemm import Gemm
 
 SCALARS = {"float32": ctypes.c_float, "float64": ctypes.c_double}
 BLAS_LETTERS = {"float32": "s", "float64": "d"}
@@ -45,8 +46,13 @@ def pointer(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
+def scalars(case: Gemm) -> list[object]:
+    """Alpha and beta."""
+    return [SCALARS[case.dtype](each) for each in (case.alpha, case.beta)]
+
+
 def in_turn(calls: Sequence[Call]) -> Call:
-    """One call that makes all of them, for a batch on a library that has no batched routine."""
+    """One call that makes all of them, such as a batch on a library that has no batched routine."""
 
     def call_all() -> None:
         for call in calls:

@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from gridmark.adapter import Adapter, Call, Description
+from gridmark.adapter import Adapter, Call, Description, Unsupported
 from gridmark.libraries.blas_symbols import describe_blas
-from gridmark.workloads.case import Array
+from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.peaks import Copy
 
 
 class NumPy(Adapter):
@@ -25,5 +26,10 @@ class NumPy(Adapter):
         return replace(blas, version=f"{np.__version__} on {blas.version or 'an unknown BLAS'}")
 
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
+        if case.is_scaled:
+            raise Unsupported("NumPy's product has no alpha or beta")
         case, a, b = case.row_major(a, b)
         return partial(np.matmul, *case.matrices(a, b, c))
+
+    def copy(self, case: Copy, source: Array, out: Array) -> Call:
+        return partial(np.copyto, out, source)

@@ -1,69 +1,87 @@
 """gridmark's own OpenCL kernels, in one form for CPUs and one for GPUs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 
-from gridmark.adapter import Call, Description, Target
-from gridmark.libraries.opencl_base import OpenClAdapter, gemm_arguments, read_kernel
+from gridmark.adapter import Call, Description, Search, Target, Tuning
+from gridmark.libraries.kernels import cpu, gpu
+from gridmark.libraries.kernels.product import Hardware, Product, pieces
+from gridmark.libraries.native import in_turn
+from gridmark.libraries.opencl_base import Argument, OpenClAdapter
+from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.peaks import Elementwise, Fma, Transfer
 
-# Rows of the register tile. Six rows of four vectors, with the operands, fill 32 registers; of two, 16.
-TILE_ROWS = 6
-# Steps along k between updates of C. Six rows of A this long take a fraction of any L1 cache.
-DEPTH = 256
-# Packing one element costs about as much as this many multiply-adds.
-PACKING_COST = 24
+KERNELS = Path(__file__).with_name("kernels")
 
 
 class OpenCl(OpenClAdapter):
-    def __init__(self, target: Target, form: str | None = None) -> None:
+    def __init__(self, target: Target, form: str | None = None, tuning: Tuning | None = None) -> None:
         super().__init__(target)
-        self.form = form or target.kind
-        self.source = read_kernel(f"opencl_gemm_{self.form}.cl")
+        device, self.form, self.tuning = self.device, form or target.kind, tuning or {}
+        self.paths = cpu if self.form == "cpu" else gpu
+        self.sources = {path.name: path.read_text(encoding="utf-8") for path in KERNELS.glob("*.cl")}
+        vector_bytes = max(16, device.native_vector_width_float * 4) if self.form == "cpu" else 16
+        units, items = device.max_compute_units, device.max_work_group_size
+        self.hardware = Hardware(units, vector_bytes, device.local_mem_size, items)
+        if "cl_khr_fp16" in device.extensions.split():
+            self.dtypes = [*self.dtypes, "float16"]
 
     def describe(self) -> Description:
         device = super().describe()
         return replace(device, kernel=f"{self.form} form on {device.kernel}")
 
+    def searches(self, dtype: str) -> list[Search]:
+        return list(self.paths.searches(self.hardware, dtype))
+
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
-        case, a, b = case.row_major(a, b)
-        form = self._gemm_on_cpu if self.form == "cpu" else self._gemm_on_gpu
-        return form(case, gemm_arguments(case, a, b, c))
+        tuned = self.paths.defaults(self.hardware) | self.tuning.get(case.dtype, {})
+        path = self.paths.choose(Product.of(case), self.hardware, tuned)
+        p, real = path.product, np.dtype(path.product.real).type
+        a, b = (b, a) if p.swapped else (a, b)
+        parts, size = pieces(p.k, path.part_k), p.m * p.n
 
-    def _gemm_on_cpu(self, case: Gemm, arguments: list[cl.Buffer | int]) -> Call:
-        itemsize = np.dtype(case.dtype).itemsize
-        vector_bytes = max(16, self.device.native_vector_width_float * 4)
-        width, vectors = vector_bytes // itemsize, 4 if vector_bytes == 64 else 2
-        tile_columns = width * vectors
-        # CPU drivers report about one L2 cache as local memory. Packed B takes half, up to 512 KiB.
-        panel_bytes = min(self.device.local_mem_size // 2, 512 << 10)
-        most_columns = max(1, panel_bytes // (DEPTH * itemsize * tile_columns)) * tile_columns
-        kernel = self.build(
-            self.source, "gemm", case.dtype, WIDTH=width, MR=TILE_ROWS, NV=vectors, KC=DEPTH, NC=most_columns
-        )
-        rows, columns = choose_block(case, tile_columns, most_columns, self.device.max_compute_units)
-        blocks = (ceil(case.n / columns), ceil(case.m / rows), case.batch)
-        return self.launch(kernel, [*arguments, rows, columns], blocks, (1, 1, 1))
+        def kernel(name: str) -> cl.Kernel:
+            return self._kernel(["gemm.cl", *path.files], name, p.real, HALF=p.dtype != p.real, **path.defines)
 
-    def _gemm_on_gpu(self, case: Gemm, arguments: list[cl.Buffer | int]) -> Call:
-        side, each = 16 if self.device.max_work_group_size >= 256 else 8, 4
-        kernel = self.build(self.source, "gemm", case.dtype, SIDE=side, EACH=each, DEPTH=16)
-        items = (ceil(case.n / (side * each)) * side, ceil(case.m / (side * each)) * side, case.batch)
-        return self.launch(kernel, arguments, items, (side, side, 1))
+        def multiply(alpha: float, beta: float, out: cl.Buffer) -> Call:
+            arguments: list[Argument] = [p.m, p.n, p.k, path.part_k, real(alpha), real(beta)]
+            arguments += [a, p.a_m, p.a_k, b, p.b_k, p.b_n, out, p.c_m, p.c_n, *path.block]
+            arguments += [cl.LocalMemory(path.scratch_bytes)] if path.scratch_bytes else []
+            items = (path.groups[0] * path.items, path.groups[1], p.batch * parts)
+            return self.kernel_call(kernel(path.kernel), arguments, items, (path.items, 1, 1))
 
+        if parts == 1 and p.dtype == p.real:
+            return multiply(case.alpha, case.beta, c)
+        sums, group = self.scratch(p.batch * parts * size * p.real_bytes), min(256, self.hardware.group_items)
+        adding: list[Argument] = [size, parts, real(case.alpha), real(case.beta), sums, c]
+        add = self.kernel_call(kernel("add_parts"), adding, (pieces(size, group) * group, p.batch), (group, 1))
+        return in_turn([multiply(1, 0, sums), add])
 
-def choose_block(case: Gemm, tile_columns: int, most_columns: int, cores: int) -> tuple[int, int]:
-    """The rows and columns of C for one work-item that let the busiest core finish soonest."""
+    def fma(self, case: Fma, source: cl.Buffer, out: cl.Buffer) -> Call:
+        real = np.dtype(case.dtype).type
+        arguments: list[Argument] = [case.STEPS, real(case.FACTOR), real(case.TERM), source, out]
+        return self._elementwise(case, "multiply_add", arguments, 12 if self.form == "cpu" else 4)
 
-    def cost(block: tuple[int, int]) -> int:
-        rows, columns = block
-        blocks = ceil(case.m / rows) * ceil(case.n / columns) * case.batch
-        return ceil(blocks / cores) * (rows * columns + PACKING_COST * (rows + columns))
+    def copy(self, case: Elementwise, source: cl.Buffer, out: cl.Buffer) -> Call:
+        return self._elementwise(case, "copy", [source, out], 4096 if self.form == "cpu" else 1)
 
-    fewest = ceil(case.n / most_columns)
-    heights = {ceil(case.m / parts / TILE_ROWS) * TILE_ROWS for parts in range(1, cores + 1)}
-    widths = {ceil(case.n / parts / tile_columns) * tile_columns for parts in range(fewest, fewest + cores)}
-    return min(((rows, columns) for rows in sorted(heights) for columns in sorted(widths)), key=cost)
+    launch = copy
+
+    def transfer(self, case: Transfer, source: cl.Buffer | Array, out: cl.Buffer | Array) -> Call:
+        return partial(cl.enqueue_copy, self.queue, out, source, is_blocking=True)
+
+    def _elementwise(self, case: Elementwise, name: str, arguments: Sequence[Argument], vectors: int) -> Call:
+        width = self.hardware.vector_bytes // np.dtype(case.dtype).itemsize
+        group = 1 if self.form == "cpu" else min(256, self.hardware.group_items)
+        kernel = self._kernel(["peaks.cl"], name, case.dtype, WIDTH=width, VECTORS=vectors)
+        items = pieces(case.size, width * vectors * group) * group
+        return self.kernel_call(kernel, [case.size, *arguments], (items,), (group,))
+
+    def _kernel(self, files: Sequence[str], name: str, dtype: str, **defines: int) -> cl.Kernel:
+        return self.build("".join(self.sources[each] for each in ["common.cl", *files]), name, dtype, **defines)

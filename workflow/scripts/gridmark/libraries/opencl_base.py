@@ -1,21 +1,24 @@
 """What all OpenCL adapters share: the device, its buffers and its queue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from ctypes import c_size_t, c_void_p
 from functools import cached_property, partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
-from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
+from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable
 from gridmark.errors import Failure
 from gridmark.libraries.opencl_driver import devices_by_address, driver_of, kind_of
-from gridmark.workloads.case import Array
+from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
 
 REALS = {"float32": "float", "float64": "double"}
-# Drivers report a GPU's first cache, not its last. Copying this much goes well past the largest of today.
-SWEEP_BYTES = 512 << 20
+# CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY
+OUT_OF_MEMORY = {-4, -6}
+
+Argument = cl.Buffer | cl.LocalMemory | int | np.generic
 
 
 class OpenClAdapter(Adapter):
@@ -32,6 +35,7 @@ class OpenClAdapter(Adapter):
         self.context = cl.Context([self.device])
         self.queue = cl.CommandQueue(self.context)
         self.wait = self.queue.finish
+        self.dtypes = ["float32", "float64"] if self.device.double_fp_config else ["float32"]
         if target.kind == "gpu":
             self.evict_caches = self._sweep_caches
         self._programs: dict[tuple[str, str], cl.Program] = {}
@@ -46,9 +50,17 @@ class OpenClAdapter(Adapter):
         )
 
     def allocate(self, like: Array) -> cl.Buffer:
-        if like.nbytes > (limit := self.device.max_mem_alloc_size):
-            raise Failure("oom", f"needs a buffer of {like.nbytes:,} bytes; the driver allows {limit:,}")
-        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, like.nbytes)
+        return self._buffer(like.nbytes)
+
+    def pin(self, like: Array) -> Array:
+        buffer = self._buffer(like.nbytes, cl.mem_flags.ALLOC_HOST_PTR)
+        both_ways: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        return np.asarray(cl.enqueue_map_buffer(self.queue, buffer, both_ways, 0, like.shape, like.dtype)[0])
+
+    def scratch(self, nbytes: int) -> cl.Buffer:
+        """A buffer that lives until the next one is asked for. Neither a kernel nor a C library keeps one alive."""
+        self._scratch = self._buffer(max(1, nbytes))
+        return self._scratch
 
     def upload(self, buffer: cl.Buffer, array: Array) -> None:
         cl.enqueue_copy(self.queue, buffer, array, is_blocking=True)
@@ -56,44 +68,51 @@ class OpenClAdapter(Adapter):
     def download(self, buffer: cl.Buffer, array: Array) -> None:
         cl.enqueue_copy(self.queue, array, buffer, is_blocking=True)
 
-    def require(self, dtype: str) -> None:
-        if dtype == "float64" and not self.device.double_fp_config:
-            raise Unsupported("the OpenCL device has no float64")
-
     def build(self, source: str, name: str, dtype: str, **defines: int) -> cl.Kernel:
         """A kernel of `source`, in which `real` is the dtype."""
-        self.require(dtype)
-        options = " ".join(f"-D{key}={value}" for key, value in {"real": REALS[dtype], **defines}.items())
+        options = " ".join([f"-Dreal={REALS[dtype]}", *(f"-D{key}={value:d}" for key, value in defines.items())])
         if (source, options) not in self._programs:
             self._programs[source, options] = cl.Program(self.context, source).build(options)
         return cl.Kernel(self._programs[source, options], name)
 
-    def launch(
+    def kernel_call(
         self,
         kernel: cl.Kernel,
-        arguments: Sequence[cl.Buffer | int],
+        arguments: Sequence[Argument],
         global_size: tuple[int, ...],
         local_size: tuple[int, ...] | None = None,
     ) -> Call:
         """The call that enqueues a kernel. Integers are passed as `long`."""
-        kernel.set_args(*(np.int64(each) if isinstance(each, int) else each for each in arguments))
+        values: list[Any] = [np.int64(each) if isinstance(each, int) else each for each in arguments]
+        kernel.set_args(*values)
         return partial(cl.enqueue_nd_range_kernel, self.queue, kernel, global_size, local_size)
+
+    def _buffer(self, nbytes: int, flags: int = 0) -> cl.Buffer:
+        if nbytes > (limit := self.device.max_mem_alloc_size):
+            raise Failure("oom", f"needs a buffer of {nbytes:,} bytes; the driver allows {limit:,}")
+        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | flags, nbytes)
 
     @cached_property
     def _junk(self) -> list[cl.Buffer]:
-        size = min(SWEEP_BYTES, self.device.max_mem_alloc_size)
-        return [cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size) for _ in range(2)]
+        return [self._buffer(min(SWEEP_BYTES, self.device.max_mem_alloc_size)) for _ in range(2)]
 
     def _sweep_caches(self) -> None:
         cl.enqueue_copy(self.queue, self._junk[0], self._junk[1]).wait()
 
 
-def read_kernel(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+def placed(case: Gemm, buffers: Sequence[cl.Buffer], index: int = 0) -> list[list[object]]:
+    """How an OpenCL BLAS takes A, B and C of one product in a batch: buffer, offset and leading dimension."""
+    return [
+        [c_void_p(buffer.int_ptr), c_size_t(index * stride), c_size_t(leading)]
+        for buffer, stride, leading in zip(buffers, case.batch_strides, case.leading_dimensions, strict=True)
+    ]
 
 
-def gemm_arguments(case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> list[cl.Buffer | int]:
-    """How all our kernels take a row-major case: m, n, k, then A and B each with two strides, then C."""
-    a_strides = (1, case.m) if case.a_t else (case.k, 1)
-    b_strides = (1, case.k) if case.b_t else (case.n, 1)
-    return [*case.sizes, a, *a_strides, b, *b_strides, c]
+def checked(function: Callable[..., int], *arguments: object) -> Call:
+    """The call of a C function that returns an OpenCL status."""
+
+    def call() -> None:
+        if code := function(*arguments):
+            raise Failure("oom" if code in OUT_OF_MEMORY else "crashed", f"{function.__name__} returned status {code}")
+
+    return call

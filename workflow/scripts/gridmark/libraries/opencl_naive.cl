@@ -1,6 +1,6 @@
-// C = A B with one work-item for each element of C. C is row-major.
+// C = alpha A B + beta C with one work-item for each element of C. C is row-major.
 
-__kernel void gemm(long m, long n, long k,
+__kernel void gemm(long m, long n, long k, real alpha, real beta,
                    __global const real *a, long a_m_stride, long a_k_stride,
                    __global const real *b, long b_k_stride, long b_n_stride,
                    __global real *c)
@@ -14,5 +14,6 @@ __kernel void gemm(long m, long n, long k,
     real sum = 0;
     for (long p = 0; p < k; p++)
         sum += a[p * a_k_stride] * b[p * b_k_stride];
-    c[(item * m + row) * n + column] = sum;
+    c += (item * m + row) * n + column;
+    *c = beta == 0 ? alpha * sum : alpha * sum + beta * *c;
 }

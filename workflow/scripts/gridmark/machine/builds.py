@@ -3,21 +3,21 @@
 import hashlib
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from gridmark import __version__
-from gridmark.adapter import Description
+from gridmark.adapter import Description, Tuning
 from gridmark.digests import digest
 from gridmark.libraries import ADAPTERS
-from gridmark.machine import host, variables
+from gridmark.machine import host, tunings, variables
 from gridmark.machine.devices import Device
 from gridmark.machine.probes import Answer, Probe, ask
 from gridmark.study import Library
-from gridmark.workloads import Case
+from gridmark.workloads import Case, dtypes
 
 # Raise this with any change to how cases are timed or checked that could move a number.
 METHOD_VERSION = 1
@@ -41,6 +41,10 @@ class Build:
     @property
     def version(self) -> str | None:
         return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
+
+    def tuned(self, tuning: Tuning) -> "Build":
+        library = _tuned(self.library, tuning)
+        return replace(self, library=library, probe=_probe(library, self.device))
 
     def key(self, case: Case) -> str:
         text = f"{self._setting} {_workload_code(type(case))} {case.id}"
@@ -79,15 +83,22 @@ class Build:
 
 
 def find_builds(device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False) -> list[Build]:
+    libraries = [_tuned(each, tunings.saved(each, device)) for each in libraries]
     probes = [_probe(library, device) for library in libraries]
     # The cached answer for a GPU could be about a card that this job has not been given.
     answers = ask(probes, timeout, afresh or device.kind == "gpu")
     return list(map(Build, libraries, repeat(device), probes, answers))
 
 
+def _tuned(library: Library, tuning: Tuning) -> Library:
+    return replace(library, options=library.options | {"tuning": tuning}) if tuning else library
+
+
 def _probe(library: Library, device: Device) -> Probe:
     opencl = device.opencl if library.facts.uses_opencl else None
     target = {"kind": device.kind, "threads": device.threads, "opencl_address": opencl and opencl.address}
+    if device.pci_bus:
+        target["pci_bus"] = device.pci_bus
     settings = variables.inherited(library.facts.variables) | variables.for_cpus(device.cpus)
     if opencl:
         settings["OCL_ICD_VENDORS"] = opencl.loader_entry
@@ -100,4 +111,4 @@ def _probe(library: Library, device: Device) -> Probe:
 
 @cache
 def _workload_code(workload: type[Case]) -> str:
-    return digest(Path(inspect.getfile(workload)).read_text(encoding="utf-8"))
+    return digest([Path(inspect.getfile(each)).read_text(encoding="utf-8") for each in (workload, dtypes)])

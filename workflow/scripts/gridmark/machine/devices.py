@@ -30,6 +30,11 @@ class Device:
         return str(self.hardware[self.kind])
 
     @property
+    def pci_bus(self) -> str | None:
+        kind, _, bus = (self.opencl.address if self.opencl else "").partition(":")
+        return bus if kind == "pci" else None
+
+    @property
     def memory_gib(self) -> float:
         return float(self.hardware.get("gpu_memory_gib", self.hardware["memory_gib"]))
 

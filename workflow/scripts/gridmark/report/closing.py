@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gridmark.report.numbers import counted, rounded, times
+from gridmark.report.numbers import counted, times
 from gridmark.report.rankings import contests, shortfalls
 from gridmark.report.terminal import print_table
 
@@ -11,9 +11,9 @@ def print_outcome(summary: pd.DataFrame) -> None:
     for contest in contests(summary):
         print_table(
             f"Winners: {contest.workload} {contest.dtype} on {contest.place} ({counted(contest.cases, 'case')})",
-            ["library", "won>", "tied>", f"speed against {contest.baseline}>", "peak GFLOP/s>", "noisy>"],
+            ["library", "won>", "tied>", f"speed against {contest.baseline}>", "best>", "noisy>"],
             (
-                [each.library, each.wins, each.ties, times(each.speedup), rounded(each.peak_gflops), each.noisy]
+                [each.library, each.wins, each.ties, times(each.speedup), each.best, each.noisy]
                 for each in contest.standings()
                 if each.wins or each.ties
             ),

@@ -7,13 +7,12 @@ import altair as alt
 import pandas as pd
 import vl_convert
 
-from gridmark.report import speedup, throughput
+from gridmark.report import speedup, throughput, winners
 from gridmark.report.rankings import Contest, contests
 from gridmark.report.style import CONFIG, Look
 
-# A kind is a module with TITLE, SUBTITLE and draw(contest, look), which returns None if it has nothing to show.
-KINDS = {"throughput": throughput, "speedup": speedup}
-NOISY = " Hollow markers are noisy."
+# A kind is a module with TITLE, subtitle(contest) and draw(contest, look), which gives None if it has nothing to show.
+KINDS = {"throughput": throughput, "speedup": speedup, "winners": winners}
 PNG_SCALE = 2
 
 
@@ -28,7 +27,7 @@ def charts(summary: pd.DataFrame) -> Iterator[tuple[str, alt.VConcatChart]]:
                 chart.properties(
                     title=alt.Title(
                         f"{kind.TITLE}: {workload} {dtype} on {each.place}",
-                        subtitle=kind.SUBTITLE + NOISY * bool(each.rows["noisy"].any()),
+                        subtitle=kind.subtitle(each),
                     )
                 )
                 for each in places

@@ -5,6 +5,8 @@ import math
 
 def rounded(value: float, digits: int = 3) -> str:
     """To so many significant digits, and never with an exponent."""
+    if math.isnan(value):
+        return "–"
     value = float(f"{value:.{digits}g}")
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(value or 1)))}f}"
 

@@ -25,9 +25,10 @@ def write_page(suite: str, summary: pd.DataFrame, figures: Path, out: Path) -> N
     templates.filters.update(
         rounded=numbers.rounded, seconds=numbers.seconds, times=numbers.times, counted=numbers.counted
     )
+    templates.filters["parameters"] = _parameters
     rows = with_places(summary)
     systems = rows[["place", "system", "device", "cpu", "memory_gib", "os", "governor"]]
-    builds = rows[rows["version"].notna()][["place", "library", "version", "kernel", "driver", "build"]]
+    builds = rows[rows["version"].notna()][["place", "library", "version", "kernel", "driver", "build", "tuning"]]
     # Within a workload and dtype, the reverse order of names puts throughput before speed-up.
     drawings = sorted(sorted(figures.glob("*.svg"), reverse=True), key=lambda path: path.stem.rpartition("-")[0])
     page = templates.get_template("page.html").render(
@@ -45,3 +46,11 @@ def write_page(suite: str, summary: pd.DataFrame, figures: Path, out: Path) -> N
         most_rows=MOST_ROWS,
     )
     out.write_text(page, encoding="utf-8")
+
+
+def _parameters(tuning: str | float) -> str:
+    """The JSON of a tuning as people read it: `float32: depth=256 streams=4`."""
+    text = tuning if isinstance(tuning, str) else ""
+    for old, new in [(": {", ":{"), (": ", "="), ("}, ", "; "), (", ", " "), (":{", ": ")]:
+        text = text.replace(old, new)
+    return text.replace('"', "").strip("{}")

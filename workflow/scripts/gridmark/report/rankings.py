@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gridmark.report.numbers import counted
+from gridmark.report.numbers import counted, rounded, seconds
 from gridmark.summary import CONTEST
+from gridmark.workloads import WORKLOADS
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Standing:
     ties: int  # cases where it shares the lead
     speedup: float | None  # geometric mean over the cases that it and the baseline both finished
     compared: int
-    peak_gflops: float
+    best: str  # its highest speed, with the unit
     noisy: int
 
 
@@ -35,6 +36,21 @@ class Contest:
     def cases(self) -> int:
         return self.rows["case"].nunique()
 
+    @property
+    def unit(self) -> str:
+        unit = WORKLOADS[self.workload].unit
+        return "GOP/s" if self.dtype == "int8" and unit == "GFLOP/s" else unit
+
+    @property
+    def work(self) -> str:
+        """The column that tells how large a case is."""
+        return "flops" if WORKLOADS[self.workload].unit == "GFLOP/s" else "bytes"
+
+    def best(self, rows: pd.DataFrame) -> str:
+        if self.unit == "s":
+            return seconds(rows["median_s"].min())
+        return f"{rounded((rows[self.work] / rows['median_s']).max() / 1e9)} {self.unit}"
+
     def standings(self) -> list[Standing]:
         rows = self.rows
         leads = rows["low_s"] <= rows.groupby("case")["high_s"].transform("min")
@@ -46,7 +62,7 @@ class Contest:
                 int(own["tied"].sum()),
                 float(np.exp(np.log(own["speedup"]).mean())) if own["speedup"].count() else None,
                 int(own["speedup"].count()),
-                float(own["gflops"].max()),
+                self.best(own),
                 int(own["noisy"].sum()),
             )
             for library, own in rows.assign(won=leads & ~shared, tied=leads & shared).groupby("library")

@@ -3,13 +3,17 @@
 import altair as alt
 
 from gridmark.report.rankings import Contest
-from gridmark.report.style import Look, log_axis, points
+from gridmark.report.style import WORK_TITLES, Look, log_axis, noise_note, points
 
 TITLE = "Speed-up"
-SUBTITLE = "The baseline's time over the library's, so above 1 is faster. Bars show 95% intervals."
 WIDTH, HEIGHT = 560, 300
 # Past this many cases, a row for each would not fit a page.
 MOST_ROWS = 24
+
+
+def subtitle(contest: Contest) -> str:
+    text = "The baseline's time over the library's, so above 1 is faster. Bars show 95% intervals."
+    return text + noise_note(contest.rows)
 
 
 def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
@@ -17,18 +21,18 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
     if rows.empty:
         return None
     noisy_baselines = contest.rows.loc[contest.rows["noisy"] & (contest.rows["library"] == contest.baseline), "case"]
-    rows = rows.assign(noisy=rows["noisy"] | rows["case"].isin(noisy_baselines))
+    rows = rows.assign(noisy=rows["noisy"] | rows["case"].isin(noisy_baselines), work=rows[contest.work])
     colour, marker = look.encode(rows["library"])
     axis = log_axis(min(1, rows["speedup_low"].min()), max(1, rows["speedup_high"].max()))
     axis["title"] = f"Speed-up over {contest.baseline}"
-    base = alt.Chart(rows[["library", "case", "flops", "speedup", "speedup_low", "speedup_high", "noisy"]]).encode(
+    base = alt.Chart(rows[["library", "case", "work", "speedup", "speedup_low", "speedup_high", "noisy"]]).encode(
         colour
     )
     parity = alt.Chart(alt.Data(values=[{"speedup": 1}])).mark_rule(strokeDash=[4, 3])  # type: ignore[no-untyped-call]
 
     middle: alt.X | alt.Y
     if (cases := rows["case"].nunique()) <= MOST_ROWS:
-        order = rows.sort_values("flops", kind="stable")["case"].unique().tolist()
+        order = rows.sort_values("work", kind="stable")["case"].unique().tolist()
         lines = alt.Axis(grid=True, tickBand="extent", gridColor="#ccc")
         base = base.encode(
             alt.Y("case:N", title=None, sort=order, axis=lines, scale=alt.Scale(paddingInner=0, paddingOuter=0)),
@@ -38,7 +42,7 @@ def draw(contest: Contest, look: Look) -> alt.LayerChart | None:
         height = cases * (14 + 3 * rows["library"].nunique())
     else:
         base = base.encode(
-            alt.X("flops:Q", title="FLOPs per call", **log_axis(rows["flops"].min(), rows["flops"].max(), "~s"))
+            alt.X("work:Q", title=WORK_TITLES[contest.work], **log_axis(rows["work"].min(), rows["work"].max(), "~s"))
         )
         middle, ends = alt.Y("speedup:Q", **axis), [alt.Y("speedup_low:Q", **axis), alt.Y2("speedup_high:Q")]
         height = HEIGHT

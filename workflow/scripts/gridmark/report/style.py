@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 import altair as alt
+import pandas as pd
 
 from gridmark.libraries import LIBRARIES
 
@@ -22,8 +23,11 @@ COLOURS = [
     "#CC79A7",
     "#332288",
     "#999933",
+    "#117733",
+    "#661100",
 ]
 MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
+WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # the first comes with the renderer
 CONFIG: dict[str, Any] = {
     "font": FONT,
@@ -67,6 +71,10 @@ def points(chart: alt.Chart, marker: alt.Shape) -> list[alt.Chart]:
     steady = chart.transform_filter("!datum.noisy").mark_point(filled=True, size=40, opacity=0.9)
     noisy = chart.transform_filter("datum.noisy").mark_point(fill="white", size=30, strokeWidth=1.1, opacity=0.9)
     return [steady.encode(marker), noisy.encode(marker)]
+
+
+def noise_note(rows: pd.DataFrame) -> str:
+    return " Hollow markers are noisy." if rows["noisy"].any() else ""
 
 
 def log_axis(low: float, high: float, label_format: str = ",~r") -> dict[str, Any]:

@@ -8,29 +8,36 @@ import altair as alt
 import pandas as pd
 
 from gridmark.report.rankings import Contest
-from gridmark.report.style import Look, log_axis, points
+from gridmark.report.style import WORK_TITLES, Look, log_axis, noise_note, points
 from gridmark.workloads import WORKLOADS, Case
 
 TITLE = "Throughput"
-SUBTITLE = "Higher is better. Shading shows 95% intervals."
 WIDTH, HEIGHT = 620, 280
 MOST_SIZE_TICKS = 10
 
 
-def draw(contest: Contest, look: Look) -> alt.HConcatChart:
+def subtitle(contest: Contest) -> str:
+    ceiling = " The dashed line is the measured peak." if _ceiling(contest) else ""
+    return "Higher is better. Shading shows 95% intervals." + noise_note(contest.rows) + ceiling
+
+
+def draw(contest: Contest, look: Look) -> alt.HConcatChart | None:
     """Cubes get a panel of their own. Lines join only shapes that grow from one to the next."""
-    rows = contest.rows.assign(
-        low=lambda rows: rows["flops"] / rows["high_s"] / 1e9, high=lambda rows: rows["flops"] / rows["low_s"] / 1e9
-    )
+    if contest.unit == "s":
+        return None
+    rows, ceiling = contest.rows, _ceiling(contest)
+    work = rows[contest.work] / 1e9
+    rows = rows.assign(rate=work / rows["median_s"], low=work / rows["high_s"], high=work / rows["low_s"])
     workload = WORKLOADS[contest.workload]
     records = rows.drop_duplicates("case")[[each.name for each in fields(workload)]].to_dict("records")
     cases = [workload(**{str(name): value for name, value in record.items()}) for record in records]
-    cubes = {case.label: case.sizes[0] for case in cases if len(set(case.sizes)) == 1 and not case.variant}
+    cubes = {case.label: case.sizes[0] for case in cases if case.sizes == case.sizes[:1] * 3 and not case.variant}
     if len(cubes) < 2 or (len(cubes) < len(cases) and _is_series(cases)):
         cubes = {}
     others = [case for case in cases if case.label not in cubes]
 
-    y = log_axis(rows["low"].min(), rows["high"].max())
+    y = log_axis(rows["low"].min(), max(rows["high"].max(), ceiling or 0))
+    y["title"] = contest.unit
     size = {"width": WIDTH // (bool(cubes) + bool(others)), "height": HEIGHT}
     panels, is_cube = [], rows["case"].isin(cubes)
     if cubes:
@@ -41,15 +48,23 @@ def draw(contest: Contest, look: Look) -> alt.HConcatChart:
         channel = alt.X("x:Q", title="Size (all dimensions equal)", **x)
         panels.append(_panel(own, channel, y, look.encode(rows["library"]), True).properties(**size))
     if others:
-        own = rows[~is_cube].assign(x=lambda rows: rows["flops"])
-        title = "FLOPs per call" + (" (other shapes)" if cubes else "")
+        own = rows[~is_cube].assign(x=lambda rows: rows[contest.work])
+        title = WORK_TITLES[contest.work] + (" (other shapes)" if cubes else "")
         channel = alt.X("x:Q", title=title, **log_axis(own["x"].min(), own["x"].max(), "~s"))
         panels.append(_panel(own, channel, y, look.encode(rows["library"]), _is_series(others)).properties(**size))
+    if ceiling:
+        line = alt.Chart(pd.DataFrame({"rate": [ceiling]})).mark_rule(strokeDash=[4, 3], color="#444")
+        panels = [each + line.encode(alt.Y("rate:Q", **y)) for each in panels]
     return alt.hconcat(*panels)
 
 
+def _ceiling(contest: Contest) -> float | None:
+    peak = contest.rows["peak_gflops" if contest.work == "flops" else "peak_gbps"].max()
+    return None if pd.isna(peak) or contest.workload == "transfer" else float(peak)
+
+
 def _is_series(cases: list[Case]) -> bool:
-    steps = list(pairwise(sorted(cases, key=lambda case: case.flops)))
+    steps = list(pairwise(sorted(cases, key=lambda case: (case.flops, case.nbytes))))
     return bool(steps) and all(
         a.variant == b.variant and all(x <= y for x, y in zip(a.sizes, b.sizes, strict=True)) for a, b in steps
     )
@@ -59,9 +74,9 @@ def _panel(
     rows: pd.DataFrame, x: alt.X, y: dict[str, Any], look: tuple[alt.Color, alt.Shape], joined: bool
 ) -> alt.LayerChart:
     colour, marker = look
-    base = alt.Chart(rows[["library", "x", "gflops", "low", "high", "noisy"]]).encode(x, colour)
-    middle = base.encode(alt.Y("gflops:Q", title="GFLOP/s", **y))
-    band = base.encode(alt.Y("low:Q", title="GFLOP/s", **y), alt.Y2("high:Q"))
+    base = alt.Chart(rows[["library", "x", "rate", "low", "high", "noisy"]]).encode(x, colour)
+    middle = base.encode(alt.Y("rate:Q", **y))
+    band = base.encode(alt.Y("low:Q", **y), alt.Y2("high:Q"))
     if joined:
         return alt.LayerChart(
             layer=[band.mark_area(opacity=0.2), middle.mark_line(strokeWidth=1.3), *points(middle, marker)]

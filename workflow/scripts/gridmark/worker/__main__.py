@@ -43,6 +43,10 @@ class Server:
         library = asdict(read_back(self.adapter, Target(**target)))
         return {"library": library, "python": sysconfig.get_python_version()}
 
+    def searches(self, dtype: str) -> object:
+        searches = self.adapter.searches(dtype) if dtype in self.adapter.dtypes else []
+        return [each._asdict() | {"cases": [case.record for case in each.cases]} for each in searches]
+
     def visit(
         self, case: dict[str, Any], arena: int, offsets: list[int], known: list[float] | None, first_warm_up_s: float
     ) -> object:
@@ -80,8 +84,8 @@ def as_failure(error: Exception) -> Failure:
     cause = f"{type(error).__name__}: {error}"
     if isinstance(error, ImportError):
         return Failure("unavailable", f"{cause}; install it in the library's environment")
-    # pyopencl's MemoryError is no subclass of Python's.
-    return Failure("oom" if type(error).__name__ == "MemoryError" else "crashed", cause)
+    # Those of pyopencl and PyTorch are no subclasses of Python's.
+    return Failure("oom" if type(error).__name__.endswith("MemoryError") else "crashed", cause)
 
 
 def end_idle_threads() -> None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridmark.workloads.case import Array, Case, Operand
+from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.dtypes import Array
 
 PAGE = mmap.ALLOCATIONGRANULARITY
 

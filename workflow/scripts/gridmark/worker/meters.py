@@ -35,7 +35,7 @@ class EnergyMeter(NamedTuple):
 def energy_meter(target: Target) -> EnergyMeter | None:
     """Most systems let only root read RAPL, and only NVIDIA's cards have NVML."""
     try:
-        meter = _rapl() if target.kind == "cpu" else _nvml(target.opencl_address or "")
+        meter = _rapl() if target.kind == "cpu" else _nvml(target.pci_bus)
         meter.start()()
     except OSError:
         return None
@@ -58,9 +58,9 @@ def _rapl() -> EnergyMeter:
     return EnergyMeter(start, 0.05)
 
 
-def _nvml(address: str) -> EnergyMeter:
+def _nvml(pci_bus: str | None) -> EnergyMeter:
     library, card, millijoules = ctypes.CDLL(NVML), ctypes.c_void_p(), ctypes.c_ulonglong()
-    bus_id = f"{address.removeprefix('pci:')}:00.0".encode()
+    bus_id = f"{pci_bus}:00.0".encode()
     if library.nvmlInit_v2() or library.nvmlDeviceGetHandleByPciBusId_v2(bus_id, ctypes.byref(card)):
         raise OSError("NVML does not know this card")
 

@@ -15,7 +15,8 @@ from gridmark.worker.arena import Operands
 from gridmark.worker.caches import evictor
 from gridmark.worker.meters import energy_meter
 from gridmark.worker.timing import Timer
-from gridmark.workloads.case import Array, Case
+from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.dtypes import Array
 
 # After the first, a visit warms up for half as long again as drift has lasted, and at least this long.
 SHORTEST_WARM_UP_S = 3e-3
@@ -44,13 +45,17 @@ class Visitor:
     def __init__(self, adapter: Adapter, case: Case, operands: Operands, show_progress: Callable[[], None]) -> None:
         if not hasattr(adapter, case.workload):
             raise Unsupported(f"the adapter has no {case.workload} method")
-        self.adapter, self.operands, self.show_progress = adapter, operands, show_progress
+        if case.dtype not in adapter.dtypes:
+            raise Unsupported(f"does not compute in {case.dtype} on this device")
+        self.adapter, self.case, self.operands, self.show_progress = adapter, case, operands, show_progress
         self.record: dict[str, Any] = {"settled_s": 0, "calls": 1}
         evict = evictor(adapter) if case.cache == "cold" else None
         with self._timed("prepare_s"):
-            self.inputs = [adapter.allocate(array) for array in operands.inputs]
-            self.output = adapter.allocate(operands.output)
+            self.inputs = list(map(self._allocate, case.inputs, operands.inputs))
+            self.output = self._allocate(case.output, operands.output)
             self._upload(operands.decoys)
+            if case.accumulates:
+                self._reset_output()
             call = getattr(adapter, case.workload)(case, *self.inputs, self.output)
             self._wait()
         if not callable(call):
@@ -83,7 +88,7 @@ class Visitor:
 
     def _call_on_inputs(self) -> float:
         """The buffers stay and their contents change, so a result kept from an earlier call is a wrong one."""
-        self._poison()
+        self._reset_output()
         with self._timed("upload_s"):
             self._upload(self.operands.inputs)
         with self._busy_cpus():
@@ -91,7 +96,7 @@ class Visitor:
 
     def _finish(self, samples: list[float]) -> dict[str, Any]:
         with self._timed("download_s"):
-            self.adapter.download(self.output, self.operands.output)
+            self._mover(self.case.output).download(self.output, self.operands.output)
             self._wait()
         self.record |= {"samples_s": samples, "overhead_s": self.timer.overhead(self.record["calls"])}
         return self.record
@@ -101,9 +106,13 @@ class Visitor:
         calls = self.record["calls"] = self.timer.calls_per_sample(call_s)
         if calls > 1 and not self.timer.queued:
             self.record["latencies_s"] = self.timer.single_calls(call_s)
-        self._poison()
+        self._reset_output()
         with self._busy_cpus():
-            return self.timer.sample(calls)
+            samples = self.timer.sample(calls)
+        if self.case.accumulates:  # the reference is that of one call
+            self._reset_output()
+            self.timer.time()
+        return samples
 
     def _energy(self, call_s: float) -> float | None:
         """Joules per call, idle power included. With a cold cache, most would go to emptying it."""
@@ -129,14 +138,20 @@ class Visitor:
         ratio = median(changed) / median(repeated)
         raise Failure("wrong", f"serves cached results: a call on new inputs takes {ratio:.0f} times as long")
 
-    def _poison(self) -> None:
-        self.operands.output.fill(np.nan)
-        self.adapter.upload(self.output, self.operands.output)
+    def _allocate(self, operand: Operand, like: Array) -> Any:
+        return self.adapter.pin(like) if operand.on_host else self.adapter.allocate(like)
+
+    def _mover(self, operand: Operand) -> Adapter:
+        return Adapter(self.adapter.target) if operand.on_host else self.adapter
+
+    def _reset_output(self) -> None:
+        self.case.reset(self.operands.output)
+        self._mover(self.case.output).upload(self.output, self.operands.output)
         self._wait()
 
     def _upload(self, arrays: list[Array]) -> None:
-        for buffer, array in zip(self.inputs, arrays, strict=True):
-            self.adapter.upload(buffer, array)
+        for operand, buffer, array in zip(self.case.inputs, self.inputs, arrays, strict=True):
+            self._mover(operand).upload(buffer, array)
         self._wait()
 
     def _wait(self) -> None:

@@ -5,10 +5,12 @@ from typing import Any
 
 from gridmark.workloads.case import Case
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.peaks import Copy, Fma, Launch, Transfer
 
 __all__ = ["WORKLOADS", "Case", "case_from"]
 
-WORKLOADS: dict[str, type[Case]] = {workload.workload: workload for workload in [Gemm]}
+_ALL: list[type[Case]] = [Gemm, Fma, Copy, Transfer, Launch]
+WORKLOADS = {workload.workload: workload for workload in _ALL}
 
 
 def case_from(record: Mapping[str, Any]) -> Case:

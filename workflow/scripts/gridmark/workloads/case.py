@@ -8,9 +8,10 @@ from math import prod
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from gridmark.workloads.dtypes import Array
+
+Unit = Literal["GFLOP/s", "GB/s", "s"]
 
 
 class Operand(NamedTuple):
@@ -18,6 +19,7 @@ class Operand(NamedTuple):
 
     shape: tuple[int, ...]
     dtype: str
+    on_host: bool = False  # and not on the device
 
     @property
     def nbytes(self) -> int:
@@ -29,6 +31,7 @@ class Case(ABC):
     """One workload with all its parameters set."""
 
     workload: ClassVar[str]
+    unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
 
@@ -36,6 +39,11 @@ class Case(ABC):
     # Whether to wait for the device after each call, or once after many.
     mode: Literal["latency", "throughput"] = "latency"
     cache: Literal["warm", "cold"] = "warm"
+
+    def __post_init__(self) -> None:
+        """Raises a ValueError for parameters that cannot go together."""
+        if self.cache == "cold" and self.mode == "throughput":
+            raise ValueError("a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
 
     @property
     def record(self) -> dict[str, Any]:
@@ -50,6 +58,20 @@ class Case(ABC):
     @cached_property
     def nbytes(self) -> int:
         return sum(operand.nbytes for operand in [*self.inputs, self.output])
+
+    @property
+    def bytes_moved(self) -> int:
+        """The least that one call must read and write."""
+        return self.nbytes + (self.output.nbytes if self.accumulates else 0)
+
+    @property
+    def accumulates(self) -> bool:
+        """Whether a call reads the output that the call before it left."""
+        return False
+
+    def reset(self, output: Array) -> None:
+        """Write what the output holds before a call that is checked. With all bits set, any float is NaN."""
+        output.view(np.uint8).fill(0xFF)
 
     @property
     def label(self) -> str:

@@ -1,20 +1,19 @@
-"""Batched matrix multiplication: C (m×n) = op(A) (m×k) · op(B) (k×n)."""
+"""Batched matrix multiplication: C (m×n) = alpha · op(A) (m×k) · op(B) (k×n) + beta · C."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import hypot, sqrt
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gridmark.workloads.case import Array, Case, Operand
+from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.dtypes import CHUNK, DTYPES, INT8_SCALE, MEAN_SQUARE, Array, decoded, fill_randomly
 
-# Inputs are uniform in ±[0.5, 1]. No product is near zero, so a missing term or a lost bit always shows.
-INPUT_MEAN_SQUARE = 7 / 12
 # With two random directions, errors that cancel along one are still seen along the other.
 DIRECTIONS = 2
-# Elements converted to float64 at a time: enough to hide Python's overhead, few enough to stay in cache.
-CHUNK = 1 << 16
+# The sizes that a typical element of C may have, so that rounding is the only source of error.
+FLOAT16_RANGE, OTHER_RANGE = (1e-4, 1e4), (1e-30, 1e30)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +27,7 @@ class Gemm(Case):
         "major": "layout",
     }
 
-    dtype: Literal["float32", "float64"] = "float32"
+    dtype: Literal["float32", "float64", "float16", "bfloat16", "tf32", "int8"] = "float32"
     m: int
     n: int
     k: int
@@ -36,6 +35,28 @@ class Gemm(Case):
     b_t: bool = False
     layout: Literal["column", "row"] = "column"
     batch: int = 1
+    alpha: float = 1.0
+    beta: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.is_scaled:
+            return
+        if self.dtype == "int8":
+            raise ValueError("int8 goes only with alpha 1 and beta 0")
+        if not self.alpha:
+            raise ValueError("with alpha 0 a library multiplies nothing; choose another value")
+        smallest, largest = FLOAT16_RANGE if self.dtype == "float16" else OTHER_RANGE
+        if not smallest <= self._typical <= largest:
+            raise ValueError(f"alpha {self.alpha:g} and beta {self.beta:g} put C outside the range of {self.dtype}")
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.alpha != 1 or self.beta != 0
+
+    @property
+    def accumulates(self) -> bool:
+        return self.beta != 0
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -47,6 +68,8 @@ class Gemm(Case):
             "NT"[self.a_t] + "NT"[self.b_t] if self.a_t or self.b_t else "",
             "row-major" if self.layout == "row" else "",
             f"batch {self.batch}" if self.batch > 1 else "",
+            f"alpha {self.alpha:.15g}" if self.alpha != 1 else "",
+            f"beta {self.beta:.15g}" if self.beta else "",
         ]
 
     @property
@@ -55,11 +78,12 @@ class Gemm(Case):
 
     @property
     def inputs(self) -> tuple[Operand, Operand]:
-        return self._stored(self.m, self.k, self.a_t), self._stored(self.k, self.n, self.b_t)
+        dtype = DTYPES[self.dtype].inputs
+        return self._stored(self.m, self.k, self.a_t, dtype), self._stored(self.k, self.n, self.b_t, dtype)
 
     @property
     def output(self) -> Operand:
-        return self._stored(self.m, self.n, False)
+        return self._stored(self.m, self.n, False, DTYPES[self.dtype].output)
 
     @property
     def leading_dimensions(self) -> tuple[int, int, int]:
@@ -86,17 +110,31 @@ class Gemm(Case):
     def tolerance(self) -> float:
         # Summing k terms in order, the worst way, errs by about 0.3·√k roundings; the factor 5 covers the
         # worst element of millions. TF32 errs by 4,000 float32 roundings whatever k is.
-        rounding, reference_rounding = float(np.finfo(self.dtype).eps) / 2, 2.0**-53
-        summing = 8 + 5 * sqrt(self.k)
-        return rounding * summing + reference_rounding * (summing + 5 * sqrt(min(self.m, self.n)))
+        summing, shorter = 8 + 5 * sqrt(self.k), min(self.m, self.n)
+        rounding, float32_rounding = DTYPES[self.dtype].rounding, DTYPES["float32"].rounding
+        # Short formats are summed in float32, and matrix units truncate as they add, so their errors pile up.
+        short_summing = float32_rounding * (summing + self.k / 2)
+        if self.dtype in ("float16", "bfloat16"):
+            own = short_summing + rounding * (3.5 + 4 / sqrt(shorter))  # C is rounded once
+        elif self.dtype == "tf32":
+            own = short_summing + rounding * 16  # A and B are rounded, or cut short
+        else:
+            own = rounding * summing
+        return own + DTYPES["float64"].rounding * (summing + 5 * sqrt(shorter))
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
-            for start in range(0, array.size, CHUNK):
-                chunk = array.reshape(-1)[start : start + CHUNK]
-                rng.random(dtype=chunk.dtype, out=chunk)
-                chunk -= 0.5
-                chunk += np.copysign(0.5, chunk)
+            fill_randomly(array, rng, self._input_scale)
+        if self.dtype == "int8":
+            # CPUs multiply unsigned bytes by signed ones, so one matrix holds values that are valid as both.
+            _, unsigned, _ = self.row_major(*inputs)
+            np.abs(unsigned, out=unsigned)
+
+    def reset(self, output: Array) -> None:
+        if self.accumulates:
+            fill_randomly(output, np.random.default_rng(self.sizes), sqrt(MEAN_SQUARE * self.k))
+        else:
+            super().reset(output)
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         """Compare C·x with A·(B·x) for random unit vectors x, which reads each element once.
@@ -111,22 +149,32 @@ class Gemm(Case):
         shape = (self.batch, b.shape[2], DIRECTIONS)
         x = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
         x /= np.linalg.norm(x, axis=1, keepdims=True)
-        expected = _times(a, _times(b, x))
-        typical = INPUT_MEAN_SQUARE * sqrt(self.k)
+        expected = self.alpha * _times(a, _times(b, x))
+        if self.accumulates:
+            self.reset(before := np.empty(self.output.shape, self.output.dtype))
+            expected += self.beta * _times(self._viewed(before, flip), x)
 
         def error(output: Array) -> float:
-            c = self._viewed(output, flip)
             with np.errstate(all="ignore"):
-                return float(np.abs(_times(c, x) - expected).max() / typical)
+                return float(np.abs(_times(self._viewed(output, flip), x) - expected).max() / self._typical)
 
         return error
+
+    @property
+    def _input_scale(self) -> int:
+        return INT8_SCALE if self.dtype == "int8" else 1
+
+    @property
+    def _typical(self) -> float:
+        """The size of an element of C after a call."""
+        return MEAN_SQUARE * self._input_scale**2 * sqrt(self.k) * hypot(self.alpha, self.beta)
 
     def _is_flipped(self, transposed: bool) -> bool:
         return transposed != (self.layout == "column")
 
-    def _stored(self, rows: int, columns: int, transposed: bool) -> Operand:
+    def _stored(self, rows: int, columns: int, transposed: bool, dtype: str) -> Operand:
         shape = (columns, rows) if self._is_flipped(transposed) else (rows, columns)
-        return Operand((self.batch, *shape), self.dtype)
+        return Operand((self.batch, *shape), dtype)
 
     def _viewed(self, stored: Any, transposed: bool) -> Any:
         return stored.swapaxes(1, 2) if self._is_flipped(transposed) else stored
@@ -143,6 +191,6 @@ def _times(matrices: Array, vectors: Array) -> Array:
         some = slice(first, first + batch_step)
         for i in range(0, rows, row_step):
             for j in range(0, columns, column_step):
-                block = matrices[some, i : i + row_step, j : j + column_step].astype(np.float64, copy=False)
+                block = decoded(matrices[some, i : i + row_step, j : j + column_step])
                 product[some, i : i + row_step] += block @ vectors[some, j : j + column_step]
     return product

@@ -1,0 +1,73 @@
+import pytest
+
+from gridmark.errors import InputError
+from gridmark.plan import make_plans
+from gridmark.workloads.gemm import Gemm
+from project import ROOT
+
+
+def sweep(project, **values):
+    return list(project.studies(suite="gemm-sweep", **values)[0].cases)
+
+
+def test_the_sweep_is_that_of_gemm_optimization(project):
+    assert [case.sizes for case in sweep(project)[:5]] == [(2048, 512, k) for k in (2048, 512, 128, 32)] + [
+        (2048, 128, 2048)
+    ]
+    assert len(sweep(project, start_n=2048, step=2)) == 343
+    odd = sweep(project, start_m="1000", step=3, smallest=100, alpha="0,5", beta=2)
+    assert {case.m for case in odd} == {1000, 333, 111} and {(case.alpha, case.beta) for case in odd} == {(0.5, 2)}
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"step": 1}, "^--config, step: a sweep divides by 2 or more"),
+        ({"step": "x"}, "^--config, step: expected a whole number"),
+        ({"step": [2, 3]}, "^--config, step: expected one number"),
+        ({"smallest": 1024}, "^--config, smallest: the sweep starts at 512, below its end of 1024"),
+        ({"start_k": 8}, "^--config, start_k: the sweep starts at 8"),
+        ({"stpe": 2}, "^--config, stpe: unknown key 'stpe'; the nearest is 'step'"),
+        ({"alpha": "nan"}, "^--config, alpha: expected a number"),
+        ({"alpha": "1,500"}, "decimal comma"),
+        ({"alpha": 0}, "with alpha 0"),
+        ({"beta": 1e40}, "outside the range of float32"),
+    ],
+)
+def test_a_bad_setting_is_refused_where_it_was_given(project, values, message):
+    with pytest.raises(InputError, match=message):
+        sweep(project, **values)
+
+
+@pytest.mark.parametrize(
+    ("settings", "m", "message"),
+    [
+        ("{size: 8}", "$sise", r"shapes\[0\].m: unknown setting 'sise'; the nearest is 'size'"),
+        ("{size: -8}", "$size", "line 1, settings.size: expected a whole number"),
+        ("{budget: 8}", "8", "settings.budget: a setting needs a name"),
+        ("{}", "{from: 8, to: 2}", "a sweep looks like"),
+    ],
+)
+def test_a_bad_suite_is_refused(project, settings, m, message):
+    shapes = f"[{{m: {m}, n: 8, k: 8}}]"
+    project.write(
+        "study.yaml", f"settings: {settings}\nbenchmarks: [{{workload: gemm, libraries: mkl, shapes: {shapes}}}]"
+    )
+    with pytest.raises(InputError, match=message):
+        project.studies()
+
+
+def test_a_setting_that_is_a_list_takes_commas(project):
+    (study,) = project.studies(suite="gemm-transformer", models="llama-3.2-1b", decode="2,3", dtype="int8")
+    assert Gemm(m=3, n=16384, k=2048, b_t=True, layout="row", dtype="int8") in study.cases and len(study.cases) == 16
+
+
+def test_every_built_in_suite_loads(project):
+    for path in (ROOT / "config/suites").glob("*.yaml"):
+        assert project.studies(suite=path.stem)[0].cases
+
+
+def test_ai_matrixs_search_is_only_for_gpus(project):
+    (plan,) = make_plans(project.studies(suite="peak", library="cublas"))
+    largest = Gemm(m=21504, n=21504, k=17408, dtype="int8")
+    assert plan.study.only_on[largest] == "gpu" and {each.case.m for each in plan.wanted} == {2304}

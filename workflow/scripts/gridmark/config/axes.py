@@ -1,0 +1,90 @@
+"""The values that a suite gives a parameter: one, a list, a sweep, or one of the suite's settings."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gridmark.config.documents import Document, Route
+from gridmark.config.parameters import read_size, readers
+from gridmark.config.settings import Configuration
+from gridmark.config.spelling import plain
+from gridmark.errors import InputError, unknown
+from gridmark.workloads import Case
+
+# For each parameter, the values that multiply.
+Axes = dict[str, list[Any]]
+SWEEP = ["from", "divide_by", "down_to"]
+
+
+@dataclass(frozen=True)
+class AxisReader:
+    suite: Document
+    settings: Mapping[str, Any]  # with the suite's own values
+    config: Configuration
+
+    def axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
+        read, axes = readers(workload), {}
+        for key, value in given.items():
+            if (name := plain(key)) not in read:
+                raise self.suite.error([*route, str(key)], unknown("key", key, read, workload.aliases))
+            if name in axes:
+                raise self.suite.error([*route, key], f"{name!r} is given twice")
+            if isinstance(value, dict) and read[name] is read_size:
+                axes[name] = self._sweep([*route, key], value)
+            else:
+                axes[name] = self._values([*route, key], read[name], value)
+        return axes
+
+    def resolved(self, route: Route, given: Any) -> Any:
+        """A setting that is a list in the suite takes `a,b` too, as a selector does."""
+        if (name := _setting(given)) is None:
+            return given
+        if name not in self.settings:
+            raise self.suite.error(route, unknown("setting", name, self.settings))
+        value = self.config.others.get(name, self.settings[name])
+        return value.split(",") if isinstance(value, str) and isinstance(self.settings[name], list) else value
+
+    def _values(self, route: Route, read: Callable[[object], Any], given: Any) -> list[Any]:
+        try:
+            values = list(dict.fromkeys(map(read, listed(self.resolved(route, given)))))
+        except ValueError as error:
+            raise self._error(route, given, str(error)) from error
+        if not values:
+            raise self._error(route, given, "the list is empty")
+        return values
+
+    def _sweep(self, route: Route, given: dict[str, Any]) -> list[int]:
+        if given.keys() != set(SWEEP):
+            raise self.suite.error(route, "a sweep looks like {from: 2048, divide_by: 4, down_to: 32}")
+        numbers = []
+        for key in SWEEP:
+            number, *others = self._values([*route, key], read_size, given[key])
+            if others:
+                raise self._error([*route, key], given[key], "expected one number, not a list")
+            numbers.append(number)
+        size, step, smallest = numbers
+        if step == 1:
+            raise self._error([*route, "divide_by"], given["divide_by"], "a sweep divides by 2 or more, not 1")
+        if size < smallest:
+            key = "down_to" if self._is_overridden(given["down_to"]) else "from"
+            raise self._error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
+        return [each for power in range(size.bit_length()) if (each := size // step**power) >= smallest]
+
+    def _is_overridden(self, given: Any) -> bool:
+        return _setting(given) in self.config.others
+
+    def _error(self, route: Route, given: Any, problem: str) -> InputError:
+        """Points to where the value was written."""
+        if (name := _setting(given)) is None:
+            return self.suite.error(route, problem)
+        if self._is_overridden(given):
+            return self.config.error([name], problem)
+        return self.suite.error(["settings", name], problem)
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _setting(value: Any) -> str | None:
+    return value[1:] if isinstance(value, str) and value.startswith("$") else None

@@ -1,0 +1,59 @@
+"""Reading the JSON files that CLBlast's tuners write."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from gridmark.adapter import Tuning
+from gridmark.config.documents import first_problem, shown
+from gridmark.errors import InputError
+
+# The kernels of a GEMM, by the name of their tuner's family without its variant's number.
+KERNELS = {
+    "xgemm": "Xgemm",
+    "xgemm_direct": "XgemmDirect",
+    "gemm_routine": "GemmRoutine",
+    "copy": "Copy",
+    "pad": "Pad",
+    "transpose": "Transpose",
+    "padtranspose": "Padtranspose",
+}
+DTYPES = {"32": "float32", "64": "float64"}
+
+
+class TunerOutput(BaseModel):
+    kernel_family: str
+    precision: Literal["16", "32", "64", "3232", "6464"]
+    device: str
+    best_time: float = Field(ge=0)
+    best_parameters: str = Field(pattern=r"^(\w+=\d{1,9} ?)+$")
+    arg_m: int = Field(1, gt=0)
+    arg_n: int = Field(1, gt=0)
+    arg_k: int = Field(1, gt=0)
+
+
+def read_clblast_tuning(path: Path) -> Tuning:
+    """From one file, or a folder of them. Of a kernel's variants, the quickest for its work is taken."""
+    outputs = [_read(each) for each in (sorted(path.glob("clblast_*.json")) if path.is_dir() else [path])]
+    if len(devices := sorted({each.device for each in outputs})) > 1:
+        raise InputError(f"{shown(path)} holds results of several devices ({', '.join(devices)}); keep those of one")
+    tuning: Tuning = {}
+    for each in sorted(outputs, key=lambda each: each.best_time / (each.arg_m * each.arg_n * each.arg_k)):
+        if (kernel := KERNELS.get(re.sub(r"_\d+$", "", each.kernel_family))) and each.precision in DTYPES:
+            pairs = (pair.split("=") for pair in each.best_parameters.split())
+            parameters = {name: int(value) for name, value in pairs if name != "PRECISION"}
+            tuning.setdefault(f"{kernel} {DTYPES[each.precision]}", parameters)
+    if not tuning:
+        raise InputError(f"{shown(path)} holds no GEMM result of CLBlast's tuners, such as clblast_xgemm_1_32.json")
+    return dict(sorted(tuning.items()))
+
+
+def _read(path: Path) -> TunerOutput:
+    try:
+        return TunerOutput.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        route, problem = first_problem(error)
+        cause = ": ".join([*map(str, route), problem])[:160]
+        raise InputError(f"{shown(path)}: this is not the output of a CLBlast tuner ({cause})") from error

@@ -1,0 +1,96 @@
+"""cuBLAS, through CuPy's thin binding of it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable, Unsupported
+from gridmark.libraries.cuda import native_dtypes
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.gemm import Gemm
+
+# For each dtype: CUDA's type of A and B, its type of C, cuBLAS's compute type, and the type of alpha and beta.
+TYPES = {
+    "float32": (0, 0, 68, "float32"),
+    "float64": (1, 1, 70, "float64"),
+    "float16": (2, 2, 68, "float32"),
+    "bfloat16": (14, 14, 68, "float32"),
+    "tf32": (0, 0, 77, "float32"),
+    "int8": (3, 10, 72, "int32"),
+}
+DEFAULT_ALGORITHM, NOT_SUPPORTED = -1, 15
+# The default math mode, which keeps TF32 out of float32; and partial sums are not rounded to the output's type.
+MATH_MODE = 16
+
+
+class CuBlas(Adapter):
+    computes_with_numpy = False
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        if target.kind != "gpu":
+            raise Unsupported("cuBLAS runs only on NVIDIA's GPUs")
+        try:
+            import cupy
+            from cupy_backends.cuda.libs import cublas
+        except ModuleNotFoundError as error:
+            raise Unavailable("CuPy is not installed; pip install the cupy-cuda wheel for your CUDA") from error
+        self.cupy, self.cublas, runtime = cupy, cublas, cupy.cuda.runtime
+        if runtime.is_hip or not cupy.cuda.is_available():
+            raise Unsupported("CuPy finds no CUDA device")
+        cards = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
+        index = target.among([(card["pciDomainID"], card["pciBusID"]) for card in cards])
+        self.card = cards[index]
+        self.dtypes = native_dtypes(self.card["major"], self.card["minor"])
+        device = cupy.cuda.Device(index)
+        device.use()
+        self.wait = cupy.cuda.Stream.null.synchronize
+        self.evict_caches = self._sweep_caches
+        self.handle = device.cublas_handle
+        cublas.setMathMode(self.handle, MATH_MODE)
+
+    def describe(self) -> Description:
+        return Description(
+            version=f"{self.cublas.getVersion(self.handle)} through CuPy {self.cupy.__version__}",
+            kernel=f"sm_{self.card['major']}{self.card['minor']}",
+            driver=f"CUDA {self.cupy.cuda.runtime.driverGetVersion()}",
+            kind="gpu",
+        )
+
+    def allocate(self, like: Array) -> Any:
+        return self.cupy.empty(like.shape, like.dtype)
+
+    def upload(self, buffer: Any, array: Array) -> None:
+        buffer.set(array)
+
+    def download(self, buffer: Any, array: Array) -> None:
+        buffer.get(out=array)
+
+    def _sweep_caches(self) -> None:
+        self.cupy.zeros(SWEEP_BYTES, "uint8")
+        self.cupy.cuda.Stream.null.synchronize()
+
+    def gemm(self, case: Gemm, a: Any, b: Any, c: Any) -> Call:
+        # cuBLAS is column-major, so it takes the row-major problem with A and B exchanged.
+        case, a, b = case.row_major(a, b)
+        inputs, output, compute, scalar = TYPES[case.dtype]
+        self.scalars = np.array([case.alpha, case.beta], scalar)  # read at each call
+        alpha, beta = (self.scalars[index:].ctypes.data for index in range(2))
+        in_a, in_b, in_c = (
+            [buffer.data.ptr, data_type, leading, *([stride] if case.batch > 1 else [])]
+            for buffer, data_type, leading, stride in zip(
+                (a, b, c), (inputs, inputs, output), case.leading_dimensions, case.batch_strides, strict=True
+            )
+        )
+        function = self.cublas.gemmStridedBatchedEx if case.batch > 1 else self.cublas.gemmEx
+        shape = [int(case.b_t), int(case.a_t), case.n, case.m, case.k]
+        ending = [*([case.batch] if case.batch > 1 else []), compute, DEFAULT_ALGORITHM]
+        call = partial(function, self.handle, *shape, alpha, *in_b, *in_a, beta, *in_c, *ending)
+        try:
+            call()
+        except self.cublas.CUBLASError as error:
+            if error.status != NOT_SUPPORTED:
+                raise
+            raise Unsupported(f"cuBLAS has no {case.dtype} kernel for these sizes and transposes") from error
+        return call

@@ -1,0 +1,32 @@
+// What the GPU form's paths share. Vectors have four lanes. Build option: ALIGNED, 1 if every contiguous line of
+// the three matrices has a multiple of four elements.
+
+#define lane_of(whole, lane) ((lane) == 0 ? (whole).x : (lane) == 1 ? (whole).y : (lane) == 2 ? (whole).z : (whole).w)
+
+// The first `count` elements, then zeros. Only a load that is known to be aligned becomes one instruction.
+INLINE vec load_four(__global const stored *from, int count)
+{
+    vec four = 0;
+#if ALIGNED && HALF
+    if (count > 0) four = vloada_half4(0, from);
+#elif ALIGNED
+    if (count > 0) four = *(__global const vec *)from;
+#else
+    if (count > 0) four.x = load(from);
+    if (count > 1) four.y = load(from + 1);
+    if (count > 2) four.z = load(from + 2);
+    if (count > 3) four.w = load(from + 3);
+#endif
+    return four;
+}
+
+INLINE void update_four(__global real *c, long stride, vec sum, int count, real alpha, real beta)
+{
+    if (ALIGNED && stride == 1) {
+        if (count > 0)
+            *(__global vec *)c = SCALED(sum, *(__global vec *)c);
+    } else
+        UNROLL for (int lane = 0; lane < 4; lane++)
+            if (lane < count)
+                c[lane * stride] = SCALED(lane_of(sum, lane), c[lane * stride]);
+}

@@ -1,0 +1,41 @@
+// Kernels that are limited by one thing each. Build option: VECTORS, the number that a work-item has.
+
+__kernel WIDE void copy(long size, __global const vec *restrict in, __global vec *restrict out)
+{
+    const long first = get_global_id(0) * VECTORS;
+    if ((first + VECTORS) * WIDTH > size) {
+        for (long i = first * WIDTH; i < size; i++)
+            ((__global real *)out)[i] = ((__global const real *)in)[i];
+        return;
+    }
+    for (long i = first; i < first + VECTORS; i++)
+#if defined(__x86_64__)
+        __builtin_nontemporal_store(in[i], out + i);  // an ordinary store would read the line first
+#else
+        out[i] = in[i];
+#endif
+}
+
+// The vectors are independent, so that each can start while the others wait for their results.
+__kernel WIDE void multiply_add(long size, long steps, real factor, real term,
+                                __global const real *in, __global real *out)
+{
+    const long first = get_global_id(0) * VECTORS * WIDTH;
+    if (first >= size)
+        return;
+    vec x[VECTORS];
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        vec_lanes some;
+        for (int lane = 0; lane < WIDTH; lane++)
+            some.lanes[lane] = in[min(first + v * WIDTH + lane, size - 1)];
+        x[v] = some.whole;
+    }
+    _Pragma("unroll 8") for (int step = 0; step < (int)steps; step++)
+        UNROLL for (int v = 0; v < VECTORS; v++)
+            x[v] = x[v] * factor + term;
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        const vec_lanes some = {x[v]};
+        for (int lane = 0; lane < WIDTH && first + v * WIDTH + lane < size; lane++)
+            out[first + v * WIDTH + lane] = some.lanes[lane];
+    }
+}

@@ -1,0 +1,46 @@
+"""AMD's MIOpenGEMM, from the user's own build. It has only a C++ interface."""
+
+import ctypes
+from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
+from functools import partial
+
+import pyopencl as cl
+
+from gridmark.adapter import Call, Target, Unavailable
+from gridmark.libraries import native
+from gridmark.libraries.opencl_base import OpenClAdapter, placed
+from gridmark.workloads.gemm import Gemm
+
+# MIOpenGEMM::xgemm<T>, as GCC and Clang name it.
+XGEMM = (
+    "_ZN10MIOpenGEMM5xgemmI{}EENS_10GemmStatusEbbbmmmT_P7_cl_memmmS4_mmS2_S4_mmS4_mm"
+    "PP17_cl_command_queuejPKP9_cl_eventPS9_i"
+)
+TYPE_CODES = {"float32": "f", "float64": "d"}
+
+
+class Status(ctypes.Structure):
+    _fields_ = (("success", c_bool), ("program", c_int))
+
+
+class MiOpenGemm(OpenClAdapter):
+    def __init__(self, target: Target, path: str | None = None) -> None:
+        how_to_get = "build MIOpenGEMM, and define `libraries: {miopengemm: {path: build/libmiopengemm.so}}`"
+        self.library = native.load(path or native.find("miopengemm", how_to_get))
+        if not hasattr(self.library, XGEMM.format("f")):
+            raise Unavailable("the library exports no MIOpenGEMM::xgemm; correct its path")
+        super().__init__(target)
+
+    def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
+        function = self.library[XGEMM.format(TYPE_CODES[case.dtype])]
+        function.restype = Status
+        shape = [*map(c_bool, [case.layout == "column", case.a_t, case.b_t]), *map(c_size_t, case.sizes)]
+        alpha, beta = native.scalars(case)
+        no_workspace, queue = [None, c_size_t(0), c_size_t(0)], byref(c_void_p(self.queue.int_ptr))
+        calls = [
+            partial(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *no_workspace, queue, 0, None, None)
+            for in_a, in_b, in_c in (placed(case, (a, b, c), index) for index in range(case.batch))
+        ]
+        # A first call builds the program. Naming it in later calls saves looking it up.
+        program = calls[0](-1).program
+        return native.in_turn([partial(call, program) for call in calls])

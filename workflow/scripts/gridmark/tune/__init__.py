@@ -1,0 +1,1 @@
+"""`gridmark tune`: searching for a library's best parameters with the engine that measures it."""

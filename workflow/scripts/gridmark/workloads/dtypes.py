@@ -1,0 +1,53 @@
+"""Number formats: how each is stored, and random values in it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Random values are uniform in ±[0.5, 1]. No product is near zero, so a missing term or a lost bit always shows.
+MEAN_SQUARE = 7 / 12
+# In int8 they are scaled by this.
+INT8_SCALE = 127
+# Elements converted at a time: enough to hide Python's overhead, few enough to stay in cache.
+CHUNK = 1 << 16
+
+
+class DType(NamedTuple):
+    inputs: str  # as NumPy stores them
+    output: str
+    rounding: float  # the largest relative error of one
+
+
+DTYPES = {
+    "float32": DType("float32", "float32", 2.0**-24),
+    "float64": DType("float64", "float64", 2.0**-53),
+    "float16": DType("float16", "float16", 2.0**-11),
+    "bfloat16": DType("uint16", "uint16", 2.0**-8),  # NumPy has none, so these are its bits
+    "tf32": DType("float32", "float32", 2.0**-11),
+    "int8": DType("int8", "int32", 0),
+}
+
+
+def decoded(array: Array) -> Array:
+    """The values in float64."""
+    if array.dtype == np.uint16:
+        array = (array.astype(np.uint32) << 16).view(np.float32)
+    return array.astype(np.float64, copy=False)
+
+
+def encoded(values: Array, dtype: np.dtype[Any]) -> Array:
+    if dtype == np.uint16:
+        values = (values.astype(np.float32).view(np.uint32) + 0x8000) >> 16
+    return values.astype(dtype, copy=False)
+
+
+def fill_randomly(array: Array, rng: "np.random.Generator", scale: float = 1) -> None:
+    flat = array.reshape(-1)
+    for start in range(0, flat.size, CHUNK):
+        chunk = flat[start : start + CHUNK]
+        values = rng.random(chunk.size, np.float64 if array.dtype == np.float64 else np.float32) - 0.5
+        values += np.copysign(0.5, values)
+        chunk[:] = encoded(values * scale, array.dtype)
