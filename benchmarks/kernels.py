@@ -5,6 +5,7 @@ About 40 minutes on two cores. The results stay in FOLDER, so a rerun measures o
 """
 
 import argparse
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,17 @@ from study import gridmark
 
 PEERS = ["clblast", "clblast-tuned", "clblas", "miopengemm"]
 RANDOM_SHAPES, SEED = 30, 2027
+# On a CPU, MIOpenGEMM would take longer on the larger shapes than all the other libraries together.
+MIOPENGEMM_FLOPS = 10**10
 
 
-def measured(name: str, shapes: dict[str, object], options: argparse.Namespace, libraries: list[str]) -> pd.DataFrame:
-    suite = {"benchmarks": [{"workload": "gemm", "libraries": libraries, **shapes}]}
+def measured(
+    name: str, shapes: list[dict[str, int]], options: argparse.Namespace, libraries: list[str]
+) -> pd.DataFrame:
+    small = [each for each in shapes if options.device != "cpu" or 2 * prod(each.values()) <= MIOPENGEMM_FLOPS]
+    others = [name for name in libraries if name != "miopengemm"]
+    parts = [(libraries, small), (others, shapes)]
+    suite = {"benchmarks": [{"workload": "gemm", "libraries": names, "shapes": own} for names, own in parts]}
     (options.folder / f"{name}.yaml").write_text(yaml.safe_dump(suite))
     settings = [f"suite={name}.yaml", f"device={options.device}", "timeout=600"]
     files = [f"--configfile={options.configfile.absolute()}"] if options.configfile else []
@@ -47,10 +55,10 @@ def main() -> None:
     best = "openblas" if options.device == "cpu" else "cublas"
 
     sizes = np.exp(np.random.default_rng(SEED).uniform(np.log(64), np.log(2048), (RANDOM_SHAPES, 3)))
-    table, inference = str(HOME / "config/shapes/deepbench_gemm.csv"), ["inference_server", "inference_device"]
-    sets: dict[str, dict[str, object]] = {
-        "random": {"shapes": [dict(zip("mnk", each, strict=True)) for each in sizes.round().astype(int).tolist()]},
-        "deepbench": {"shapes": table, "where": {"set": inference}},
+    deepbench = pd.read_csv(HOME / "config/shapes/deepbench_gemm.csv").query("set != 'training'")  # none is transposed
+    sets = {
+        "random": [dict(zip("mnk", each, strict=True)) for each in sizes.round().astype(int).tolist()],
+        "deepbench": deepbench[["m", "n", "k"]].to_dict("records"),
     }
     for name, shapes in sets.items():
         rows = measured(name, shapes, options, ["opencl", best, *peers])

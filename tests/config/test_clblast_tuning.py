@@ -24,6 +24,14 @@ def test_the_quickest_variant_of_each_kernel_is_taken(project):
     assert list(tuning) == ["XgemmDirect float32"] and tuning["XgemmDirect float32"]["WGD"] == 16
 
 
+def test_a_variant_that_an_old_clblast_gets_wrong_is_passed_over(project):
+    tuner_wrote(project, "xgemm_2", "GEMMK=0 MWG=64 NWG=32", "2.00")
+    tuner_wrote(project, "xgemm_12", "GEMMK=1 MWG=64 NWG=32", "1.00")
+    for path, taken in [(None, 0), ("libclblast.so.1.6.2", 0), ("libclblast.so.1.6.3", 1)]:
+        project.define("tuned", adapter="clblast", tuning="tuner", path=path)
+        assert project.studies()[0].libraries["tuned"].options["tuning"]["Xgemm float32"]["GEMMK"] == taken
+
+
 def test_clblast_really_takes_the_parameters(project):
     tuner_wrote(project, "gemm_routine", "XGEMM_MIN_INDIRECT_SIZE=4000 PRECISION=32")
     tuner_wrote(project, "xgemm_direct_1", DIRECT.format(16))
@@ -37,7 +45,7 @@ def test_clblast_really_takes_the_parameters(project):
 @pytest.mark.parametrize(
     ("family", "parameters", "others", "message"),
     [
-        ("xaxpy", "VW=1", {}, "holds no GEMM result"),
+        ("xaxpy", "VW=1", {}, "holds no usable GEMM result"),
         ("copy", "COPY_VW=x", {}, r"clblast_copy_32.json: this is not the output of a CLBlast tuner \(best_parameters"),
         ("copy", "COPY_VW=1", {"device": "a GPU"}, "several devices"),
     ],

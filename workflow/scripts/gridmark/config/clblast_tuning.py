@@ -21,6 +21,8 @@ KERNELS = {
     "padtranspose": "Padtranspose",
 }
 DTYPES = {"32": "float32", "64": "float64"}
+# Before this version, the tuner can choose GEMMK=1 with tiles that are not square, which gives wrong products.
+OBLONG_TILES_WORK = (1, 6, 3)
 
 
 class TunerOutput(BaseModel):
@@ -34,7 +36,7 @@ class TunerOutput(BaseModel):
     arg_k: int = Field(1, gt=0)
 
 
-def read_clblast_tuning(path: Path) -> Tuning:
+def read_clblast_tuning(path: Path, version: tuple[int, ...]) -> Tuning:
     """From one file, or a folder of them. Of a kernel's variants, the quickest for its work is taken."""
     outputs = [_read(each) for each in (sorted(path.glob("clblast_*.json")) if path.is_dir() else [path])]
     if len(devices := sorted({each.device for each in outputs})) > 1:
@@ -44,9 +46,11 @@ def read_clblast_tuning(path: Path) -> Tuning:
         if (kernel := KERNELS.get(re.sub(r"_\d+$", "", each.kernel_family))) and each.precision in DTYPES:
             pairs = (pair.split("=") for pair in each.best_parameters.split())
             parameters = {name: int(value) for name, value in pairs if name != "PRECISION"}
-            tuning.setdefault(f"{kernel} {DTYPES[each.precision]}", parameters)
+            is_oblong = parameters.get("GEMMK") == 1 and parameters.get("MWG") != parameters.get("NWG")
+            if version >= OBLONG_TILES_WORK or not is_oblong:
+                tuning.setdefault(f"{kernel} {DTYPES[each.precision]}", parameters)
     if not tuning:
-        raise InputError(f"{shown(path)} holds no GEMM result of CLBlast's tuners, such as clblast_xgemm_1_32.json")
+        raise InputError(f"{shown(path)} holds no usable GEMM result, such as clblast_xgemm_1_32.json")
     return dict(sorted(tuning.items()))
 
 

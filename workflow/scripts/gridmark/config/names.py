@@ -12,6 +12,7 @@ from gridmark.config.spelling import respelled
 from gridmark.errors import unknown
 from gridmark.home import HOME
 from gridmark.libraries import ADAPTERS, LIBRARIES
+from gridmark.libraries.native import version_in_name
 from gridmark.study import STORE, TUNINGS, DeviceRequest, Library
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
@@ -115,7 +116,7 @@ def library_named(config: Configuration, name: str) -> Library:
         route = ["libraries", name, "tuning"]
         if not (path := config.path(route, str(options["tuning"]))).exists():
             raise config.error(route, f"expected a file or a folder of CLBlast's tuners; there is no {shown(path)}")
-        options["tuning"] = read_clblast_tuning(path)
+        options["tuning"] = read_clblast_tuning(path, version_in_name(str(options.get("path", ""))))
     python = _interpreter(config, name, section.environment) if section.environment else sys.executable
     return Library(name, adapter, options, python)
 

@@ -1,9 +1,7 @@
 """CLBlast, as shipped or with its tuner's results, through its C interface on pyopencl's buffers."""
 
-import re
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from dataclasses import replace
-from pathlib import Path
 
 import pyopencl as cl
 
@@ -28,8 +26,7 @@ class ClBlast(OpenClAdapter):
 
     def describe(self) -> Description:
         # CLBlast has no call that gives its version, but its file is named after it.
-        version = re.search(r"\.so\.([\d.]+)$", Path(self.path).resolve().name)
-        return replace(super().describe(), version=version[1] if version else None)
+        return replace(super().describe(), version=".".join(map(str, native.version_in_name(self.path))) or None)
 
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
         name = f"CLBlast{native.BLAS_LETTERS[case.dtype].upper()}"

@@ -1,12 +1,14 @@
 """AMD's MIOpenGEMM, from the user's own build. It has only a C++ interface."""
 
 import ctypes
+import re
 from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
 from functools import partial
+from pathlib import Path
 
 import pyopencl as cl
 
-from gridmark.adapter import Call, Target, Unavailable
+from gridmark.adapter import Call, Target, Unavailable, Unsupported
 from gridmark.libraries import native
 from gridmark.libraries.opencl_base import OpenClAdapter, placed
 from gridmark.workloads.gemm import Gemm
@@ -17,6 +19,9 @@ XGEMM = (
     "PP17_cl_command_queuejPKP9_cl_eventPS9_i"
 )
 TYPE_CODES = {"float32": "f", "float64": "d"}
+# On the platforms of other vendors it aborts with these words, unless its builder has taken that check out.
+KNOWN_VENDORS = re.compile("vidia|NVIDIA|Advanced Micro|AMD")
+REFUSAL = b"has not been tested on any platform from vendor"
 
 
 class Status(ctypes.Structure):
@@ -26,10 +31,14 @@ class Status(ctypes.Structure):
 class MiOpenGemm(OpenClAdapter):
     def __init__(self, target: Target, path: str | None = None) -> None:
         how_to_get = "build MIOpenGEMM, and define `libraries: {miopengemm: {path: build/libmiopengemm.so}}`"
-        self.library = native.load(path or native.find("miopengemm", how_to_get))
+        file = Path(path or native.find("miopengemm", how_to_get))
+        self.library = native.load(str(file))
         if not hasattr(self.library, XGEMM.format("f")):
             raise Unavailable("the library exports no MIOpenGEMM::xgemm; correct its path")
         super().__init__(target)
+        vendor = self.device.platform.vendor
+        if not KNOWN_VENDORS.search(vendor) and file.is_file() and REFUSAL in file.read_bytes():
+            raise Unsupported(f"this build refuses a driver from {vendor}; the check is in its oclutil.cpp")
 
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
         function = self.library[XGEMM.format(TYPE_CODES[case.dtype])]

@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -35,6 +36,12 @@ def load(path: str) -> ctypes.CDLL:
         return ctypes.CDLL(path)
     except OSError as error:
         raise Unavailable(f"{error}; build or install the library, or correct its path") from error
+
+
+def version_in_name(path: str) -> tuple[int, ...]:
+    """Such as (1, 5, 2) for a link to libclblast.so.1.5.2, or nothing."""
+    found = re.search(r"\.so\.(\d+(\.\d+)*)$", Path(path).resolve().name)
+    return tuple(map(int, found[1].split("."))) if found else ()
 
 
 def text_from(function: "ctypes._NamedFuncPointer", *arguments: object) -> str:

@@ -115,7 +115,9 @@ class Worker:
         if code == -signal.SIGKILL:
             return Died("oom", "killed by SIGKILL, as the kernel does when memory runs out")
         cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-        return Died("crashed", ": ".join([cause, *self.take_output().splitlines()[-1:]]))
+        output = self.take_output()
+        _, is_exception, message = output.rpartition("what():")  # an uncaught one of C++, which may have many lines
+        return Died("crashed", ": ".join([cause, *([message] if is_exception else output.splitlines()[-1:])]))
 
     def _signal(self, which: signal.Signals) -> None:
         with suppress(ProcessLookupError):

@@ -28,10 +28,10 @@ class Searcher:
 
     def improve(self, tuning: Tuning, search: Search, seconds: float) -> tuple[Tuning, float] | None:
         """A better tuning and its speed-up. That comes from a race of its own: the best of many has also been lucky."""
-        own_end, held = monotonic() + seconds, tuning.get(search.section, {})
-        if not (changes := self._descend(tuning, search, own_end - CONFIRMING * seconds)):
+        held = tuning.get(search.section, {})
+        if not (changes := self._descend(tuning, search, monotonic() + (1 - CONFIRMING) * seconds)):
             return None
-        _, found = self._race(tuning, search, [held, held | changes], own_end)
+        _, found = self._race(tuning, search, [held, held | changes], self.end)
         if not (found.ratio and found.ratio.middle < 1) or found.failure:
             self._say(f"{_spelled(changes)} was not confirmed")
             return None

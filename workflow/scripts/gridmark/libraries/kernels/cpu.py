@@ -8,7 +8,9 @@ from gridmark.libraries.kernels.product import Hardware, Path, Product, pieces, 
 # Packing one element costs about as much as this many multiply-adds.
 PACKING_COST = 24
 # Multiply-adds that one core makes in the time that another takes to join in.
-JOINING_COST = 300_000
+JOINING_COST = 600_000
+# The depth for a product with few rows.
+SHALLOW = 128
 # The most bytes of sums that `rows` keeps at a time, which fit any L1 cache.
 SUMS_BYTES = 16 << 10
 # The most bytes of A that `dots` keeps at a time, which fit any L2 cache.
@@ -25,8 +27,8 @@ def defaults(hardware: Hardware) -> dict[str, int]:
         # CPU drivers report about one L2 cache as local memory. Packed B takes half.
         "panel_kib": min(hardware.local_bytes >> 11, 512),
         # Up to so many rows of A, B is not packed.
-        "thin_rows": 16,
-        "thin_dots": 8,
+        "thin_rows": 24,
+        "thin_dots": 16,
         "streams": 8 if hardware.vector_bytes == 64 else 4,
         "ahead": 1,
     }
@@ -48,14 +50,17 @@ def searches(hardware: Hardware, dtype: str) -> list[Search]:
             [(1500, 1, 1300, False), (1301, 3, 1500, True), (2500, 12, 900, False), (900, 24, 2500, False)],
             [{"ahead": each} for each in (0, 1, 2)],
             [{"streams": each} for each in (4, 8, 12)],
-            [{"thin_rows": each} for each in (8, 16, 32)],
+            [{"thin_rows": each} for each in (8, 16, 24, 32)],
         ),
     ]
 
 
 def choose(product: Product, hardware: Hardware, tuned: dict[str, int]) -> Path:
     thin = product.thin
-    if thin.m > tuned["thin_dots" if thin.b_along_k else "thin_rows"]:
+    most_rows = tuned["thin_dots" if thin.b_along_k else "thin_rows"]
+    if thin.b_along_k and thin is not product:  # the general path would not pack the large matrix either
+        most_rows //= 2
+    if thin.m > most_rows:
         return _packed(product, hardware, tuned)
     return _thin(thin, hardware, tuned)
 
@@ -70,6 +75,8 @@ def _packed(product: Product, hardware: Hardware, tuned: dict[str, int]) -> Path
     panel_vectors = (tuned["panel_kib"] << 10) // hardware.vector_bytes
     room = hardware.local_bytes // hardware.vector_bytes - rows * vectors
     deepest = min(tuned["depth"], room // (vectors + packed_rows // width))
+    if product.m <= SHALLOW // 2 and not product.b_along_k:  # packing is most of the work, and likes long rows
+        deepest = min(deepest, SHALLOW)
     depth = share(product.k, pieces(product.k, deepest))
     panels = max(1, min(panel_vectors, room - depth * packed_rows // width) // (depth * vectors))
     block_m, block_n = _block(product, rows, width * vectors, panels, hardware.units)
@@ -106,7 +113,7 @@ def _thin(product: Product, hardware: Hardware, tuned: dict[str, int]) -> Path:
     m, n, k = product.m, product.n, product.k
     width, streams = hardware.vector_bytes // product.real_bytes, tuned["streams"]
     # Reading an element of B costs about as much as eight multiply-adds.
-    cores = pieces(min(hardware.units, 1 + (m + 8) * n * k * product.batch // (2 * JOINING_COST)), product.batch)
+    cores = pieces(min(hardware.units, 1 + (m + 8) * n * k * product.batch // JOINING_COST), product.batch)
     group_rows = share(m, pieces(m, 4))
     if product.b_along_k:
         parts = cores if n < 8 * cores else 1
