@@ -22,8 +22,8 @@ def defaults(hardware: Hardware) -> dict[str, int]:
         # Six rows of four vectors, with the operands, fill 32 registers; of two, 16.
         "tile_rows": 6,
         "tile_vectors": 4 if hardware.vector_bytes == 64 else 2,
-        # Steps along k between updates of C.
-        "depth": 512,
+        # Steps along k between updates of C: as many as leave room for two panels or more.
+        "depth": 1024 if hardware.local_bytes >= 1 << 20 else 512,
         # CPU drivers report about one L2 cache as local memory. Packed B takes half.
         "panel_kib": min(hardware.local_bytes >> 11, 512),
         # Up to so many rows of A, B is not packed.
@@ -42,7 +42,7 @@ def searches(hardware: Hardware, dtype: str) -> list[Search]:
     return [
         search(
             [(900, 1100, 1000, False), (333, 601, 1501, True)],
-            [{"depth": each} for each in (128, 256, 384, 512, 768)],
+            [{"depth": each} for each in (256, 512, 768, 1024, 1536)],
             [{"panel_kib": hardware.local_bytes * eighths >> 13} for eighths in (1, 2, 4, 6)],
             [{"tile_rows": rows, "tile_vectors": vectors} for rows, vectors in tiles],
         ),
