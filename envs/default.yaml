@@ -16,6 +16,9 @@ dependencies:
       - altair==6.4.0
       - jinja2==3.1.6
       - numpy==2.4.6
+      - onnx==1.24.0  # optional
+      - onnxruntime==1.32.0  # optional
+      - openvino==2026.5.1  # optional
       - pandas==3.1.2
       - platformdirs==4.16.0
       - psutil==7.2.2

@@ -19,3 +19,9 @@ benchmarks:
     shapes:
       - {m: 64, n: 64, k: 64}
       - {m: 512, n: 512, k: 512}
+  - workload: conv2d
+    libraries: [onednn, opencl]
+    shapes: [{c: 64, h: 56, w: 56, k: 64, filter_h: 3, filter_w: 3, pad_h: 1, pad_w: 1}]
+  - workload: softmax
+    libraries: [numpy, onednn, opencl]
+    shapes: [{rows: 1024, columns: 1024}]

@@ -71,3 +71,19 @@ def test_ai_matrixs_search_is_only_for_gpus(project):
     (plan,) = make_plans(project.studies(suite="peak", library="cublas"))
     largest = Gemm(m=21504, n=21504, k=17408, dtype="int8")
     assert plan.study.only_on[largest] == "gpu" and {each.case.m for each in plan.wanted} == {2304}
+
+
+def test_deepbenchs_sets_and_kinds_can_be_selected(project):
+    (study,) = project.studies(suite="deepbench", sets="inference_device", workload="RNN,conv2d")
+    measured = [case for case, libraries in study.cases.items() if libraries]
+    assert len(measured) == 3 + 15 and {case.phase for case in measured} == {"forward"}
+    with pytest.raises(InputError, match=r"^--config, sets: unknown value 'train'; the nearest is 'training'"):
+        project.studies(suite="deepbench", sets="train")
+    with pytest.raises(InputError, match=r"^--config, workload: .*the nearest is 'conv2d'"):
+        project.studies(suite="deepbench", workload="conv")
+
+
+def test_each_case_of_a_suite_has_a_label_of_its_own(project):
+    for path in (ROOT / "config/suites").glob("*.yaml"):
+        cases = project.studies(suite=path.stem)[0].cases
+        assert len({(case.workload, case.dtype, case.label) for case in cases}) == len(cases), path.stem

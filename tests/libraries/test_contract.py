@@ -10,7 +10,7 @@ from gridmark.libraries import LIBRARIES
 # What pip alone supplies on every platform.
 ALWAYS_THERE = {"numpy", "openblas", "opencl", "opencl-naive"}
 # These need a GPU or the user's own build. CI has all the others, and must not skip any.
-NOT_IN_CI = {"cublas", "clblas", "miopengemm"}
+NOT_IN_CI = {"cublas", "cupy", "clblas", "miopengemm"}
 AWKWARD = [1, 2, 5, 6, 7, 15, 16, 17, 63, 64, 65, 130, 255, 257, 530]
 
 
@@ -39,7 +39,9 @@ def measured(project, library):
 def test_it_computes_gemm(project, library):
     project.suite([library], awkward_shapes(library, ["float32", "float64"]))
     rows = measured(project, library)
-    lacks = {"onednn": rows["dtype"] == "float64", "numpy": (rows["alpha"] != 1) | (rows["beta"] != 0)}
+    is_double, is_scaled = rows["dtype"] == "float64", (rows["alpha"] != 1) | (rows["beta"] != 0)
+    lacks = {"onednn": is_double, "numpy": is_scaled, "cupy": is_scaled, "onnxruntime": rows["beta"] != 0}
+    lacks |= {"openvino": is_double | (rows["beta"] != 0), "python": is_scaled | rows["a_t"] | rows["b_t"]}
     expected = lacks.get(library, rows["m"].isna()).map({True: "unsupported", False: "ok"})
     assert (rows["status"] == expected).all(), rows["reason"].dropna().tolist()
     assert rows["version"].notna().all() and rows["kernel"].notna().all()
@@ -60,17 +62,6 @@ def test_onednn_refuses_what_it_would_only_emulate(project, monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     project.suite(["onednn"], [{"m": 64, "n": 64, "k": 300}], dtype=["int8", "bfloat16", "float16"])
     assert measured(project, "onednn")["status"].tolist() == ["ok", "unsupported", "unsupported"]
-
-
-@pytest.mark.parametrize("library", ["opencl", "gpu-form", "torch"])
-def test_it_runs_the_peak_workloads(project, library):
-    project.define("gpu-form", adapter="opencl", form="gpu")
-    workloads = ["fma, dtype: [float32, float64]", "copy", "launch", "transfer, direction: [upload, download]"]
-    lines = (f"  - {{workload: {each}, libraries: {library}, shapes: {{size: [1, 70001]}}}}\n" for each in workloads)
-    project.write("study.yaml", "benchmarks:\n" + "".join(lines))
-    rows = measured(project, library.replace("gpu-form", "opencl"))
-    lacks = rows["workload"].isin(["fma", "transfer"] if library == "torch" else [])
-    assert (rows["status"] == lacks.map({True: "unsupported", False: "ok"})).all(), rows["reason"].dropna().tolist()
 
 
 def test_opencl_has_a_throughput_mode(project):

@@ -10,7 +10,7 @@ from gridmark.errors import Unavailable, Unsupported
 from gridmark.workloads.case import Case
 from gridmark.workloads.dtypes import Array
 
-__all__ = ["Adapter", "Call", "Description", "Search", "Target", "Tuning", "Unavailable", "Unsupported"]
+__all__ = ["Adapter", "Call", "Description", "Returning", "Search", "Target", "Tuning", "Unavailable", "Unsupported"]
 
 Call = Callable[[], object]
 # Tuned parameters, in sections.
@@ -49,6 +49,15 @@ class Description:
     kind: str = "cpu"  # of the device that it really runs on
 
 
+class Returning(NamedTuple):
+    """A call that returns its result and leaves the output buffer alone. The result of the last one is checked.
+
+    It is one buffer, or a sequence that starts with one for each of `case.parts`.
+    """
+
+    call: Call
+
+
 class Search(NamedTuple):
     """Parameters for `gridmark tune` to try, and the cases whose time they decide."""
 
@@ -84,6 +93,9 @@ class Adapter:
     def searches(self, dtype: str) -> list[Search]:
         """What can be tuned. The constructor then gets what was found as its option `tuning`."""
         return []
+
+    def begin(self, case: Case) -> None:
+        """Called before each visit to a case: to set a precision, say, or to free what the last one left."""
 
     def pin(self, like: Array) -> Array:
         """Host memory that the device can reach directly, for the `transfer` workload."""

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
 from gridmark.config.settings import Configuration
-from gridmark.config.suites import Suite
+from gridmark.config.spelling import plain
+from gridmark.config.suites import Benchmark, Suite
+from gridmark.errors import unknown
 from gridmark.home import HOME
 from gridmark.libraries import LIBRARIES
 from gridmark.study import Effort, Study
@@ -21,6 +23,10 @@ def load_suites(config: Configuration) -> list[Suite]:
     known = library_names(config)
     suites = [Suite(path, known, config) for path in suite_files(config)]
     config.refuse_others(but=[name for suite in suites for name in suite.settings])
+    if selected := config.settings.workload:
+        present = sorted({each.workload.workload for suite in suites for each in suite.benchmarks if each.size})
+        if stranger := next((name for name in selected if plain(name) not in present), None):
+            raise config.error(["workload"], f"in the suite: {unknown('workload', stranger, present)}")
     return suites
 
 
@@ -40,16 +46,32 @@ def load_duel(config: Configuration, old: str, new: str) -> Study:
     """All the cases of the suites on these two libraries, whichever libraries the suites name."""
     suites = load_suites(config)
     both = tuple(dict.fromkeys([old, new]))
-    studies = [_study(config, each, [both] * len(each.benchmarks), measuring=True) for each in suites]
+    studies = [
+        _study(config, suite, [both * _is_selected(config, each) for each in suite.benchmarks], True)
+        for suite in suites
+    ]
     kinds = _kinds((case, study.only_on.get(case)) for study in studies for case in study.cases)
-    return replace(studies[0], cases={case: both for study in studies for case in study.cases}, only_on=kinds)
+    return replace(
+        studies[0],
+        cases={case: both for study in studies for case, names in study.cases.items() if names},
+        only_on=kinds,
+    )
 
 
 def _lineups(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
     """Each benchmark's libraries. One of the user's own that is selected, but not in the suite, joins them all."""
     selected = selected_libraries(config) or suite.libraries
     guests = [name for name in config.settings.libraries if name not in suite.libraries]
-    return [tuple(name for name in selected if name in each.libraries or name in guests) for each in suite.benchmarks]
+    return [
+        tuple(name for name in selected if name in each.libraries or name in guests)
+        if _is_selected(config, each)
+        else ()
+        for each in suite.benchmarks
+    ]
+
+
+def _is_selected(config: Configuration, benchmark: Benchmark) -> bool:
+    return not config.settings.workload or benchmark.workload.workload in map(plain, config.settings.workload)
 
 
 def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], measuring: bool) -> Study:

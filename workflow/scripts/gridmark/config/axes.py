@@ -37,7 +37,7 @@ class AxisReader:
 
     def resolved(self, route: Route, given: Any) -> Any:
         """A setting that is a list in the suite takes `a,b` too, as a selector does."""
-        if (name := _setting(given)) is None:
+        if (name := setting_in(given)) is None:
             return given
         if name not in self.settings:
             raise self.suite.error(route, unknown("setting", name, self.settings))
@@ -48,9 +48,9 @@ class AxisReader:
         try:
             values = list(dict.fromkeys(map(read, listed(self.resolved(route, given)))))
         except ValueError as error:
-            raise self._error(route, given, str(error)) from error
+            raise self.error(route, given, str(error)) from error
         if not values:
-            raise self._error(route, given, "the list is empty")
+            raise self.error(route, given, "the list is empty")
         return values
 
     def _sweep(self, route: Route, given: dict[str, Any]) -> list[int]:
@@ -60,22 +60,22 @@ class AxisReader:
         for key in SWEEP:
             number, *others = self._values([*route, key], read_size, given[key])
             if others:
-                raise self._error([*route, key], given[key], "expected one number, not a list")
+                raise self.error([*route, key], given[key], "expected one number, not a list")
             numbers.append(number)
         size, step, smallest = numbers
         if step == 1:
-            raise self._error([*route, "divide_by"], given["divide_by"], "a sweep divides by 2 or more, not 1")
+            raise self.error([*route, "divide_by"], given["divide_by"], "a sweep divides by 2 or more, not 1")
         if size < smallest:
             key = "down_to" if self._is_overridden(given["down_to"]) else "from"
-            raise self._error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
+            raise self.error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
         return [each for power in range(size.bit_length()) if (each := size // step**power) >= smallest]
 
     def _is_overridden(self, given: Any) -> bool:
-        return _setting(given) in self.config.others
+        return setting_in(given) in self.config.others
 
-    def _error(self, route: Route, given: Any, problem: str) -> InputError:
+    def error(self, route: Route, given: Any, problem: str) -> InputError:
         """Points to where the value was written."""
-        if (name := _setting(given)) is None:
+        if (name := setting_in(given)) is None:
             return self.suite.error(route, problem)
         if self._is_overridden(given):
             return self.config.error([name], problem)
@@ -86,5 +86,5 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _setting(value: Any) -> str | None:
+def setting_in(value: Any) -> str | None:
     return value[1:] if isinstance(value, str) and value.startswith("$") else None

@@ -32,14 +32,15 @@ OTHER_NAMES = {
 def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
     """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
     plain: dict[object, Callable[[object], Any]] = {int: read_size, float: _number, bool: _truth}
-    return {each.name: plain.get(each.type) or partial(_choice, get_args(each.type)) for each in fields(workload)}
+    found = {each.name: plain.get(each.type) or partial(_choice, get_args(each.type)) for each in fields(workload)}
+    return found | {each.name: _padding for each in fields(workload) if each.type is int and each.default == 0}
 
 
 def required(workload: type[Case]) -> list[str]:
     return [each.name for each in fields(workload) if each.default is MISSING]
 
 
-def read_size(value: object) -> int:
+def read_size(value: object, least: int = 1) -> int:
     text, readings = str(value).strip(), set()
     if re.fullmatch(r"[+-]?\d{1,30}([.,]\d{1,30})?(e[+-]?\d\d?)?", text, re.IGNORECASE):
         number = Decimal(text.replace(",", "."))
@@ -48,9 +49,13 @@ def read_size(value: object) -> int:
         readings.add(int(re.sub(r"\D", "", re.sub(r"(?<=\d{3})[.,]0{1,2}$", "", text))))  # grouped in thousands
     if len(readings) > 1:
         raise ValueError(f"{text!r} could be {min(readings)} or {max(readings)}; write it without a separator")
-    if not readings or not 1 <= min(readings) <= LARGEST_SIZE:
-        raise ValueError(f"expected a whole number from 1 to {LARGEST_SIZE:,}, not {value!r}")
+    if not readings or not least <= min(readings) <= LARGEST_SIZE:
+        raise ValueError(f"expected a whole number from {least} to {LARGEST_SIZE:,}, not {value!r}")
     return readings.pop()
+
+
+def _padding(value: object) -> int:
+    return read_size(value, least=0)
 
 
 def _number(value: object) -> float:

@@ -54,6 +54,7 @@ class Settings(Section):
     suite: Names = ["quick"]  # noqa: RUF012
     device: Names = ["cpu"]  # noqa: RUF012
     library: Names | None = None
+    workload: Names | None = None
     remeasure: Literal["failed", "all"] | None = None
     timeout: float = Field(120, gt=0)
     precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.03, gt=0, lt=1)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from gridmark.config.axes import Axes, AxisReader, listed
+from gridmark.config.axes import Axes, AxisReader, listed, setting_in
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
@@ -77,7 +77,12 @@ class Suite:
                 problem = "a setting needs a name of two or more letters, digits or _ that gridmark does not use"
                 raise document.error(["settings", name], problem)
         self.reader = AxisReader(document, self.settings, config)
+        self._labels: dict[str, list[str]] = {}
         self.benchmarks = [self._benchmark(["benchmarks", i], each) for i, each in enumerate(section.benchmarks)]
+        # A setting may select rows that only some of the tables have.
+        for given, labels in self._labels.items():
+            if stranger := _stranger(listed(self.reader.resolved([], given)), labels):
+                raise self.reader.error([], given, unknown("value", stranger[0], labels))
         self.libraries = list(dict.fromkeys(name for each in self.benchmarks for name in each.libraries))
         self.baseline = section.baseline and respelled(section.baseline, libraries)
         if self.baseline is not None and self.baseline not in libraries:
@@ -139,21 +144,31 @@ class Suite:
         table = read_table(path, workload, list(where))
         if problem := _gap_or_overlap(workload, shared, table.columns):
             raise error([*route, "shapes"], f"in the header of {table.name} ({', '.join(table.columns)}), {problem}")
+        by_setting = {column_name(name): value for name, value in (section.where or {}).items() if setting_in(value)}
         for name, values in where.items():
             if name not in table.columns:
                 raise error([*route, "where", name], f"in {table.name}: {unknown('column', name, table.columns)}")
-            if name not in table.parameters:
-                present = {plain(label) for label in table.labels(name)}
-                for value in values:
-                    if plain(value) not in present:
-                        problem = unknown(name, value, table.labels(name))
-                        raise error([*route, "where", name], f"in {table.name}: {problem}")
+            if name in table.parameters:
+                continue
+            if name in by_setting:
+                self._labels.setdefault(by_setting[name], []).extend(table.labels(name))
+            elif stranger := _stranger(values, table.labels(name)):
+                raise error(
+                    [*route, "where", name], f"in {table.name}: {unknown(name, stranger[0], table.labels(name))}"
+                )
         where |= self.reader.axes(
             [*route, "where"], workload, {name: where[name] for name in where if name in table.parameters}
         )
-        if not (shapes := [{name: [value] for name, value in each.items()} for each in table.shapes(where)]):
+        shapes = [{name: [value] for name, value in each.items()} for each in table.shapes(where)]
+        if not shapes and not by_setting:
             raise error([*route, "where"], f"no row of {table.name} matches")
         return shapes
+
+
+def _stranger(values: list[Any], labels: list[str]) -> list[Any]:
+    """The first value that is no label, if there is one."""
+    present = set(map(plain, labels))
+    return [each for each in values if plain(each) not in present][:1]
 
 
 def _gap_or_overlap(workload: type[Case], shared: Axes, own: Collection[str]) -> str | None:

@@ -31,7 +31,11 @@ ADAPTERS = {
     "clblas": AdapterFacts((*OPENCL, "AMD_CLBLAS_", "CLBLAS_"), {"path": ()}, uses_opencl=True),
     "miopengemm": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
     "cublas": AdapterFacts((*CUDA, "CUPY_")),
+    "cupy": AdapterFacts((*CUDA, "CUPY_")),
     "torch": AdapterFacts(TORCH),
+    "onnxruntime": AdapterFacts(("ORT_", "MLAS_")),
+    "openvino": AdapterFacts((*ONEDNN, "OV_", "TBB_")),
+    "python": AdapterFacts(("PYTHON_JIT", "PYTHONMALLOC")),
     "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
     "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
 }
@@ -51,4 +55,8 @@ LIBRARIES: dict[str, dict[str, str]] = {
     "clblas": {"adapter": "clblas"},
     "miopengemm": {"adapter": "miopengemm"},
     "cublas": {"adapter": "cublas"},
+    "cupy": {"adapter": "cupy"},
+    "onnxruntime": {"adapter": "onnxruntime"},
+    "openvino": {"adapter": "openvino"},
+    "python": {"adapter": "python"},
 }

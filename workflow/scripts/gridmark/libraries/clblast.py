@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import pyopencl as cl
 
-from gridmark.adapter import Call, Description, Target, Tuning
+from gridmark.adapter import Call, Description, Target, Tuning, Unsupported
 from gridmark.libraries import native
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
+from gridmark.workloads.convolution import Conv2d
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.products import FullyConnected
 
 PRECISIONS = {"float32": 32, "float64": 64}
+CROSS_CORRELATION = 151
 
 
 class ClBlast(OpenClAdapter):
@@ -43,6 +46,18 @@ class ClBlast(OpenClAdapter):
             size, offsets_and_leadings = c_size_t(), [each for at in places for each in at[1:]]
             checked(self.library[f"{name}GemmTempBufferSize"], *shape, *offsets_and_leadings, queue, byref(size))()
             function = self.library[f"{name}gemmWithTempBuffer"]
-            ending = [queue, None, c_void_p(self.scratch(size.value).int_ptr)]
+            ending = [queue, None, c_void_p(self.scratch("padding", size.value).int_ptr)]
         in_a, in_b, in_c = places
         return checked(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *ending)
+
+    def fully_connected(self, case: FullyConnected, x: cl.Buffer, weights: cl.Buffer, y: cl.Buffer) -> Call:
+        return self.gemm(case.gemm, x, weights, y)
+
+    def conv2d(self, case: Conv2d, *buffers: cl.Buffer) -> Call:
+        if (case.phase, case.layout, case.groups, case.each("extra")) != ("forward", "nchw", 1, (0, 0)):
+            raise Unsupported("CLBlast convolves only forward, in NCHW, in one group and with even padding")
+        window = [value for name in ["filter", "pad", "stride", "dilation"] for value in case.each(name)]
+        sizes = map(c_size_t, [case.c, case.h, case.w, *window, case.k, case.n])
+        places = [each for buffer in buffers for each in (c_void_p(buffer.int_ptr), c_size_t(0))]
+        function = self.library[f"CLBlast{native.BLAS_LETTERS[case.dtype].upper()}convgemm"]
+        return checked(function, CROSS_CORRELATION, *sizes, *places, byref(c_void_p(self.queue.int_ptr)), None)

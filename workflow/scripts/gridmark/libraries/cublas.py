@@ -1,13 +1,13 @@
 """cuBLAS, through CuPy's thin binding of it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable, Unsupported
-from gridmark.libraries.cuda import native_dtypes
-from gridmark.workloads.dtypes import Array
+from gridmark.adapter import Call, Description, Target, Unsupported
+from gridmark.libraries.cuda import CuPyAdapter, native_dtypes
 from gridmark.workloads.gemm import Gemm
 
 # For each dtype: CUDA's type of A and B, its type of C, cuBLAS's compute type, and the type of alpha and beta.
@@ -24,52 +24,18 @@ DEFAULT_ALGORITHM, NOT_SUPPORTED = -1, 15
 MATH_MODE = 16
 
 
-class CuBlas(Adapter):
-    computes_with_numpy = False
-
+class CuBlas(CuPyAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        if target.kind != "gpu":
-            raise Unsupported("cuBLAS runs only on NVIDIA's GPUs")
-        try:
-            import cupy
-            from cupy_backends.cuda.libs import cublas
-        except ModuleNotFoundError as error:
-            raise Unavailable("CuPy is not installed; pip install the cupy-cuda wheel for your CUDA") from error
-        self.cupy, self.cublas, runtime = cupy, cublas, cupy.cuda.runtime
-        if runtime.is_hip or not cupy.cuda.is_available():
-            raise Unsupported("CuPy finds no CUDA device")
-        cards = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
-        index = target.among([(card["pciDomainID"], card["pciBusID"]) for card in cards])
-        self.card = cards[index]
+        from cupy_backends.cuda.libs import cublas
+
+        self.cublas, self.handle = cublas, self.device.cublas_handle
         self.dtypes = native_dtypes(self.card["major"], self.card["minor"])
-        device = cupy.cuda.Device(index)
-        device.use()
-        self.wait = cupy.cuda.Stream.null.synchronize
-        self.evict_caches = self._sweep_caches
-        self.handle = device.cublas_handle
         cublas.setMathMode(self.handle, MATH_MODE)
 
     def describe(self) -> Description:
-        return Description(
-            version=f"{self.cublas.getVersion(self.handle)} through CuPy {self.cupy.__version__}",
-            kernel=f"sm_{self.card['major']}{self.card['minor']}",
-            driver=f"CUDA {self.cupy.cuda.runtime.driverGetVersion()}",
-            kind="gpu",
-        )
-
-    def allocate(self, like: Array) -> Any:
-        return self.cupy.empty(like.shape, like.dtype)
-
-    def upload(self, buffer: Any, array: Array) -> None:
-        buffer.set(array)
-
-    def download(self, buffer: Any, array: Array) -> None:
-        buffer.get(out=array)
-
-    def _sweep_caches(self) -> None:
-        self.cupy.zeros(SWEEP_BYTES, "uint8")
-        self.cupy.cuda.Stream.null.synchronize()
+        cupy = super().describe()
+        return replace(cupy, version=f"{self.cublas.getVersion(self.handle)} through CuPy {cupy.version}")
 
     def gemm(self, case: Gemm, a: Any, b: Any, c: Any) -> Call:
         # cuBLAS is column-major, so it takes the row-major problem with A and B exchanged.

@@ -1,27 +1,32 @@
-"""oneDNN's matmul primitive, through its C interface."""
+"""The workloads as oneDNN's primitives. Reorders into its own layouts are timed, except those of constant weights."""
 
 import ctypes
-from contextlib import ExitStack
-from ctypes import byref, c_char_p, c_float, c_int, c_int64, c_void_p
-from functools import partial
+from ctypes import c_float, c_int, c_int64
+
+import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unsupported
-from gridmark.errors import Failure
 from gridmark.libraries import native
-from gridmark.workloads.dtypes import Array
+from gridmark.libraries.onednn_api import DESTINATION, SOURCE, Primitives, Tensor, dimensions
+from gridmark.workloads import Case
+from gridmark.workloads.convolution import Convolution
+from gridmark.workloads.dtypes import Array, decoded
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.images import BatchNorm, Lrn, Pool
+from gridmark.workloads.recurrent import Rnn
+from gridmark.workloads.reductions import LayerNorm
 
 # The values of oneDNN's enumerations.
-OUT_OF_MEMORY, UNIMPLEMENTED = 1, 3
-CPU_ENGINE, IN_ORDER, LINEAR, QUERY_IMPLEMENTATION = 1, 1, 0x26, 8
-ROLES = (1, 33, 17)  # source, weights, destination
-DATA_TYPES = {"float32": (3, 3, 3), "float16": (1, 1, 1), "bfloat16": (2, 2, 2), "int8": (6, 5, 4)}
+WEIGHTS, RECURRENT, BIAS, MEAN, VARIANCE, SCALE, SHIFT, GRADIENT_OF = 33, 34, 41, 49, 50, 51, 52, 128
+TRAINING, INFERENCE = 64, 96
+GIVEN_STATISTICS, SCALE_AND_SHIFT = 1, 6
+ALGORITHMS = {
+    **{"convolution": 0x3, "deconvolution": 0xA, "max_pool": 0x1FF, "average_pool": 0x2FF, "lrn": 0xAFF},
+    **{"relu": 0x20, "tanh": 0x21, "linear": 0x26, "sigmoid": 0x29, "gelu": 0x31, "softmax": 0x30000},
+}
+ONE_WAY, BOTH_WAYS = 1, 3
 # The instruction sets, as masks, that multiply a dtype. Elsewhere oneDNN would convert it to float32.
 NEEDED_INSTRUCTIONS = {"float32": 0, "int8": 0, "bfloat16": 0xE7, "float16": 0x1EF}
-
-
-class Argument(ctypes.Structure):
-    _fields_ = (("role", c_int), ("memory", c_void_p))
 
 
 class OneDnn(Adapter):
@@ -32,7 +37,7 @@ class OneDnn(Adapter):
         self.library = native.load(path or native.find("dnnl", "install onednn from conda-forge"))
         self.instructions = self.library.dnnl_get_effective_cpu_isa()
         self.dtypes = [name for name, mask in NEEDED_INSTRUCTIONS.items() if self.instructions & mask == mask]
-        self.objects = ExitStack()  # of the case in hand
+        self.api = Primitives(self.library)
 
     def describe(self) -> Description:
         library = self.library
@@ -43,47 +48,119 @@ class OneDnn(Adapter):
             threads=library.omp_get_max_threads() if hasattr(library, "omp_get_max_threads") else None,
         )
 
+    def begin(self, case: Case) -> None:
+        self.api.close()
+        self.api = Primitives(self.library)
+
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
-        self.objects.close()
-        engine = self._create("engine", "engine_create", CPU_ENGINE, ctypes.c_size_t(0))
-        stream = self._create("stream", "stream_create", engine, IN_ORDER)
         case, a, b = case.row_major(a, b)
-        matrices = [each[0] if case.batch == 1 else each for each in case.matrices(a, b, c)]
-        layouts = list(map(self._layout, matrices, DATA_TYPES[case.dtype]))
-        arguments = [engine, layouts[0], layouts[1], None, layouts[2], self._scaling(case)]
-        chosen = self._create("primitive_desc", "matmul_primitive_desc_create", *arguments)
-        self._call("primitive_desc_query", chosen, QUERY_IMPLEMENTATION, 0, byref(name := c_char_p()))
-        if (name.value or b"").startswith(b"ref"):
-            raise Unsupported("oneDNN has only its reference loop for this case")
-
-        memories = (
-            self._create("memory", "memory_create", layout, engine, native.pointer(matrix))
-            for layout, matrix in zip(layouts, matrices, strict=True)
-        )
-        operands = (Argument * 3)(*map(Argument, ROLES, memories))
-        primitive = self._create("primitive", "primitive_create", chosen)
-        return partial(self.library.dnnl_primitive_execute, primitive, stream, c_int(3), operands)
-
-    def _layout(self, matrix: Array, data_type: int) -> c_void_p:
-        shape, strides = (c_int64 * 12)(*matrix.shape), (c_int64 * 12)(*(x // matrix.itemsize for x in matrix.strides))
-        return self._create("memory_desc", "memory_desc_create_with_strides", matrix.ndim, shape, data_type, strides)
-
-    def _scaling(self, case: Gemm) -> c_void_p:
-        attributes, after = (self._create(kind, f"{kind}_create") for kind in ["primitive_attr", "post_ops"])
+        a, b, c = (each[0] if case.batch == 1 else each for each in case.matrices(a, b, c))
+        attributes, after = (self.api.create(kind, f"{kind}_create") for kind in ["primitive_attr", "post_ops"])
         if case.alpha != 1:
-            self._call("post_ops_append_eltwise", after, LINEAR, c_float(case.alpha), c_float(0))
+            self.api.call("post_ops_append_eltwise", after, ALGORITHMS["linear"], c_float(case.alpha), c_float(0))
         if case.beta:
-            self._call("post_ops_append_sum", after, c_float(case.beta), 0, 0)
-        self._call("primitive_attr_set_post_ops", attributes, after)
-        return attributes
+            self.api.call("post_ops_append_sum", after, c_float(case.beta), 0, 0)
+        self.api.call("primitive_attr_set_post_ops", attributes, after)
+        return self._matmul(a, Tensor(b), c, attributes)
 
-    def _create(self, kind: str, function: str, *arguments: object) -> c_void_p:
-        self._call(function, byref(handle := c_void_p()), *arguments)
-        self.objects.callback(self.library[f"dnnl_{kind}_destroy"], handle)
-        return handle
+    def fully_connected(self, case: Case, x: Array, weights: Array, y: Array) -> Call:
+        return self._matmul(x, Tensor(weights.T, is_free=True, is_constant=True), y, None)
 
-    def _call(self, function: str, *arguments: object) -> None:
-        if (status := self.library[f"dnnl_{function}"](*arguments)) == UNIMPLEMENTED:
-            raise Unsupported("oneDNN has no implementation for this case")
-        if status:
-            raise Failure("oom" if status == OUT_OF_MEMORY else "crashed", f"dnnl_{function} returned status {status}")
+    def convolution(self, case: Convolution, first: Array, second: Array, out: Array) -> Call:
+        image, weights, feature_map = case.by_role(*map(case.view, (_unsigned(first), second, out)))
+        weights = weights.reshape(case.groups, -1, *weights.shape[1:], copy=False)
+        weights = weights.swapaxes(1, 2) if case.is_transposed else weights
+        x, y = (Tensor(each, is_free=case.layout == "nchw") for each in (image, feature_map))
+        x, y = (y, x) if case.is_transposed else (x, y)
+        w = Tensor(weights if case.groups > 1 else weights[0], is_free=True, is_constant=case.phase == "forward")
+
+        _, _, strides, dilations, before, after = zip(*case.axes, strict=True)
+        after = np.subtract(after, case.each("extra")).tolist() if case.is_transposed else after
+        window = list(map(dimensions, [strides, [each - 1 for each in dilations], before, after]))
+        kind = "deconvolution" if case.is_transposed else "convolution"
+        purpose = INFERENCE if case.phase == "forward" else TRAINING
+        forward = self.api.chosen(f"{kind}_forward", purpose, ALGORITHMS[kind], x, w, None, y, *window, None)
+        if case.phase == "forward":
+            return self._optimised(forward, {SOURCE: x, WEIGHTS: w}, {DESTINATION: y})
+        tensors = [x, w, y] if case.phase == "backward_data" else [x, w, None, y]
+        chosen = self.api.chosen(f"{kind}_{case.phase}", ALGORITHMS[kind], *tensors, *window, forward, None)
+        if case.phase == "backward_data":
+            return self._optimised(chosen, {GRADIENT_OF + DESTINATION: y, WEIGHTS: w}, {GRADIENT_OF + SOURCE: x})
+        return self._optimised(chosen, {GRADIENT_OF + DESTINATION: y, SOURCE: x}, {GRADIENT_OF + WEIGHTS: w})
+
+    def rnn(self, case: Rnn, x: Array, weights: Array, recurrent: Array, bias: Array, *rest: Array) -> Call:
+        if case.phase != "forward":
+            raise Unsupported("only oneDNN's forward pass is measured; PyTorch uses its backward pass for LSTM")
+        gates = [1, 0, 2] if case.cell == "gru" else range(case.gates)
+        by_gate = (
+            each.reshape(1, case.directions, case.gates, case.hidden, -1)[:, :, gates]
+            for each in (weights, recurrent, bias)
+        )
+        *matrices, biases = (np.ascontiguousarray(np.moveaxis(each, -1, 2)) for each in by_gate)
+        # The GRU that resets after its product has a fourth bias, inside the reset.
+        self._bias = np.pad(_single(biases[:, :, 0]), [(0, 0), (0, 0), (0, case.cell == "gru"), (0, 0)])
+        w, r = (Tensor(each, is_free=True, is_constant=True) for each in matrices)
+        source, b, y, way = Tensor(x), Tensor(self._bias), Tensor(rest[0]), BOTH_WAYS if case.bidirectional else ONE_WAY
+        cells: dict[str, list[object]] = {
+            "vanilla": ["vanilla_rnn", ALGORITHMS["relu"], way, source, None, w, r, b, y, None, 0, *[c_float(0)] * 2],
+            "lstm": ["lstm", way, source, None, None, w, r, None, None, b, y, None, None, 0],
+            "gru": ["lbr_gru", way, source, None, w, r, b, y, None, 0],
+        }
+        kind, *arguments = cells[case.cell]
+        chosen = self.api.chosen(f"{kind}_forward", INFERENCE, *arguments, None)
+        return self.api.runner(chosen, {SOURCE: source, WEIGHTS: w, RECURRENT: r, BIAS: b}, {DESTINATION: y})
+
+    def relu(self, case: Case, x: Array, y: Array) -> Call:
+        return self._layer("eltwise", ALGORITHMS[case.workload], x, y, c_float(0), c_float(0))
+
+    sigmoid = tanh = gelu = relu
+
+    def softmax(self, case: Case, x: Array, y: Array) -> Call:
+        return self._layer("softmax", ALGORITHMS["softmax"], x, y, 1)
+
+    def pool(self, case: Pool, x: Array, y: Array) -> Call:
+        _, taps, strides, _, before, after = zip(*case.axes, strict=True)
+        window = map(dimensions, [strides, taps, (0, 0), before, after])
+        return self._layer("pooling", ALGORITHMS[case.workload], case.view(x), case.view(y), *window)
+
+    def lrn(self, case: Lrn, x: Array, y: Array) -> Call:
+        settings = map(c_float, [case.ALPHA * case.terms, case.BETA, 1])  # it takes the mean of the squares
+        return self._layer("lrn", ALGORITHMS["lrn"], case.view(x), case.view(y), c_int64(case.terms), *settings)
+
+    def batch_norm(self, case: BatchNorm, x: Array, *rest: Array) -> Call:
+        *constants, y = rest
+        settings = (c_float(case.EPSILON), GIVEN_STATISTICS | SCALE_AND_SHIFT)
+        return self._normalisation("batch", case.view(x), constants, case.view(y), *settings)
+
+    def layer_norm(self, case: LayerNorm, x: Array, scale: Array, shift: Array, y: Array) -> Call:
+        return self._normalisation("layer", x, [scale, shift], y, None, c_float(case.EPSILON), SCALE_AND_SHIFT)
+
+    def _matmul(self, a: Array, b: Tensor, c: Array, attributes: object) -> Call:
+        source, destination = Tensor(_unsigned(a)), Tensor(c)
+        chosen = self.api.chosen("matmul", source, b, None, destination, attributes)
+        return self._optimised(chosen, {SOURCE: source, WEIGHTS: b}, {DESTINATION: destination})
+
+    def _optimised(self, chosen: ctypes.c_void_p, inputs: dict[int, Tensor], outputs: dict[int, Tensor]) -> Call:
+        if self.api.implementation(chosen).startswith("ref"):
+            raise Unsupported("oneDNN has only its reference loop for this case")
+        return self.api.runner(chosen, inputs, outputs)
+
+    def _layer(self, kind: str, algorithm: int, x: Array, y: Array, *settings: object) -> Call:
+        chosen = self.api.chosen(f"{kind}_forward", INFERENCE, algorithm, Tensor(x), Tensor(y), *settings, None)
+        return self.api.runner(chosen, {SOURCE: Tensor(x)}, {DESTINATION: Tensor(y)})
+
+    def _normalisation(self, kind: str, x: Array, constants: list[Array], y: Array, *settings: object) -> Call:
+        chosen = self.api.chosen(f"{kind}_normalization_forward", INFERENCE, Tensor(x), Tensor(y), *settings, None)
+        self._constants = [Tensor(_single(each)) for each in constants]
+        inputs = dict(zip([SOURCE, SCALE, SHIFT, MEAN, VARIANCE], [Tensor(x), *self._constants], strict=False))
+        return self.api.runner(chosen, inputs, {DESTINATION: Tensor(y)})
+
+
+def _unsigned(array: Array) -> Array:
+    """CPUs multiply unsigned bytes by signed ones. A case's first matrix is valid as both."""
+    return array.view(np.uint8) if array.dtype == np.int8 else array
+
+
+def _single(array: Array) -> Array:
+    """Biases and statistics are float32 in every dtype."""
+    return decoded(array).astype(np.float32)

@@ -11,10 +11,11 @@ import pyopencl as cl
 from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable
 from gridmark.errors import Failure
 from gridmark.libraries.opencl_driver import devices_by_address, driver_of, kind_of
+from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
 
-REALS = {"float32": "float", "float64": "double"}
+REALS = {"float32": "float", "float64": "double", "int32": "int"}
 # CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY
 OUT_OF_MEMORY = {-4, -6}
 
@@ -38,6 +39,7 @@ class OpenClAdapter(Adapter):
         self.dtypes = ["float32", "float64"] if self.device.double_fp_config else ["float32"]
         if target.kind == "gpu":
             self.evict_caches = self._sweep_caches
+        self._scratch: dict[tuple[str, int], cl.Buffer] = {}
         self._programs: dict[tuple[str, str], cl.Program] = {}
 
     def describe(self) -> Description:
@@ -57,10 +59,14 @@ class OpenClAdapter(Adapter):
         both_ways: Any = cl.map_flags.READ | cl.map_flags.WRITE
         return np.asarray(cl.enqueue_map_buffer(self.queue, buffer, both_ways, 0, like.shape, like.dtype)[0])
 
-    def scratch(self, nbytes: int) -> cl.Buffer:
-        """A buffer that lives until the next one is asked for. Neither a kernel nor a C library keeps one alive."""
-        self._scratch = self._buffer(max(1, nbytes))
-        return self._scratch
+    def begin(self, case: Case) -> None:
+        self._scratch.clear()
+
+    def scratch(self, purpose: str, nbytes: int) -> cl.Buffer:
+        """A buffer that lives until the next case begins. Neither a kernel nor a C library keeps one alive."""
+        if (purpose, nbytes) not in self._scratch:
+            self._scratch[purpose, nbytes] = self._buffer(max(1, nbytes))
+        return self._scratch[purpose, nbytes]
 
     def upload(self, buffer: cl.Buffer, array: Array) -> None:
         cl.enqueue_copy(self.queue, buffer, array, is_blocking=True)
@@ -81,7 +87,7 @@ class OpenClAdapter(Adapter):
         arguments: Sequence[Argument],
         global_size: tuple[int, ...],
         local_size: tuple[int, ...] | None = None,
-    ) -> Call:
+    ) -> "partial[cl.Event]":
         """The call that enqueues a kernel. Integers are passed as `long`."""
         values: list[Any] = [np.int64(each) if isinstance(each, int) else each for each in arguments]
         kernel.set_args(*values)

@@ -1,69 +1,36 @@
-"""PyTorch, on the CPU or on its accelerator: CUDA, ROCm or MPS."""
+"""The workloads on PyTorch. A function that can write into the output does; the others return their results."""
 
-import warnings
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
 import torch
+from torch.nn import functional
 
-from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unsupported
-from gridmark.libraries.cuda import native_dtypes
+from gridmark.adapter import Call, Returning, Unsupported
+from gridmark.libraries.torch_base import TorchAdapter
+from gridmark.libraries.torch_ranks import Ranks
+from gridmark.workloads import Case
+from gridmark.workloads.collectives import AllReduce
+from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array
+from gridmark.workloads.elementwise import Dropout, Minimum, Split
 from gridmark.workloads.gemm import Gemm
-from gridmark.workloads.peaks import Elementwise
-
-# The CPU features that multiply a dtype. Without one, PyTorch converts it or loops over single elements.
-CPU_FEATURES = {
-    "bfloat16": ["avx512_bf16", "amx_bf16", "bf16"],
-    "float16": ["avx512_fp16", "amx_fp16", "fp16_arith"],
-    "int8": ["avx512_vnni"],
-}
-# AMD's cards that have TF32.
-ROCM_TF32 = ("gfx94", "gfx95")
+from gridmark.workloads.images import BatchNorm, Lrn, Pool
+from gridmark.workloads.products import Attention, FullyConnected
+from gridmark.workloads.recurrent import Rnn
+from gridmark.workloads.reductions import LayerNorm
+from gridmark.workloads.sparse import SparseGemm
 
 
-class Torch(Adapter):
-    computes_with_numpy = False
-
-    def __init__(self, target: Target) -> None:
-        super().__init__(target)
-        torch.set_num_threads(target.threads)
-        torch.set_grad_enabled(False)
-        self.device = torch.device("cpu") if target.kind == "cpu" else _accelerator(target)
-        self.dtypes = _dtypes(self.device)
-        if target.kind == "gpu":
-            self.wait = torch.accelerator.synchronize
-            self.evict_caches = self._sweep_caches
-        # Partial sums stay in float32, as on every other library.
-        torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-        torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
-
-    def describe(self) -> Description:
-        if self.device.type == "cpu":
-            kernel = torch.backends.cpu.get_cpu_capability()
-            return Description(torch.__version__, kernel, threads=torch.get_num_threads())
-        runtime = f"ROCm {torch.version.hip}" if torch.version.hip else f"CUDA {torch.version.cuda}"
-        return Description(
-            torch.__version__, self.device.type, runtime if self.device.type == "cuda" else None, kind="gpu"
-        )
-
-    def allocate(self, like: Array) -> Any:
-        return torch.empty_like(_tensor(like), device=self.device)
-
-    def pin(self, like: Array) -> Array:
-        if self.device.type != "cuda":
-            return super().pin(like)
-        return np.asarray(torch.empty_like(_tensor(like), pin_memory=True))
+class Torch(TorchAdapter):
+    reduced: Any = None  # the buffer of the all-reduce in hand
 
     def upload(self, buffer: Any, array: Array) -> None:
-        buffer.copy_(_tensor(array))
-
-    def download(self, buffer: Any, array: Array) -> None:
-        _tensor(array).copy_(buffer)
+        if buffer is self.reduced:
+            self._ranks.restart(buffer)
+        super().upload(buffer, array)
 
     def gemm(self, case: Gemm, a: Any, b: Any, c: Any) -> Call:
-        torch.backends.cuda.matmul.fp32_precision = "tf32" if case.dtype == "tf32" else "ieee"
         case, a, b = case.row_major(a, b)
         a, b, c = (each[0] if case.batch == 1 else each for each in case.matrices(a, b, c))
         if case.dtype == "int8":
@@ -75,46 +42,154 @@ class Torch(Adapter):
             return partial(c.addmm_ if case.batch == 1 else c.baddbmm_, a, b, alpha=case.alpha, beta=case.beta)
         return partial(torch.mm if case.batch == 1 else torch.bmm, a, b, out=c)
 
-    def copy(self, case: Elementwise, source: Any, out: Any) -> Call:
+    def copy(self, case: Case, source: Any, out: Any) -> Call:
         return partial(out.copy_, source)
 
-    def launch(self, case: Elementwise, source: Any, out: Any) -> Call:
+    def launch(self, case: Case, source: Any, out: Any) -> Call:
         return partial(torch.mul, source, 1, out=out)  # a plain copy would start no kernel
 
-    def transfer(self, case: Elementwise, source: Any, out: Any) -> Call:
+    def transfer(self, case: Case, source: Any, out: Any) -> Call:
         return partial(torch.as_tensor(out).copy_, torch.as_tensor(source), non_blocking=True)
 
-    def _sweep_caches(self) -> None:
-        torch.zeros(SWEEP_BYTES, dtype=torch.uint8, device=self.device)
-        torch.accelerator.synchronize()
+    def fully_connected(self, case: FullyConnected, x: Any, weights: Any, y: Any) -> Call:
+        return self.gemm(case.gemm, x[None], weights[None], y[None])
 
+    def sparse_gemm(self, case: SparseGemm, b: Any, *rest: Any) -> Call:
+        *parts, c = rest
+        a = parts[0] if case.storage == "dense" else torch.sparse_csr_tensor(*parts[::-1], (case.m, case.k))
+        if case.n == 1:
+            return partial(torch.mv, a, b[:, 0], out=c[:, 0])
+        return partial(torch.mm, a, b, out=c)
 
-def _accelerator(target: Target) -> Any:
-    found = torch.accelerator.current_accelerator(check_available=True)
-    if found is None or found.type not in ("cuda", "mps"):  # ROCm goes by the name of CUDA
-        raise Unsupported("this build of PyTorch finds no GPU; give it an `environment` with one that does")
-    if found.type == "mps":
-        return found
-    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-    torch.cuda.set_device(index := target.among([(card.pci_domain_id, card.pci_bus_id) for card in cards]))
-    return torch.device("cuda", index)
+    def convolution(self, case: Convolution, first: Any, second: Any, out: Any) -> Returning:
+        if case.dtype == "int8":
+            raise Unsupported("PyTorch's int8 convolution rounds its result to 8 bits")
+        first, second, out = map(case.view, (first, second, out))
+        extras, no_extras = case.each("extra"), (0,) * len(case.axes)
+        settings = (*map(case.each, ["stride", "pad", "dilation"]), case.is_transposed)
+        settings += (extras if case.is_transposed else no_extras, case.groups)
+        # A convolution pads both ends alike, so more at the end is a step of its own, as with padding="same".
+        padding = [] if case.is_transposed or extras == no_extras else [x for each in extras[::-1] for x in (0, each)]
+        padded = partial(functional.pad, pad=padding)
+        if case.phase == "forward":
+            if padding:
+                return Returning(lambda: torch.convolution(padded(first), second, None, *settings))
+            return Returning(partial(torch.convolution, first, second, None, *settings))
 
+        backward = torch.ops.aten.convolution_backward.default
+        if case.phase == "backward_weights":
+            x = padded if padding else torch.as_tensor
+            return Returning(lambda: backward(second, x(first), out, None, *settings, (False, True, False))[1])
+        call = partial(backward, first, padded(out) if padding else out, second, None, *settings, (True, False, False))
+        return Returning((lambda: call()[0][*map(slice, out.shape)]) if padding else call)
 
-def _dtypes(device: Any) -> list[str]:
-    if device.type == "cpu":
-        has = torch.cpu.get_capabilities()
-        return ["float32", "float64", *(name for name, any_of in CPU_FEATURES.items() if any(map(has.get, any_of)))]
-    if device.type == "mps":
-        return ["float32", "float16"]
-    card = torch.cuda.get_device_properties(device)
-    if torch.version.hip:
-        tf32 = ["tf32"] if card.gcnArchName.startswith(ROCM_TF32) else []
-        return ["float32", "float64", "float16", "bfloat16", "int8", *tf32]
-    return native_dtypes(card.major, card.minor)
+    def pool(self, case: Pool, x: Any, y: Any) -> Returning:
+        function = functional.max_pool2d if case.workload == "max_pool" else functional.avg_pool2d
+        _, taps, strides, _, pads, _ = zip(*case.axes, strict=True)
+        return Returning(partial(function, case.view(x), taps, strides, pads))
 
+    def batch_norm(self, case: BatchNorm, x: Any, scale: Any, shift: Any, mean: Any, variance: Any, y: Any) -> Call:
+        outputs = (case.view(y), y.new_empty(0), y.new_empty(0))
+        arguments = (case.view(x), scale, shift, mean, variance, False, 0, case.EPSILON)
+        return partial(torch.native_batch_norm, *arguments, out=outputs)
 
-def _tensor(array: Array) -> Any:
-    """The same memory."""
-    with warnings.catch_warnings(action="ignore"):  # of the inputs, which are read-only and only read
-        tensor = torch.from_numpy(array)
-    return tensor.view(torch.bfloat16) if array.dtype == np.uint16 else tensor
+    def lrn(self, case: Lrn, x: Any, y: Any) -> Returning:
+        if case.dtype in ("float16", "bfloat16") and self.device.type == "cpu":
+            raise Unsupported(f"PyTorch has no {case.dtype} LRN on the CPU")
+        alpha = case.ALPHA * case.terms  # it takes the mean of the squares
+        return Returning(partial(functional.local_response_norm, case.view(x), case.terms, alpha, case.BETA))
+
+    def attention(self, case: Attention, q: Any, k: Any, v: Any, y: Any) -> Returning:
+        q, k, v = (each.unflatten(0, (case.batch, case.heads)) for each in (q, k, v))
+        return Returning(partial(functional.scaled_dot_product_attention, q, k, v, is_causal=case.causal))
+
+    def rnn(self, case: Rnn, x: Any, weights: Any, recurrent: Any, bias: Any, *rest: Any) -> Returning:
+        kinds = {"vanilla": partial(torch.nn.RNN, nonlinearity="relu"), "lstm": torch.nn.LSTM, "gru": torch.nn.GRU}
+        layer = kinds[case.cell](case.features, case.hidden, bidirectional=case.bidirectional, device="meta")
+        layer = layer.to(x.dtype).to_empty(device=self.device).train(case.phase == "backward")
+        for direction, own in enumerate(layer.all_weights):
+            for parameter, values in zip(own, [weights, recurrent, bias, 0 * bias], strict=True):
+                parameter.copy_(values[direction])
+        layer.flatten_parameters()
+        if case.phase == "forward":
+            return Returning(partial(layer, x))
+        with torch.enable_grad():
+            y, _ = layer(x := x.clone().requires_grad_())
+        wanted = [x, *(each for own in layer.all_weights for each in own[:3])]
+        return Returning(partial(torch.autograd.grad, y, wanted, rest[0], retain_graph=True))
+
+    def all_reduce(self, case: AllReduce, y: Any) -> Call:
+        self._ranks.start(case.ranks, case.size)
+        self.reduced = y
+        return partial(torch.distributed.all_reduce, y)
+
+    def relu(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.clamp_min, x, 0, out=y)  # which is how it computes relu
+
+    def sigmoid(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.sigmoid, x, out=y)
+
+    def tanh(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.tanh, x, out=y)
+
+    def gelu(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(functional.gelu, x, out=y)  # type: ignore[call-arg]
+
+    def minimum(self, case: Minimum, x: Any, y: Any) -> Call:
+        return partial(torch.clamp_max, x, case.LIMIT, out=y)
+
+    def cube(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.pow, x, 3, out=y)
+
+    def bias_add(self, case: Case, x: Any, bias: Any, y: Any) -> Call:
+        return partial(torch.add, x, bias, out=y)
+
+    def add_n(self, case: Case, a: Any, b: Any, c: Any, d: Any, y: Any) -> Call:
+        return lambda: torch.add(a, b, out=y).add_(c).add_(d)
+
+    def sigmoid_product(self, case: Case, a: Any, b: Any, c: Any, p: Any, q: Any, y: Any) -> Call:
+        mul, spare = torch.mul, torch.empty_like(y)
+        return lambda: torch.addcmul(c, mul(a, p, out=y).sigmoid_(), mul(b, q, out=spare).sigmoid_(), out=y)
+
+    def dropout(self, case: Dropout, x: Any, y: Any) -> Returning:
+        return Returning(partial(torch.dropout, x, 1 - case.KEEP, True))
+
+    def index(self, case: Case, x: Any, y: Any) -> Call:
+        return lambda: y.copy_(x[0])
+
+    def split(self, case: Split, x: Any, y: Any) -> Call:
+        return partial(torch.split_copy, x, case.rows // case.PARTS, out=list(y))
+
+    def sum(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.sum, x, (0, 1), out=y[0])
+
+    def row_sum(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.sum, x, 1, out=y)
+
+    def bias_add_grad(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.sum, x, 0, out=y)
+
+    def argmin(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.argmin, x, 0, out=y)
+
+    def softmax(self, case: Case, x: Any, y: Any) -> Call:
+        return partial(torch.softmax, x, 1, out=y)
+
+    def layer_norm(self, case: LayerNorm, x: Any, scale: Any, shift: Any, y: Any) -> Returning:
+        return Returning(partial(torch.layer_norm, x, (case.columns,), scale, shift, case.EPSILON))
+
+    def matmul_sum(self, case: Case, a: Any, b: Any, c: Any, d: Any, y: Any) -> Call:
+        return lambda: torch.mm(a, b, out=y).addmm_(c, d)
+
+    def sine_model(self, case: Case, a: Any, b: Any, c: Any, d: Any, p: Any, q: Any, y: Any) -> Call:
+        first, second = torch.empty_like(y), torch.empty_like(y)
+
+        def call() -> None:
+            torch.addmm(c, a, torch.add(b, p, out=first), out=second).sin_()
+            torch.mm(a, torch.add(d, q, out=first), out=y).cos_().addmm_(second, a, alpha=-1)
+
+        return call
+
+    @cached_property
+    def _ranks(self) -> Ranks:
+        return Ranks(self.device)

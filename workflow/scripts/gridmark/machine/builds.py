@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -17,7 +18,7 @@ from gridmark.machine import host, tunings, variables
 from gridmark.machine.devices import Device
 from gridmark.machine.probes import Answer, Probe, ask
 from gridmark.study import Library
-from gridmark.workloads import Case, dtypes
+from gridmark.workloads import Case
 
 # Raise this with any change to how cases are timed or checked that could move a number.
 METHOD_VERSION = 1
@@ -111,4 +112,10 @@ def _probe(library: Library, device: Device) -> Probe:
 
 @cache
 def _workload_code(workload: type[Case]) -> str:
-    return digest([Path(inspect.getfile(each)).read_text(encoding="utf-8") for each in (workload, dtypes)])
+    """Its own file, and those of the package that it draws on."""
+    modules, waiting = set(), [workload.__module__]
+    while waiting:
+        if (name := waiting.pop()) not in modules and name.startswith("gridmark.workloads."):
+            modules.add(name)
+            waiting += [str(getattr(each, "__module__", "")) for each in vars(sys.modules[name]).values()]
+    return digest([Path(inspect.getfile(sys.modules[name])).read_text(encoding="utf-8") for name in sorted(modules)])

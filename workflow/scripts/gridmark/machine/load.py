@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic, process_time, sleep
 
@@ -61,4 +62,13 @@ class LoadWatch:
         # Idle time is exact where busy time is sampled, and time taken by a hypervisor counts as busy.
         names = {f"cpu{cpu}" for cpu in self.cpus}
         idle = [int(fields[4]) + int(fields[5]) for fields in lines if fields[0] in names]
-        return len(idle) * monotonic() - TICK_S * sum(idle) - sum(worker.cpu_times()[:4]) - process_time()
+        return len(idle) * monotonic() - TICK_S * sum(idle) - _cpu_s(worker) - process_time()
+
+
+def _cpu_s(worker: psutil.Process) -> float:
+    """With that of the processes that it has started. psutil would search the whole machine for them."""
+    seconds = float(sum(worker.cpu_times()[:4]))
+    with suppress(OSError, psutil.Error):
+        children = Path(f"/proc/{worker.pid}/task/{worker.pid}/children").read_text().split()
+        seconds += sum(_cpu_s(psutil.Process(int(each))) for each in children)
+    return seconds

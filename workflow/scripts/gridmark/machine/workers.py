@@ -23,6 +23,8 @@ POLL_S = 0.1
 # The share of free memory at which a worker is stopped, before the kernel picks a victim of its own.
 MEMORY_SHARE = 0.9
 OUTPUT_TAIL_BYTES = 4000
+# Importing these runtimes would otherwise report to their makers.
+NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
 
 
 class Died(Failure):
@@ -46,7 +48,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=subprocess.STDOUT,
-                env=os.environ | dict(variables),
+                env=os.environ | dict(variables) | NO_TELEMETRY,
                 pass_fds=[their_requests, their_replies, *shared],
                 process_group=0,
             )

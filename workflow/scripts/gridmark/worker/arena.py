@@ -16,7 +16,7 @@ PAGE = mmap.ALLOCATIONGRANULARITY
 
 class Operands(NamedTuple):
     inputs: list[Array]  # of the timed calls
-    decoys: list[Array]  # of the call before them: the inputs, rotated by one element
+    decoys: list[Array]  # of the call before them: the inputs, rotated by one element unless constant
     output: Array
 
 
@@ -41,8 +41,9 @@ class Arena:
         offsets = [self.grow(PAGE + operand.nbytes) for operand in case.inputs]
         inputs, decoys = self._inputs(case, offsets, mmap.PROT_READ | mmap.PROT_WRITE)
         fill(inputs)
-        for array, decoy in zip(inputs, decoys, strict=True):
-            decoy.flat[0] = array.flat[-1]
+        for operand, array, decoy in zip(case.inputs, inputs, decoys, strict=True):
+            if not operand.constant:
+                decoy.flat[0] = array.flat[-1]
         return offsets
 
     def operands(self, case: Case, offsets: Sequence[int]) -> Operands:
@@ -60,7 +61,7 @@ class Arena:
         for operand, offset in zip(case.inputs, offsets, strict=True):
             memory = self._map(offset, PAGE + operand.nbytes, protection)
             inputs.append(_view(memory, operand, PAGE))
-            decoys.append(_view(memory, operand, PAGE - np.dtype(operand.dtype).itemsize))
+            decoys.append(_view(memory, operand, PAGE - (0 if operand.constant else np.dtype(operand.dtype).itemsize)))
         return inputs, decoys
 
     def _map(self, offset: int, nbytes: int, protection: int) -> mmap.mmap:

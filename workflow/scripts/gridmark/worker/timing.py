@@ -43,24 +43,27 @@ class Timer:
     ) -> None:
         self.call, self.wait, self.show_progress = call, wait, show_progress
         self.queued, self.evict = queued, evict
+        self.result: object = None  # of the last call
 
     def time(self, calls: int = 1) -> float:
         """Seconds per call."""
+        self.result = result = None
         call, wait, loop = self.call, self.wait, repeat(None, calls)
         if self.evict:
             self.evict()
         if wait and not self.queued:
             start = perf_counter()
             for _ in loop:
-                call()
+                result = call()
                 wait()
         else:
             start = perf_counter()
             for _ in loop:
-                call()
+                result = call()
             if wait:
                 wait()
         seconds = perf_counter() - start
+        self.result = result
         self.show_progress()
         return seconds / calls
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridmark.adapter import Adapter
+from gridmark.adapter import Adapter, Returning
 from gridmark.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
 from gridmark.worker.caches import evictor
@@ -43,7 +43,7 @@ class Experience(NamedTuple):
 
 class Visitor:
     def __init__(self, adapter: Adapter, case: Case, operands: Operands, show_progress: Callable[[], None]) -> None:
-        if not hasattr(adapter, case.workload):
+        if not (method := getattr(adapter, case.workload, None) or getattr(adapter, case.family, None)):
             raise Unsupported(f"the adapter has no {case.workload} method")
         if case.dtype not in adapter.dtypes:
             raise Unsupported(f"does not compute in {case.dtype} on this device")
@@ -51,13 +51,16 @@ class Visitor:
         self.record: dict[str, Any] = {"settled_s": 0, "calls": 1}
         evict = evictor(adapter) if case.cache == "cold" else None
         with self._timed("prepare_s"):
+            adapter.begin(case)
             self.inputs = list(map(self._allocate, case.inputs, operands.inputs))
             self.output = self._allocate(case.output, operands.output)
             self._upload(operands.decoys)
             if case.accumulates:
                 self._reset_output()
-            call = getattr(adapter, case.workload)(case, *self.inputs, self.output)
+            call = method(case, *self.inputs, self.output)
             self._wait()
+        self.is_returned = isinstance(call, Returning)
+        call = call.call if self.is_returned else call
         if not callable(call):
             raise Failure("crashed", f"the adapter's {case.workload} method must return the call to time")
         self.timer = Timer(call, adapter.wait, show_progress, case.mode == "throughput", evict)
@@ -82,7 +85,7 @@ class Visitor:
         if not known:
             call_s = median(record["samples_s"])
             record["energy_j"] = self._energy(call_s)
-            if changed_s > CACHE_RATIO * call_s:
+            if changed_s > CACHE_RATIO * call_s and self.inputs:
                 self._refuse_cache()
         return record
 
@@ -96,7 +99,7 @@ class Visitor:
 
     def _finish(self, samples: list[float]) -> dict[str, Any]:
         with self._timed("download_s"):
-            self._mover(self.case.output).download(self.output, self.operands.output)
+            self._download()
             self._wait()
         self.record |= {"samples_s": samples, "overhead_s": self.timer.overhead(self.record["calls"])}
         return self.record
@@ -131,7 +134,8 @@ class Visitor:
         repeated: list[float] = []
         for shift in range(1, CACHE_TRIALS + 1):
             for times in (changed, repeated):
-                self._upload([np.roll(array, shift) for array in self.operands.inputs])
+                inputs = zip(self.case.inputs, self.operands.inputs, strict=True)
+                self._upload([array if operand.constant else np.roll(array, shift) for operand, array in inputs])
                 times.append(self.timer.time())
             if sum(new <= CACHE_RATIO * old for new, old in zip(changed, repeated, strict=True)) > 1:
                 return
@@ -148,6 +152,13 @@ class Visitor:
         self.case.reset(self.operands.output)
         self._mover(self.case.output).upload(self.output, self.operands.output)
         self._wait()
+
+    def _download(self) -> None:
+        if not self.is_returned:
+            return self._mover(self.case.output).download(self.output, self.operands.output)
+        result, parts = self.timer.result, self.case.parts(self.operands.output)
+        for buffer, part in zip(result if isinstance(result, tuple | list) else [result], parts, strict=False):
+            self.adapter.download(buffer, part)
 
     def _upload(self, arrays: list[Array]) -> None:
         for operand, buffer, array in zip(self.case.inputs, self.inputs, arrays, strict=True):

@@ -1,16 +1,32 @@
 """What is computed. A workload is a subclass of `Case`; its fields are the parameters that a suite sets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gridmark.workloads import (  # noqa: F401 (each defines workloads)
+    collectives,
+    convolution,
+    elementwise,
+    gemm,
+    images,
+    peaks,
+    products,
+    recurrent,
+    reductions,
+    sparse,
+)
 from gridmark.workloads.case import Case
-from gridmark.workloads.gemm import Gemm
-from gridmark.workloads.peaks import Copy, Fma, Launch, Transfer
 
 __all__ = ["WORKLOADS", "Case", "case_from"]
 
-_ALL: list[type[Case]] = [Gemm, Fma, Copy, Transfer, Launch]
-WORKLOADS = {workload.workload: workload for workload in _ALL}
+
+def _named(kind: type[Case]) -> Iterator[type[Case]]:
+    for each in kind.__subclasses__():
+        yield from [each] if "workload" in vars(each) else []
+        yield from _named(each)
+
+
+WORKLOADS = {each.workload: each for each in sorted(_named(Case), key=lambda each: each.workload)}  # type: ignore[type-abstract]
 
 
 def case_from(record: Mapping[str, Any]) -> Case:

@@ -20,6 +20,8 @@ class Operand(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
     on_host: bool = False  # and not on the device
+    constant: bool = False  # it never changes, so a library may pack it beforehand
+    scale: float = 1  # of its random values
 
     @property
     def nbytes(self) -> int:
@@ -31,6 +33,7 @@ class Case(ABC):
     """One workload with all its parameters set."""
 
     workload: ClassVar[str]
+    family: ClassVar[str] = ""  # the name of an adapter's method that serves several workloads
     unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
@@ -72,6 +75,10 @@ class Case(ABC):
     def reset(self, output: Array) -> None:
         """Write what the output holds before a call that is checked. With all bits set, any float is NaN."""
         output.view(np.uint8).fill(0xFF)
+
+    def parts(self, output: Array) -> list[Array]:
+        """Views of the output, shaped like the arrays that a library returns for this case."""
+        return [output]
 
     @property
     def label(self) -> str:

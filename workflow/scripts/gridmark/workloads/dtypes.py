@@ -1,11 +1,12 @@
 """Number formats: how each is stored, and random values in it."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+AnyDType = Literal["float32", "float64", "float16", "bfloat16", "tf32", "int8"]
 
 # Random values are uniform in ±[0.5, 1]. No product is near zero, so a missing term or a lost bit always shows.
 MEAN_SQUARE = 7 / 12
@@ -28,6 +29,7 @@ DTYPES = {
     "bfloat16": DType("uint16", "uint16", 2.0**-8),  # NumPy has none, so these are its bits
     "tf32": DType("float32", "float32", 2.0**-11),
     "int8": DType("int8", "int32", 0),
+    "int32": DType("int32", "int32", 0),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gridmark.workloads.case import Case, Operand
-from gridmark.workloads.dtypes import CHUNK, DTYPES, INT8_SCALE, MEAN_SQUARE, Array, decoded, fill_randomly
+from gridmark.workloads.dtypes import CHUNK, DTYPES, INT8_SCALE, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly
 
 # With two random directions, errors that cancel along one are still seen along the other.
 DIRECTIONS = 2
@@ -27,7 +27,7 @@ class Gemm(Case):
         "major": "layout",
     }
 
-    dtype: Literal["float32", "float64", "float16", "bfloat16", "tf32", "int8"] = "float32"
+    dtype: AnyDType = "float32"
     m: int
     n: int
     k: int
@@ -108,19 +108,7 @@ class Gemm(Case):
 
     @property
     def tolerance(self) -> float:
-        # Summing k terms in order, the worst way, errs by about 0.3·√k roundings; the factor 5 covers the
-        # worst element of millions. TF32 errs by 4,000 float32 roundings whatever k is.
-        summing, shorter = 8 + 5 * sqrt(self.k), min(self.m, self.n)
-        rounding, float32_rounding = DTYPES[self.dtype].rounding, DTYPES["float32"].rounding
-        # Short formats are summed in float32, and matrix units truncate as they add, so their errors pile up.
-        short_summing = float32_rounding * (summing + self.k / 2)
-        if self.dtype in ("float16", "bfloat16"):
-            own = short_summing + rounding * (3.5 + 4 / sqrt(shorter))  # C is rounded once
-        elif self.dtype == "tf32":
-            own = short_summing + rounding * 16  # A and B are rounded, or cut short
-        else:
-            own = rounding * summing
-        return own + DTYPES["float64"].rounding * (summing + 5 * sqrt(shorter))
+        return product_tolerance(self.dtype, self.k, min(self.m, self.n))
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
@@ -178,6 +166,22 @@ class Gemm(Case):
 
     def _viewed(self, stored: Any, transposed: bool) -> Any:
         return stored.swapaxes(1, 2) if self._is_flipped(transposed) else stored
+
+
+def product_tolerance(dtype: str, terms: int, projected: int, leeway: float = 1) -> float:
+    """For sums of `terms` products, of which the check adds up `projected` at a time."""
+    # Summing k terms in order, the worst way, errs by about 0.3·√k roundings; the factor 5 covers the
+    # worst element of millions. TF32 errs by 4,000 float32 roundings whatever k is.
+    summing, rounding = leeway * (8 + 5 * sqrt(terms)), DTYPES[dtype].rounding
+    # Short formats are summed in float32, and matrix units truncate as they add, so their errors pile up.
+    short_summing = DTYPES["float32"].rounding * (summing + terms / 2)
+    if dtype in ("float16", "bfloat16"):
+        own = short_summing + rounding * (3.5 + 4 / sqrt(projected))  # the result is rounded once
+    elif dtype == "tf32":
+        own = short_summing + rounding * 16  # the inputs are rounded, or cut short
+    else:
+        own = rounding * summing
+    return own + DTYPES["float64"].rounding * (summing + 5 * sqrt(projected))
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

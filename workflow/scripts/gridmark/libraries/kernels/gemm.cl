@@ -2,9 +2,9 @@
 
 #define GEMM_PARAMETERS                                                  \
     long m, long n, long k, long part_k, real alpha, real beta,          \
-    __global const stored *restrict a, long a_m, long a_k,               \
-    __global const stored *restrict b, long b_k, long b_n,               \
-    __global real *restrict c, long c_m, long c_n
+    __global const stored *restrict a, long a_start, long a_m, long a_k, \
+    __global const stored *restrict b, long b_start, long b_k, long b_n, \
+    __global real *restrict c, long c_start, long c_m, long c_n
 
 // The third dimension of the range counts the matrices of the batch and, within each, the parts along k.
 // This narrows the problem to the work-group's part. Each part has a C of its own.
@@ -12,16 +12,17 @@
     const int parts = (k + part_k - 1) / part_k;                         \
     const long matrix = (int)get_group_id(2) / parts;                    \
     const long first_k = (int)get_group_id(2) % parts * part_k;          \
-    a += matrix * m * k + first_k * a_k;                                 \
-    b += matrix * k * n + first_k * b_k;                                 \
-    c += get_group_id(2) * m * n;                                        \
+    a += a_start + matrix * m * k + first_k * a_k;                       \
+    b += b_start + matrix * k * n + first_k * b_k;                       \
+    c += c_start + get_group_id(2) * m * n;                              \
     k = min(part_k, k - first_k)
 
 // As in BLAS, a beta of zero means that C is not read: it may hold NaN.
 #define SCALED(sum, old) (beta == 0 ? alpha * (sum) : alpha * (sum) + beta * (old))
 
 // Adds up the parts. A C of halves always comes this way, so that it is rounded only once.
-__kernel void add_parts(long size, long parts, real alpha, real beta, __global const real *sums, __global stored *c)
+__kernel void add_parts(long size, long parts, real alpha, real beta, __global const real *sums, __global stored *c,
+                        long c_start)
 {
     const long i = get_global_id(0), matrix = get_global_id(1);
     if (i >= size)
@@ -29,6 +30,6 @@ __kernel void add_parts(long size, long parts, real alpha, real beta, __global c
     real sum = 0;
     for (long part = 0; part < parts; part++)
         sum += sums[(matrix * parts + part) * size + i];
-    c += matrix * size + i;
+    c += c_start + matrix * size + i;
     store(c, SCALED(sum, load(c)));
 }

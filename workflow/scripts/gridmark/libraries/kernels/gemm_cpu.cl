@@ -5,8 +5,8 @@
 
 // Narrows the problem to the work-group's block. No vector may be read past a_end or b_end.
 #define SELECT_BLOCK                                                     \
-    __global const stored *a_end = a + m * k * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
-    __global const stored *b_end = b + k * n * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
+    __global const stored *a_end = a + a_start + m * k * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
+    __global const stored *b_end = b + b_start + k * n * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
     SELECT_PART;                                                         \
     const long first_m = get_group_id(1) * block_m;                      \
     const long first_n = get_group_id(0) * block_n;                      \

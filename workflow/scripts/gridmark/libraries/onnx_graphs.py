@@ -1,0 +1,187 @@
+"""Each workload as a small ONNX model, for the runtimes that read one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from math import sqrt
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from gridmark.adapter import Adapter, Call, Unsupported
+from gridmark.workloads import Case
+from gridmark.workloads.convolution import Convolution
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.images import OnImages, Pool
+from gridmark.workloads.products import Attention
+from gridmark.workloads.recurrent import Rnn
+
+OPSET, IR_VERSION = 21, 10
+BFLOAT16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
+# ONNX's gates, by their places in PyTorch's order.
+GATE_ORDER = {"vanilla": [0], "lstm": [0, 3, 1, 2], "gru": [1, 0, 2]}
+# A model is one message, which protobuf limits.
+MOST_CONSTANT_BYTES = 2**31 - 2**20
+
+
+class Graph:
+    """`graph.Add(a, b)` adds a node and gives the name of its output. An input is a name, or a constant."""
+
+    def __init__(self, dtype: str) -> None:
+        self.dtype = BFLOAT16 if dtype == "bfloat16" else dtype
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __getattr__(self, operator: str) -> Callable[..., Any]:
+        def add(*inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
+            names = [f"{operator}{len(self.nodes)}_{index}" for index in range(outputs)]
+            self.nodes.append(helper.make_node(operator, list(map(self._name, inputs)), names, **attributes))
+            return names[0] if outputs == 1 else names
+
+        return add
+
+    def _name(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.array(value, self.dtype) if isinstance(value, float) else np.asarray(value)
+        self.constants.append(numpy_helper.from_array(array, name := f"constant{len(self.constants)}"))
+        return name
+
+
+def _gemm(g: Graph, case: Gemm, a: str, b: str) -> Any:
+    if case.accumulates:
+        raise Unsupported("an ONNX model cannot add to its output")
+    case, a, b = case.row_major(a, b)
+    a, b = (g.Transpose(x, perm=[0, 2, 1]) if flag else x for x, flag in [(a, case.a_t), (b, case.b_t)])
+    return g.MatMul(a, b) if case.alpha == 1 else g.Mul(g.MatMul(a, b), float(case.alpha))
+
+
+def _in_nchw(g: Graph, case: OnImages | Convolution, x: str, layer: Callable[[str], str]) -> Any:
+    if case.layout == "nchw":
+        return layer(x)
+    inner = list(range(1, len(case.output.shape) - 1))
+    return g.Transpose(layer(g.Transpose(x, perm=[0, len(inner) + 1, *inner])), perm=[0, *(i + 1 for i in inner), 1])
+
+
+def _convolution(g: Graph, case: Convolution, x: str, weights: Array) -> Any:
+    if case.phase != "forward":
+        raise Unsupported("an inference runtime has no gradients")
+    _, _, strides, dilations, before, after = zip(*case.axes, strict=True)
+    settings = {"strides": strides, "dilations": dilations, "pads": before + after, "group": case.groups}
+    plain = g.ConvInteger if case.dtype == "int8" else g.Conv
+    layer = partial(g.ConvTranspose, output_padding=case.each("extra")) if case.is_transposed else plain
+    return _in_nchw(g, case, x, lambda x: layer(x, case.view(weights), **settings))
+
+
+def _pool(g: Graph, case: Pool, x: str) -> Any:
+    _, taps, strides, _, before, after = zip(*case.axes, strict=True)
+    layer = g.MaxPool if case.workload == "max_pool" else partial(g.AveragePool, count_include_pad=1)
+    return _in_nchw(g, case, x, partial(layer, kernel_shape=taps, strides=strides, pads=before + after))
+
+
+def _attention(g: Graph, case: Attention, *inputs: str) -> Any:
+    q, k, v = (g.Reshape(each, [case.batch, case.heads, -1, case.head_size]) for each in inputs)
+    scores = g.Mul(g.MatMul(q, g.Transpose(k, perm=[0, 1, 3, 2])), 1 / sqrt(case.head_size))
+    if case.causal:
+        scores = g.Add(scores, np.triu(np.full((1, 1, case.queries, case.keys), -1e30, g.dtype), 1))
+    return g.Reshape(g.MatMul(g.Softmax(scores, axis=-1), v), case.output.shape)
+
+
+def _rnn(g: Graph, case: Rnn, x: str, *constants: Array) -> Any:
+    if case.phase != "forward":
+        raise Unsupported("an inference runtime has no gradients")
+    order = np.arange(case.gates * case.hidden).reshape(case.gates, -1)[GATE_ORDER[case.cell]].reshape(-1)
+    weights, recurrent, bias = (each[:, order] for each in constants)
+    cells: dict[str, Callable[..., Any]] = {
+        "vanilla": partial(g.RNN, activations=["Relu"] * case.directions),
+        "lstm": g.LSTM,
+        "gru": partial(g.GRU, linear_before_reset=1),
+    }
+    settings = {"hidden_size": case.hidden, "direction": "bidirectional" if case.bidirectional else "forward"}
+    y = cells[case.cell](x, weights, recurrent, np.hstack([bias, 0 * bias]), **settings)
+    return g.Reshape(g.Transpose(y, perm=[0, 2, 1, 3]) if case.bidirectional else y, case.output.shape)
+
+
+def _sine_model(g: Graph, case: Case, a: str, b: str, c: str, d: str, p: str, q: str) -> Any:
+    return g.Sub(g.Cos(g.MatMul(a, g.Add(d, q))), g.MatMul(g.Sin(g.Add(g.MatMul(a, g.Add(b, p)), c)), a))
+
+
+def _fully_connected(g: Graph, case: Case, x: str, weights: Array) -> Any:
+    return (g.MatMulInteger if case.dtype == "int8" else g.MatMul)(x, weights.T)
+
+
+# By workload or family. Each takes the graph, the case and the inputs, and gives one name for each part of the output.
+GRAPHS: dict[str, Callable[..., Any]] = {
+    "gemm": _gemm,
+    "convolution": _convolution,
+    "pool": _pool,
+    "attention": _attention,
+    "rnn": _rnn,
+    "sine_model": _sine_model,
+    "fully_connected": _fully_connected,
+    "batch_norm": lambda g, case, x, *constants: _in_nchw(
+        g, case, x, lambda x: g.BatchNormalization(x, *constants, epsilon=case.EPSILON)
+    ),
+    "lrn": lambda g, case, x: _in_nchw(
+        g, case, x, partial(g.LRN, size=case.terms, alpha=case.ALPHA * case.terms, beta=case.BETA)
+    ),
+    "layer_norm": lambda g, case, *inputs: g.LayerNormalization(*inputs, epsilon=case.EPSILON),
+    "softmax": lambda g, case, x: g.Softmax(x),
+    "relu": lambda g, case, x: g.Relu(x),
+    "sigmoid": lambda g, case, x: g.Sigmoid(x),
+    "tanh": lambda g, case, x: g.Tanh(x),
+    "gelu": lambda g, case, x: g.Gelu(x),
+    "minimum": lambda g, case, x: g.Min(x, case.LIMIT),
+    "cube": lambda g, case, x: g.Mul(g.Mul(x, x), x) if case.dtype == "int32" else g.Pow(x, 3.0),
+    "bias_add": lambda g, case, x, bias: g.Add(x, bias),
+    "add_n": lambda g, case, *inputs: g.Sum(*inputs),
+    "sigmoid_product": lambda g, case, a, b, c, p, q: g.Add(g.Mul(g.Sigmoid(g.Mul(a, p)), g.Sigmoid(g.Mul(b, q))), c),
+    "dropout": lambda g, case, x: g.Dropout(x, np.float32(1 - case.KEEP), np.True_),
+    "index": lambda g, case, x: g.Gather(x, np.int64(0)),
+    "split": lambda g, case, x: g.Split(x, outputs=case.PARTS, num_outputs=case.PARTS),
+    "sum": lambda g, case, x: g.Reshape(g.ReduceSum(x), [1]),
+    "row_sum": lambda g, case, x: g.ReduceSum(x, [1], keepdims=0),
+    "bias_add_grad": lambda g, case, x: g.ReduceSum(x, [0], keepdims=0),
+    "argmin": lambda g, case, x: g.ArgMin(x, keepdims=0),
+    "matmul_sum": lambda g, case, a, b, c, d: g.Gemm(c, d, g.MatMul(a, b)),
+}
+
+
+class OnnxAdapter(Adapter, ABC):
+    """Has a method for each of GRAPHS. The model reads and writes the buffers in place."""
+
+    computes_with_numpy = False
+
+    @abstractmethod
+    def compiled(self, model: bytes, inputs: dict[str, Array], outputs: dict[str, Array]) -> Call: ...
+
+    def __getattr__(self, name: str) -> Callable[..., Call]:
+        if name not in GRAPHS:
+            raise AttributeError(name)
+        return partial(self._call, GRAPHS[name])
+
+    def _call(self, build: Callable[..., Any], case: Case, *buffers: Array) -> Call:
+        if sum(each.nbytes for each in case.inputs if each.constant) > MOST_CONSTANT_BYTES:
+            raise Unsupported("the weights would not fit one ONNX file")
+        *arrays, output = (each.view(BFLOAT16) if each.dtype == np.uint16 else each for each in buffers)
+        if case.dtype == "int8":
+            if not (case.workload == "fully_connected" or case.workload.startswith("conv")):
+                raise Unsupported("only convolutions and fully connected layers are built in int8")
+            arrays[0] = arrays[0].view(np.uint8)  # CPUs multiply unsigned bytes by signed ones
+        given = [array if case.inputs[index].constant else f"input{index}" for index, array in enumerate(arrays)]
+        inputs = {name: array for name, array in zip(given, arrays, strict=True) if isinstance(name, str)}
+        made = build(graph := Graph(case.dtype), case, *given)
+        outputs = {made: output} if isinstance(made, str) else dict(zip(made, case.parts(output), strict=True))
+        reads, writes = ([_declared(*each) for each in named.items()] for named in (inputs, outputs))
+        model = helper.make_model(
+            helper.make_graph(graph.nodes, case.workload, reads, writes, graph.constants),
+            opset_imports=[helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+        )
+        return self.compiled(model.SerializeToString(), inputs, outputs)
+
+
+def _declared(name: str, array: Array) -> Any:
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)

@@ -1,0 +1,78 @@
+"""The other ranks of an all-reduce: processes on this machine, joined by Gloo on loopback or by NCCL.
+
+They reduce in place for as long as rank 0 does. When it sends NaN, it then names a size, and they start afresh.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from datetime import timedelta
+from typing import Any
+
+import torch
+from torch import distributed
+
+from gridmark.adapter import Unsupported
+from gridmark.processes import die_with_parent, python_command
+
+# They wait in a collective while rank 0 visits other cases.
+PATIENCE = timedelta(days=1)
+
+
+class Ranks:
+    def __init__(self, device: Any) -> None:
+        self.device = device
+        self.others: list[subprocess.Popen[bytes]] = []
+        self.size = 1  # of their buffers
+
+    def start(self, count: int, size: int) -> None:
+        if self.device.type != "cpu" and torch.cuda.device_count() < count:
+            raise Unsupported(f"needs {count} GPUs, and has {torch.cuda.device_count()}")
+        if len(self.others) != count - 1:
+            self._stop()
+            # Gloo and NCCL would otherwise listen on the address of the host's name.
+            os.environ.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo")
+            with tempfile.TemporaryDirectory() as folder:
+                command = [*python_command(sys.executable, __name__), folder, str(count), str(self.device)]
+                self.others = [subprocess.Popen([*command, str(rank)]) for rank in range(1, count)]
+                _join(folder, count, self.device, 0)
+        self.restart(torch.empty(size, device=self.device))
+
+    def restart(self, like: Any) -> None:
+        distributed.all_reduce(like.new_full((self.size,), torch.nan))
+        self.size = len(like)
+        distributed.broadcast(torch.tensor([self.size], device=self.device), 0)
+
+    def _stop(self) -> None:
+        for each in self.others:
+            each.kill()
+            each.wait()
+        if self.others:
+            distributed.destroy_process_group()
+        self.others, self.size = [], 1
+
+
+def _join(folder: str, count: int, device: Any, rank: int) -> None:
+    backend = "gloo" if device.type == "cpu" else "nccl"
+    distributed.init_process_group(backend, f"file://{folder}/store", PATIENCE, count, rank)
+    distributed.barrier()
+
+
+def main(folder: str, count: str, first_device: str, rank: str) -> None:
+    die_with_parent()
+    device = torch.device(first_device)
+    if device.type != "cpu":
+        torch.cuda.set_device(device := torch.device("cuda", (device.index + int(rank)) % torch.cuda.device_count()))
+    torch.set_num_threads(1)
+    _join(folder, int(count), device, int(rank))
+    buffer, size = torch.zeros(1, device=device), torch.tensor([1], device=device)
+    while True:
+        distributed.all_reduce(buffer)
+        if (first := buffer[0].item()) != first:
+            distributed.broadcast(size, 0)
+            buffer = torch.full((int(size),), float(rank), device=device)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
