@@ -25,8 +25,6 @@ from gridmark.workloads.windows import Axis
 
 # On a CPU: the bytes that are worth waking another core for, and the output that no cache would keep.
 BYTES_PER_CORE, STREAMED_BYTES = 1 << 20, 8 << 20
-# Rows that a CPU reads side by side when it folds columns.
-BLOCK_ROWS = 8
 # On a GPU: the work-groups for each compute unit that a reduction is split into.
 FILLING = 8
 
@@ -120,7 +118,7 @@ class OpenCl(OwnGemm):
         part_rows = max(share(case.rows, wanted), 1 if self.form == "cpu" else 32)
         parts, is_argmin = pieces(case.rows, part_rows), case.workload == "argmin"
         folded = [self.scratch(name, parts * vectors * self.hardware.vector_bytes) for name in ["values", "places"]]
-        sizes = [case.rows, case.columns, part_rows, BLOCK_ROWS if self.form == "cpu" else part_rows]
+        sizes = [case.rows, case.columns, part_rows, 1 if self.form == "cpu" else part_rows]
         run = partial(self._run, "reductions.cl", ARGMIN=is_argmin)
         fold = run("fold_columns", [*sizes, x, *folded], parts * vectors)
         return in_turn([fold, run("join_parts", [parts, case.columns, *folded, y], case.columns)])
