@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gridmark.config import Configuration, load_suites
+from gridmark.config import Configuration, check_keys
 from gridmark.config.names import library_named, library_names
 from gridmark.forecast import Forecast, duration, outlook
 from gridmark.machine.builds import Build, find_builds
@@ -14,7 +14,7 @@ from gridmark.report.terminal import print_table
 
 
 def print_devices(config: Configuration) -> None:
-    load_suites(config)  # checks the rest of the configuration
+    check_keys(config)
     libraries = [library_named(config, name) for name in library_names(config)]
     drivers = opencl_devices(afresh=True)
     devices = present(drivers)

@@ -13,7 +13,7 @@ from gridmark.libraries import LIBRARIES
 from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
-__all__ = ["Configuration", "load_duel", "load_studies", "load_suites"]
+__all__ = ["Configuration", "check_keys", "load_duel", "load_studies"]
 
 # Cases times libraries times devices. Planning this many takes about a gigabyte.
 LARGEST_MATRIX = 1_000_000
@@ -28,6 +28,12 @@ def load_suites(config: Configuration) -> list[Suite]:
         if stranger := next((name for name in selected if plain(name) not in present), None):
             raise config.error(["workload"], f"in the suite: {unknown('workload', stranger, present)}")
     return suites
+
+
+def check_keys(config: Configuration) -> None:
+    """For a command that needs no suite. A key that is not gridmark's may still be a suite's setting."""
+    if config.others:
+        load_suites(config)
 
 
 def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:

@@ -14,6 +14,8 @@ from gridmark.workloads import WORKLOADS, Case
 TITLE = "Throughput"
 WIDTH, HEIGHT = 620, 280
 MOST_SIZE_TICKS = 10
+# Up to this many unrelated cases are named, not placed by their size.
+MOST_NAMED = 6
 
 
 def subtitle(contest: Contest) -> str:
@@ -47,7 +49,15 @@ def draw(contest: Contest, look: Look) -> alt.HConcatChart | None:
             x["axis"] = alt.Axis(values=sorted(cubes.values()), format="d", labelOverlap="greedy")
         channel = alt.X("x:Q", title="Size (all dimensions equal)", **x)
         panels.append(_panel(own, channel, y, look.encode(rows["library"]), True).properties(**size))
-    if others:
+    if others and len(others) <= MOST_NAMED and not _is_series(others):
+        own = rows[~is_cube].assign(x=lambda rows: rows["case"])
+        order = [case.label for case in sorted(others, key=lambda case: (case.flops, case.nbytes))]
+        axis = alt.Axis(labelAngle=0, labelExpr="split(datum.label, ' ')", grid=True, tickBand="extent")
+        panel = _panel(own, alt.X("x:N", title=None, sort=order, axis=axis), y, look.encode(rows["library"]), False)
+        offset = alt.XOffset("library:N", scale=alt.Scale(domain=look.in_order(own["library"]), paddingOuter=1))
+        panel.layer = [each.encode(offset) for each in panel.layer]
+        panels.append(panel.properties(width=min(size["width"], 200 * len(others)), height=HEIGHT))
+    elif others:
         own = rows[~is_cube].assign(x=lambda rows: rows[contest.work])
         title = WORK_TITLES[contest.work] + (" (other shapes)" if cubes else "")
         channel = alt.X("x:Q", title=title, **log_axis(own["x"].min(), own["x"].max(), "~s"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from gridmark.adapter import Search
-from gridmark.config import Configuration, load_suites
+from gridmark.config import Configuration, check_keys
 from gridmark.config.names import device_requests, library_named, selected_libraries
 from gridmark.config.spelling import plain
 from gridmark.errors import Failure, InputError, unknown
@@ -28,7 +28,7 @@ def run_tuner(config: Configuration, budget: str, dtypes: str) -> None:
     wanted = list(dict.fromkeys(map(plain, dtypes.split(","))))
     if stranger := next((each for each in wanted if each not in DTYPES), None):
         raise InputError(f"--dtype: {unknown('dtype', stranger, DTYPES)}")
-    load_suites(config)  # checks the rest of the configuration
+    check_keys(config)
     libraries = [library_named(config, name) for name in selected_libraries(config) or ["opencl"]]
     builds = [each for device in resolve(device_requests(config)) for each in find_builds(device, libraries, timeout)]
     work = [(build, search) for build in builds for search in _searches(build, wanted, timeout)]
