@@ -4,7 +4,7 @@ baseline: numpy
 benchmarks:
   - &of_l
     workload: argmin
-    libraries: &all [python, numpy, torch, cupy, onnxruntime, openvino, opencl]
+    libraries: &all [python, numpy, torch, cupy, onednn, onnxruntime, openvino, opencl]
     shapes: [{rows: 256, columns: 256}, &large {rows: $large, columns: $large}]
   - {<<: *of_l, workload: bias_add_grad}
   - {<<: *of_l, workload: bias_add}
@@ -27,7 +27,7 @@ benchmarks:
     shapes: [{m: 32, n: 32, k: 32}, {m: $large_square, n: $large_square, k: $large_square}]
   # SAME padding of a 2×2 filter is one row and column at the end. Its two gradients are timed apart.
   - workload: conv2d
-    libraries: [python, torch, onnxruntime, openvino, opencl]
+    libraries: [python, torch, onednn, onnxruntime, openvino, opencl]
     phase: [forward, backward_data, backward_weights]
     layout: nhwc
     filter_h: 2

@@ -50,6 +50,7 @@ TENSOR_STREAM = {
 CONVOLUTIONS = {name for name in ALL if "conv" in name}
 ACTIVATIONS, POOLS = {"relu", "sigmoid", "tanh", "gelu"}, {"max_pool", "average_pool"}
 NORMS, PEAKS = {"batch_norm", "layer_norm", "lrn"}, {"fma", "copy", "launch", "transfer"}
+SUMS = {"sum", "row_sum", "bias_add_grad"}
 ARRAYS = TENSOR_STREAM | (ACTIVATIONS - {"gelu"}) | (NORMS - {"lrn"}) | {"fully_connected", "sparse_gemm", "copy"}
 OURS = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
 HAS = {
@@ -57,7 +58,12 @@ HAS = {
     "numpy": ARRAYS,
     "onnxruntime": ALL - PEAKS - {"sparse_gemm", "all_reduce"},
     "openvino": ALL - PEAKS - {"sparse_gemm", "all_reduce", "dropout"},
-    "onednn": CONVOLUTIONS | ACTIVATIONS | POOLS | NORMS | {"softmax", "fully_connected", "rnn"},
+    "onednn": CONVOLUTIONS
+    | ACTIVATIONS
+    | POOLS
+    | NORMS
+    | SUMS
+    | {"softmax", "fully_connected", "rnn", "minimum", "cube", "bias_add"},
     "clblast": {"conv2d", "fully_connected"},
     "python": TENSOR_STREAM | {"conv2d"},
     "opencl": OURS,

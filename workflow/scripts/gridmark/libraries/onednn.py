@@ -11,6 +11,7 @@ from gridmark.libraries.onednn_api import DESTINATION, SOURCE, Primitives, Tenso
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array, decoded
+from gridmark.workloads.elementwise import Minimum
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm, Lrn, Pool
 from gridmark.workloads.recurrent import Rnn
@@ -18,11 +19,13 @@ from gridmark.workloads.reductions import LayerNorm
 
 # The values of oneDNN's enumerations.
 WEIGHTS, RECURRENT, BIAS, MEAN, VARIANCE, SCALE, SHIFT, GRADIENT_OF = 33, 34, 41, 49, 50, 51, 52, 128
+SECOND_SOURCE = 2
 TRAINING, INFERENCE = 64, 96
 GIVEN_STATISTICS, SCALE_AND_SHIFT = 1, 6
 ALGORITHMS = {
     **{"convolution": 0x3, "deconvolution": 0xA, "max_pool": 0x1FF, "average_pool": 0x2FF, "lrn": 0xAFF},
     **{"relu": 0x20, "tanh": 0x21, "linear": 0x26, "sigmoid": 0x29, "gelu": 0x31, "softmax": 0x30000},
+    **{"clip": 0x2E, "power": 0x30, "add": 0x1FFF0, "sum": 0x2FFF4},
 }
 ONE_WAY, BOTH_WAYS = 1, 3
 # The instruction sets, as masks, that multiply a dtype. Elsewhere oneDNN would convert it to float32.
@@ -114,6 +117,26 @@ class OneDnn(Adapter):
         return self._layer("eltwise", ALGORITHMS[case.workload], x, y, c_float(0), c_float(0))
 
     sigmoid = tanh = gelu = relu
+
+    def minimum(self, case: Minimum, x: Array, y: Array) -> Call:
+        return self._layer("eltwise", ALGORITHMS["clip"], x, y, c_float(-np.inf), c_float(case.LIMIT))
+
+    def cube(self, case: Case, x: Array, y: Array) -> Call:
+        return self._layer("eltwise", ALGORITHMS["power"], x, y, c_float(1), c_float(3))
+
+    def bias_add(self, case: Case, x: Array, bias: Array, y: Array) -> Call:
+        inputs = {SOURCE: Tensor(x), SECOND_SOURCE: Tensor(bias.reshape(1, -1))}
+        chosen = self.api.chosen("binary", ALGORITHMS["add"], *inputs.values(), Tensor(y), None)
+        return self.api.runner(chosen, inputs, {DESTINATION: Tensor(y)})
+
+    def sum(self, case: Case, x: Array, y: Array) -> Call:
+        if x.size == y.size:
+            raise Unsupported("oneDNN does not reduce an axis of one element")
+        sums = Tensor(y.reshape((-1, 1) if case.workload == "row_sum" else (1, -1)))
+        chosen = self.api.chosen("reduction", ALGORITHMS["sum"], Tensor(x), sums, c_float(0), c_float(0), None)
+        return self.api.runner(chosen, {SOURCE: Tensor(x)}, {DESTINATION: sums})
+
+    row_sum = bias_add_grad = sum
 
     def softmax(self, case: Case, x: Array, y: Array) -> Call:
         return self._layer("softmax", ALGORITHMS["softmax"], x, y, 1)

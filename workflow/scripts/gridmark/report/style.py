@@ -25,6 +25,12 @@ COLOURS = [
     "#999933",
     "#117733",
     "#661100",
+    "#44AA99",
+    "#AA4499",
+    "#8C6D31",
+    "#EE3377",
+    "#555588",
+    "#66AA00",
 ]
 MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}

@@ -19,7 +19,8 @@ MOST_NAMED = 6
 
 
 def subtitle(contest: Contest) -> str:
-    ceiling = " The dashed line is the measured peak." if _ceiling(contest) else ""
+    peak = "the measured peak" if contest.work == "flops" else "main memory's peak"
+    ceiling = f" The dashed line is {peak}." if _ceiling(contest) else ""
     return "Higher is better. Shading shows 95% intervals." + noise_note(contest.rows) + ceiling
 
 

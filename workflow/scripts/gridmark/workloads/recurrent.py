@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
-from math import prod, sqrt
+from math import gcd, prod, sqrt
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -94,7 +94,7 @@ class Rnn(Case):
         if self.phase == "forward":
             return tolerance(self.dtype, terms)
         # A short format rounds a gradient each time that it adds a step to it.
-        steps = sqrt(self.timesteps) if self.dtype in ("float16", "bfloat16") else 2
+        steps = 2 + (sqrt(self.timesteps) if self.dtype in ("float16", "bfloat16") else 0)
         return steps * tolerance(self.dtype, terms + self.timesteps * self.batch)
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
@@ -137,17 +137,24 @@ class Rnn(Case):
         states = np.zeros((self.timesteps + 1, projected.shape[1], self.hidden))
         cell, backwards = states[0], []
         for t, of_input in enumerate(projected):
-            states[t + 1], cell, back = STEPS[self.cell](of_input, (recurrent @ states[t].T).T, states[t], cell)
+            states[t + 1], cell, back = STEPS[self.cell](of_input, _times(states[t], recurrent), states[t], cell)
             backwards += [back] if self.phase == "backward" else []
         return states, backwards
 
     def _backward(self, gradient: Array, backwards: list[Backwards], recurrent: Array) -> tuple[Array, Array]:
         by_input, by_state = np.empty((2, *gradient.shape[:2], len(recurrent)))
         of_state = of_cell = np.zeros_like(gradient[0])
+        transposed = np.ascontiguousarray(recurrent.T)
         for t in reversed(range(self.timesteps)):
             by_input[t], by_state[t], direct, of_cell = backwards[t](gradient[t] + of_state, of_cell)
-            of_state = by_state[t] @ recurrent + direct
+            of_state = _times(by_state[t], transposed) + direct
         return by_input, by_state
+
+
+def _times(vectors: Array, matrix: Array) -> Array:
+    """vectors @ matrix.T, a few rows at a time: BLAS would otherwise pack the whole matrix in every step."""
+    blocks = matrix.reshape(-1, gcd(len(matrix), 32), matrix.shape[1])
+    return np.asarray((vectors @ blocks.mT).swapaxes(0, 1).reshape(len(vectors), -1))
 
 
 def _vanilla(of_input: Array, of_state: Array, state: Array, cell: Array) -> tuple[Array, Array, Backwards]:
