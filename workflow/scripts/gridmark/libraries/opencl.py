@@ -157,7 +157,7 @@ class OpenCl(OwnGemm):
     def _peak(self, case: Elementwise, name: str, arguments: Sequence[Argument], vectors: int) -> Call:
         width = self.hardware.vector_bytes // np.dtype(case.dtype).itemsize
         group = 1 if self.form == "cpu" else min(256, self.hardware.group_items)
-        kernel = self._kernel(["peaks.cl"], name, case.dtype, WIDTH=width, VECTORS=vectors)
+        kernel = self._kernel(["peaks.cl"], name, case.dtype, WIDTH=width, VECTORS=vectors, IS_COPY=name == "copy")
         items = pieces(case.size, width * vectors * group) * group
         return self.kernel_call(kernel, [case.size, *arguments], (items,), (group,))
 

@@ -1,5 +1,7 @@
-// Kernels that are limited by one thing each. Build option: VECTORS, the number that a work-item has.
+// Kernels that are limited by one thing each. Build options: VECTORS, the number that a work-item has; IS_COPY,
+// which chooses the kernel, since some drivers would unroll the other by a copy's thousands of vectors.
 
+#if IS_COPY
 __kernel WIDE void copy(long size, __global const vec *restrict in, __global vec *restrict out)
 {
     const long first = get_global_id(0) * VECTORS;
@@ -15,7 +17,7 @@ __kernel WIDE void copy(long size, __global const vec *restrict in, __global vec
         out[i] = in[i];
 #endif
 }
-
+#else
 // The vectors are independent, so that each can start while the others wait for their results.
 __kernel WIDE void multiply_add(long size, long steps, real factor, real term,
                                 __global const real *in, __global real *out)
@@ -39,3 +41,4 @@ __kernel WIDE void multiply_add(long size, long steps, real factor, real term,
             out[first + v * WIDTH + lane] = some.lanes[lane];
     }
 }
+#endif
