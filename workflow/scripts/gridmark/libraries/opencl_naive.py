@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 
 from gridmark.adapter import Call, Target
-from gridmark.libraries.kernels.product import Product
+from gridmark.libraries.kernels.product import Product, share
 from gridmark.libraries.opencl_base import Argument, OpenClAdapter
 from gridmark.workloads.gemm import Gemm
 
@@ -24,5 +24,5 @@ class NaiveOpenCl(OpenClAdapter):
         a, b = (b, a) if p.swapped else (a, b)
         arguments: list[Argument] = [p.m, p.n, p.k, real(case.alpha), real(case.beta)]
         arguments += [a, p.a_m, p.a_k, b, p.b_k, p.b_n, c]
-        elements = (-(-p.m * p.n // GROUP) * GROUP, p.batch)
+        elements = (share(p.m * p.n, 1, GROUP), p.batch)
         return self.kernel_call(self.build(self.source, "gemm", case.dtype), arguments, elements, (GROUP, 1))

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gridmark.workloads.case import Case, Operand
-from gridmark.workloads.dtypes import DTYPES, INT8_SCALE, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly
+from gridmark.workloads.dtypes import DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
 from gridmark.workloads.gemm import product_tolerance
 from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, spelled, stored
 
@@ -124,7 +124,7 @@ class Convolution(Case):
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
-            fill_randomly(array, rng, self._scale)
+            fill_randomly(array, rng, DTYPES[self.dtype].scale)
         if self.dtype == "int8":  # valid as unsigned too, as after a ReLU
             np.abs(inputs[0], out=inputs[0])
 
@@ -135,8 +135,7 @@ class Convolution(Case):
         """
         made, (filters, channels, *_) = self.roles[2], self.shapes["weights"]
         shape = (self.groups, 1, channels if made == "image" else filters // self.groups)
-        factors = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
-        factors /= np.linalg.norm(factors, axis=2, keepdims=True)
+        factors = unit_vectors(rng, shape, axis=2)
         image, weights, feature_map = self.by_role(*map(self.view, inputs), None)
         if made == "weights":
             expected = sum(
@@ -150,7 +149,7 @@ class Convolution(Case):
             else:
                 taps = np.einsum("gc,gkct->gtk", factors[:, 0], taps)
                 expected = np.array([self._scattered(taps @ self._grouped(y)) for y in feature_map])
-        typical = MEAN_SQUARE * self._scale**2 * sqrt(self._terms)
+        typical = MEAN_SQUARE * DTYPES[self.dtype].scale ** 2 * sqrt(self._terms)
 
         def error(output: Array) -> float:
             arrays = self.view(output)[None] if made == "weights" else self.view(output)
@@ -159,10 +158,6 @@ class Convolution(Case):
                 return float(np.abs(summed.reshape(-1) - np.reshape(expected, -1)).max() / typical)
 
         return error
-
-    @property
-    def _scale(self) -> int:
-        return INT8_SCALE if self.dtype == "int8" else 1
 
     @property
     def _terms(self) -> int:

@@ -10,8 +10,6 @@ AnyDType = Literal["float32", "float64", "float16", "bfloat16", "tf32", "int8"]
 
 # Random values are uniform in ±[0.5, 1]. No product is near zero, so a missing term or a lost bit always shows.
 MEAN_SQUARE = 7 / 12
-# In int8 they are scaled by this.
-INT8_SCALE = 127
 # Elements converted at a time: enough to hide Python's overhead, few enough to stay in cache.
 CHUNK = 1 << 16
 
@@ -20,6 +18,7 @@ class DType(NamedTuple):
     inputs: str  # as NumPy stores them
     output: str
     rounding: float  # the largest relative error of one
+    scale: int = 1  # of random values in it
 
 
 DTYPES = {
@@ -28,7 +27,7 @@ DTYPES = {
     "float16": DType("float16", "float16", 2.0**-11),
     "bfloat16": DType("uint16", "uint16", 2.0**-8),  # NumPy has none, so these are its bits
     "tf32": DType("float32", "float32", 2.0**-11),
-    "int8": DType("int8", "int32", 0),
+    "int8": DType("int8", "int32", 0, scale=127),
     "int32": DType("int32", "int32", 0),
 }
 
@@ -53,3 +52,9 @@ def fill_randomly(array: Array, rng: "np.random.Generator", scale: float = 1) ->
         values = rng.random(chunk.size, np.float64 if array.dtype == np.float64 else np.float32) - 0.5
         values += np.copysign(0.5, values)
         chunk[:] = encoded(values * scale, array.dtype)
+
+
+def unit_vectors(rng: "np.random.Generator", shape: tuple[int, ...], axis: int) -> Array:
+    """Directions to project an output on. No component is near zero, so no element goes unseen."""
+    vectors = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=axis, keepdims=True))

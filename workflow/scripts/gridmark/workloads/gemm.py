@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gridmark.workloads.case import Case, Operand
-from gridmark.workloads.dtypes import CHUNK, DTYPES, INT8_SCALE, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly
+from gridmark.workloads.dtypes import CHUNK, DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
 
 # With two random directions, errors that cancel along one are still seen along the other.
 DIRECTIONS = 2
@@ -112,7 +112,7 @@ class Gemm(Case):
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
-            fill_randomly(array, rng, self._input_scale)
+            fill_randomly(array, rng, DTYPES[self.dtype].scale)
         if self.dtype == "int8":
             # CPUs multiply unsigned bytes by signed ones, so one matrix holds values that are valid as both.
             _, unsigned, _ = self.row_major(*inputs)
@@ -134,9 +134,7 @@ class Gemm(Case):
         flip = self.m < self.n
         if flip:
             a, b = b.mT, a.mT
-        shape = (self.batch, b.shape[2], DIRECTIONS)
-        x = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
-        x /= np.linalg.norm(x, axis=1, keepdims=True)
+        x = unit_vectors(rng, (self.batch, b.shape[2], DIRECTIONS), axis=1)
         expected = self.alpha * _times(a, _times(b, x))
         if self.accumulates:
             self.reset(before := np.empty(self.output.shape, self.output.dtype))
@@ -149,13 +147,9 @@ class Gemm(Case):
         return error
 
     @property
-    def _input_scale(self) -> int:
-        return INT8_SCALE if self.dtype == "int8" else 1
-
-    @property
     def _typical(self) -> float:
         """The size of an element of C after a call."""
-        return MEAN_SQUARE * self._input_scale**2 * sqrt(self.k) * hypot(self.alpha, self.beta)
+        return MEAN_SQUARE * DTYPES[self.dtype].scale ** 2 * sqrt(self.k) * hypot(self.alpha, self.beta)
 
     def _is_flipped(self, transposed: bool) -> bool:
         return transposed != (self.layout == "column")

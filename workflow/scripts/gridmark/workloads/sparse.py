@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from gridmark.workloads.case import Case, Operand
-from gridmark.workloads.dtypes import MEAN_SQUARE, Array, decoded, fill_randomly
+from gridmark.workloads.dtypes import MEAN_SQUARE, Array, decoded, fill_randomly, unit_vectors
 from gridmark.workloads.gemm import product_tolerance
 
 
@@ -76,8 +76,7 @@ class SparseGemm(Case):
             inputs[3][:] = np.searchsorted(places, np.arange(self.m + 1) * self.k)
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        x = rng.uniform(1, 2, self.n) * rng.choice([-1, 1], self.n)
-        x /= np.linalg.norm(x)
+        x = unit_vectors(rng, (self.n,), axis=0)
         column = decoded(inputs[0]) @ x
         if self.storage == "dense":
             expected = np.array([decoded(row) @ column for row in inputs[1]])
