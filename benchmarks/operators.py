@@ -12,7 +12,10 @@ import yaml
 
 from gridmark.adapter import Returning, Target
 from gridmark.home import HOME
+from gridmark.machine.devices import resolve
+from gridmark.machine.variables import for_cpus
 from gridmark.machine.workers import NO_TELEMETRY
+from gridmark.study import DeviceRequest
 from gridmark.worker.loading import load_adapter
 from gridmark.workloads import WORKLOADS
 from study import gridmark
@@ -31,17 +34,27 @@ def measured(benchmarks: list[dict[str, object]]) -> pd.DataFrame:
 
 
 def bandwidth() -> None:
-    size = LARGE["rows"] * LARGE["columns"]
-    rows = measured(
-        [{"workload": "copy", "libraries": ["opencl", "numpy"], "shapes": [{"size": size}]}]
-        + [
-            {"workload": name, "libraries": ["opencl", "numpy"] if name in FUSED else ["opencl"], "shapes": [LARGE]}
-            for name in BANDWIDTH_BOUND
-        ]
-    )
-    speeds = rows.pivot(index="workload", columns="library", values="gbps")
-    ratios = {"of copy": speeds["opencl"] / speeds.loc["copy"].max(), "over numpy": speeds["opencl"] / speeds["numpy"]}
-    print(speeds.assign(**ratios).round(2).to_string())
+    """Each operator alternates with the copy, call by call, since a virtual machine's bandwidth changes as it runs."""
+    (device,) = resolve([DeviceRequest("cpu", "cpu", None, "")])
+    os.environ.update(for_cpus(device.cpus), OCL_ICD_VENDORS=device.opencl.loader_entry)
+    target = Target("cpu", device.threads, device.opencl.address)
+    ours, for_copy, numpy = (load_adapter(name, {}, target) for name in ["opencl", "opencl", "numpy"])
+
+    def speed(adapter, case):
+        adapter.begin(case)
+        arrays = [np.full(each.shape, 0.7, each.dtype) for each in [*case.inputs, case.output]]
+        buffers = list(map(adapter.allocate, arrays))
+        list(map(adapter.upload, buffers, arrays))
+        call, wait = getattr(adapter, case.workload)(case, *buffers), adapter.wait or tuple
+        return lambda: case.bytes_moved / timeit.timeit(lambda: (call(), wait(), buffers), number=1) / 1e9
+
+    copy = speed(for_copy, WORKLOADS["copy"](size=LARGE["rows"] * LARGE["columns"]))
+    for name in BANDWIDTH_BOUND:
+        case = WORKLOADS[name](**LARGE)
+        rivals = [speed(ours, case), copy, *([speed(numpy, case)] if name in FUSED else [])]
+        own, *others = np.transpose([[each() for each in rivals] for _ in range(21)])
+        ratios = "".join(f"{np.median(own / each):7.2f}" for each in others)
+        print(f"{name:16} copy at {np.median(others[0]):3.0f} GB/s; over it, and over numpy: {ratios}")
 
 
 def convolution() -> None:

@@ -27,6 +27,7 @@ from gridmark.workloads.windows import Axis
 BYTES_PER_CORE, STREAMED_BYTES = 1 << 20, 8 << 20
 # On a GPU: the work-groups for each compute unit that a reduction is split into.
 FILLING = 8
+ROWS_AT_ONCE = 8
 
 
 class OpenCl(OwnGemm):
@@ -118,8 +119,8 @@ class OpenCl(OwnGemm):
         part_rows = max(share(case.rows, wanted), 1 if self.form == "cpu" else 32)
         parts, is_argmin = pieces(case.rows, part_rows), case.workload == "argmin"
         folded = [self.scratch(name, parts * vectors * self.hardware.vector_bytes) for name in ["values", "places"]]
-        sizes = [case.rows, case.columns, part_rows, 1 if self.form == "cpu" else part_rows]
-        run = partial(self._run, "reductions.cl", ARGMIN=is_argmin)
+        sizes = [case.rows, case.columns, part_rows, ROWS_AT_ONCE if self.form == "cpu" else part_rows]
+        run = partial(self._run, "reductions.cl", ARGMIN=is_argmin, ROWS_AT_ONCE=ROWS_AT_ONCE)
         fold = run("fold_columns", [*sizes, x, *folded], parts * vectors)
         return in_turn([fold, run("join_parts", [parts, case.columns, *folded, y], case.columns)])
 
@@ -169,7 +170,7 @@ class OpenCl(OwnGemm):
         return self._run("elementwise.cl", name, arguments, steps, COLUMNS=columns, INTEGER=is_integer)
 
     def _by_row(self, name: str, arguments: Sequence[Argument], rows: int) -> Call:
-        return self._run("reductions.cl", name, arguments, rows * self._group, ARGMIN=False)
+        return self._run("reductions.cl", name, arguments, rows * self._group, ARGMIN=False, ROWS_AT_ONCE=1)
 
     def _run(
         self, file: str, name: str, arguments: Sequence[Argument], steps: int, **defines: int

@@ -1,4 +1,4 @@
-// Operators along the rows or the columns of a matrix.
+// Operators along the rows or the columns of a matrix. Build options: ARGMIN; ROWS_AT_ONCE.
 
 // A work-group's items share each of its rows.
 #define ALONG_ROW(j, length) for (long j = get_local_id(0) * WIDTH; j < (length); j += GROUP * WIDTH)
@@ -74,6 +74,12 @@ KERNEL void softmax(long rows, long columns, __global const real *in, __global r
     }
 }
 
+INLINE WIDE void fold_in(vec some, int row, vec *value, int_vec *place)
+{
+    *place = some < *value ? (int_vec)row : *place;
+    *value = ARGMIN ? smaller(some, *value) : *value + some;
+}
+
 // Each part of the rows is folded into a row of `values`, a block at a time: its sums, or with ARGMIN its least
 // elements and their rows. These rows are padded to whole vectors.
 KERNEL void fold_columns(long rows, long columns, long part_rows, long block_rows, __global const real *in,
@@ -85,11 +91,13 @@ KERNEL void fold_columns(long rows, long columns, long part_rows, long block_row
         const long end = min(min(first + block_rows, (part + 1) * part_rows), rows);
         vec value = block ? values[own] : (vec)(ARGMIN ? INFINITY : 0);
         int_vec place = ARGMIN && block ? places[own] : (int_vec)first;
-        for (long row = first; row < end; row++) {
-            const vec some = take(in + row * columns + v * WIDTH, columns - v * WIDTH, 0);
-            place = some < value ? (int_vec)row : place;
-            value = ARGMIN ? smaller(some, value) : value + some;
-        }
+        long row = first;
+        // Several rows at once are several streams, which keep more reads in flight.
+        for (; row + ROWS_AT_ONCE <= end && (v + 1) * WIDTH <= columns; row += ROWS_AT_ONCE)
+            UNROLL for (int next = 0; next < ROWS_AT_ONCE; next++)
+                fold_in(load_vec(in + (row + next) * columns + v * WIDTH), row + next, &value, &place);
+        for (; row < end; row++)
+            fold_in(take(in + row * columns + v * WIDTH, columns - v * WIDTH, 0), row, &value, &place);
         values[own] = value;
         if (ARGMIN)
             places[own] = place;
