@@ -68,3 +68,9 @@ def test_the_page_fetches_nothing_and_an_absent_baseline_has_a_stand_in(project)
 
     alone = summary[summary["library"] == summary["baseline"]]
     assert [name for name, _ in charts(alone)] == ["gemm-float32-throughput"]
+
+
+def test_a_sparse_product_has_its_dense_time_beside_it(project):
+    project.suite(["numpy"], [{"m": 40, "n": [2, 3], "k": 50}], workload="sparse_gemm", storage=["csr", "dense"])
+    sparse, dense = (own for _, own in project.measure().groupby("storage"))
+    assert sparse["dense_s"].tolist() == dense["median_s"].tolist() and dense["dense_s"].isna().all()

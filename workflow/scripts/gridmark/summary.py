@@ -15,6 +15,7 @@ from gridmark.intervals import Interval, independent_ratio, time_interval
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
 from gridmark.spreadsheets import write_csv
 from gridmark.workloads import WORKLOADS
+from gridmark.workloads.sparse import SparseGemm
 
 # Rows that agree in these may be ranked against each other.
 CONTEST = ["system", "threads", "workload", "dtype"]
@@ -25,6 +26,7 @@ CALLS_BEYOND = 10
 FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
 LAST_COLUMNS = [
     *["status", "reason", *TIMES, "gflops", "gbps", "baseline", "speedup", "speedup_low", "speedup_high"],
+    "dense_s",
     *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
     *["prepare_s", "first_call_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
     *["flops", "bytes", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
@@ -51,7 +53,7 @@ def summarise(plan: Plan) -> pd.DataFrame:
     rows = _with_ceilings(rows, plan.ceilings())
     rows = rows.sort_values(["system", "threads", "position", "library"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
-    rows = _with_speedups(rows, plan.study.baseline)
+    rows = _with_dense_times(_with_speedups(rows, plan.study.baseline))
     parameters = [name for name in cases if name not in [*FIRST_COLUMNS, "case_id", "position", "bytes"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS]])
 
@@ -157,3 +159,12 @@ def _with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
     speedup = independent_ratio(theirs, ours)
     low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
     return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)
+
+
+def _with_dense_times(rows: pd.DataFrame) -> pd.DataFrame:
+    """Beside a sparse product: the same library's time with the matrix stored whole."""
+    if "storage" not in rows:
+        return rows.assign(dense_s=np.nan)
+    same = ["system", "threads", "library", *(each.name for each in fields(SparseGemm) if each.name != "storage")]
+    dense = rows.loc[rows["storage"] == "dense", [*same, "median_s"]].rename(columns={"median_s": "dense_s"})
+    return rows.merge(dense.assign(storage="csr"), on=[*same, "storage"], how="left")
