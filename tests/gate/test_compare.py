@@ -41,6 +41,11 @@ def test_two_libraries(gate, blas, macros, status, verdicts):
     assert len(gate.stored()) == 4
 
 
+def test_a_workload_that_only_the_second_suite_has(gate):
+    gate.write("first.yaml", "benchmarks: [{workload: relu, libraries: [numpy], shapes: [{rows: 4, columns: 4}]}]")
+    assert "| same " in gate.gridmark("compare", "old", "old", "--suite", "first.yaml,study.yaml", "workload=gemm")
+
+
 def test_a_library_against_itself(gate):
     assert "2 same" in gate.gridmark("compare", "old", "old")
 

@@ -9,6 +9,7 @@ from gridmark.store import Store
 from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 
 T = TypeVar("T")
+Runner = tuple[str, int, str, str]
 
 # Rough figures of a small server. They only steer the forecast, which the store corrects.
 UNKNOWN_FLOPS_PER_THREAD = 25e9
@@ -26,11 +27,12 @@ GROUP_S = 120
 class Forecast:
     def __init__(self, store: Store, effort: Effort) -> None:
         self.effort = effort
-        # By system, thread count and library: the FLOPs and the seconds of the largest call known.
-        self._largest: dict[tuple[str, int, str], tuple[float, float]] = {}
+        # By system, thread count, library and workload: the FLOPs and the seconds of the largest call known.
+        self._largest: dict[Runner, tuple[float, float]] = {}
         for entry in store.newest.values():
             if entry.call_s:
-                self._note((entry.system, entry.threads, entry.library), entry.flops, entry.call_s)
+                workload = entry.case_id.partition(" ")[0]
+                self._note((entry.system, entry.threads, entry.library, workload), entry.flops, entry.call_s)
 
     def learn(self, wanted: Wanted, call_s: float) -> None:
         self._note(_runner(wanted), wanted.case.flops, call_s)
@@ -52,13 +54,13 @@ class Forecast:
         libraries = len({each.build for each in wanted if each.build.answer.status == "ok"})
         return measuring_s + ceil(measuring_s / GROUP_S) * libraries * STARTING_S * min(1, self.effort.budget)
 
-    def _note(self, runner: tuple[str, int, str], flops: float, call_s: float) -> None:
+    def _note(self, runner: Runner, flops: float, call_s: float) -> None:
         if flops:
             self._largest[runner] = max((flops, call_s), self._largest.get(runner, (0, 0)))
 
 
-def _runner(wanted: Wanted) -> tuple[str, int, str]:
-    return wanted.build.device.system, wanted.build.device.threads, wanted.build.library.name
+def _runner(wanted: Wanted) -> Runner:
+    return wanted.build.device.system, wanted.build.device.threads, wanted.build.library.name, wanted.case.workload
 
 
 def in_parts(items: Iterable[T], share: Callable[[T], float]) -> Iterator[list[T]]:

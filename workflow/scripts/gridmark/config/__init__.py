@@ -61,6 +61,7 @@ def load_duel(config: Configuration, old: str, new: str) -> Study:
         studies[0],
         cases={case: both for study in studies for case, names in study.cases.items() if names},
         only_on=kinds,
+        libraries={name: library_named(config, name) for name in both},
     )
 
 
