@@ -12,6 +12,7 @@ from gridmark.pipeline import Pipeline
 pipeline = Pipeline(workflow)
 
 
+include: "workflow/rules/models.smk"
 include: "workflow/rules/measure.smk"
 include: "workflow/rules/report.smk"
 
@@ -27,6 +28,12 @@ rule figures:
     """Write the same from stored results alone. With this target nothing is ever measured."""
     input:
         pipeline.results,
+
+
+rule models:
+    """Export and convert the models that have yet to be measured, and stop there."""
+    input:
+        pipeline.models,
 
 
 onstart:

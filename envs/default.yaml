@@ -1,5 +1,6 @@
 # ./run builds this. It reads the file line by line, so keep one package to a line.
-# A package marked "optional" is left out where the platform has no build of it.
+# A package marked "optional" is left out where the platform has no build of it; one marked "alone" also
+# comes without its dependencies.
 channels:
   - conda-forge
 dependencies:
@@ -12,15 +13,24 @@ dependencies:
   - onednn=3.13.4  # optional
   - clblast=1.5.2  # optional
   - pytorch-cpu=2.13.0  # optional
+  - torchvision=0.28.0  # optional
+  - timm=1.0.27  # optional
+  - libvulkan-loader  # optional
+  - mesa-lavapipe=26.2.3  # optional
   - pip:
+      - ai-edge-litert==2.5.1  # optional
       - altair==6.4.0
       - jinja2==3.1.6
+      - mnn==3.6.1  # optional
+      - ncnn==1.0.20261020  # optional
       - numpy==2.4.6
       - onnx==1.24.0  # optional
       - onnxruntime==1.32.0  # optional
+      - opencv-python-headless==5.1.0.95  # optional
       - openvino==2026.5.1  # optional
       - pandas==3.1.2
       - platformdirs==4.16.0
+      - pnnx==20261020  # alone
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
@@ -31,5 +41,6 @@ dependencies:
       - scipy==1.17.1
       - snakemake==9.27.2
       - threadpoolctl==3.8.0
+      - tinygrad==0.14.0  # optional
       - typer==0.35.0
       - vl-convert-python==1.9.0.post1

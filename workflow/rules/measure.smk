@@ -2,6 +2,7 @@ rule measure:
     """Measure one batch of cases into the store. The output only marks the batch as done."""
     input:
         request=".snakemake/gridmark/{run}/request.pickle",
+        models=pipeline.steps_before,
     output:
         touch(".snakemake/gridmark/{run}/batch-{batch}.done"),
     log:

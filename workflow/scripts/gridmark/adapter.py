@@ -10,7 +10,18 @@ from gridmark.errors import Unavailable, Unsupported
 from gridmark.workloads.case import Case
 from gridmark.workloads.dtypes import Array
 
-__all__ = ["Adapter", "Call", "Description", "Returning", "Search", "Target", "Tuning", "Unavailable", "Unsupported"]
+__all__ = [
+    "Adapter",
+    "Call",
+    "Description",
+    "Returning",
+    "Search",
+    "Stepping",
+    "Target",
+    "Tuning",
+    "Unavailable",
+    "Unsupported",
+]
 
 Call = Callable[[], object]
 # Tuned parameters, in sections.
@@ -56,6 +67,14 @@ class Returning(NamedTuple):
     """
 
     call: Call
+
+
+class Stepping(NamedTuple):
+    """A call that changes the library's state, as a training step does. One step from the start is checked."""
+
+    call: Call
+    restart: Call
+    result: Callable[[], Sequence[Any]]  # of the last step: a buffer for each of `case.parts`
 
 
 class Search(NamedTuple):

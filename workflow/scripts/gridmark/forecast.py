@@ -15,6 +15,7 @@ Runner = tuple[str, int, str, str]
 UNKNOWN_FLOPS_PER_THREAD = 25e9
 BYTES_MOVED_PER_S = 1.5e9
 SHORT_VISIT_S = 0.02
+LOADING_S = 1  # a model
 CALLS_IN_A_LONG_VISIT = 2
 USUAL_ROUNDS = 15
 STARTING_S = 2.5  # a library's workers, for all the rounds of a group
@@ -43,8 +44,9 @@ class Forecast:
             return 0
         flops, seconds = self._largest.get(_runner(wanted), (UNKNOWN_FLOPS_PER_THREAD * build.device.threads, 1))
         calls_s = CALLS_IN_A_LONG_VISIT * case.flops * seconds / flops
-        visit_s = SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S
-        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, self.effort.budget / max(ROUND_COST_S, visit_s)))
+        effort = self.effort.of(case)
+        visit_s = SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S + LOADING_S * case.is_heavy
+        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, effort.budget / max(ROUND_COST_S, visit_s)))
 
     def total(self, wanted: Iterable[Wanted]) -> float:
         return sum(map(self.seconds, wanted))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gridmark.errors import InputError, stop
-from gridmark.machine.lock import alone
+from gridmark.machine.lock import beside_others
 from gridmark.processes import die_with_parent
 
 
@@ -26,7 +26,15 @@ def measure(request_file: str, number: str) -> None:
     }
     done = [others.pop(index) for index in list(others) if marker(Path(request_file), index).exists()]
     later = batch._replace(members=frozenset().union(*(each.members for each in others.values())))
-    measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done))
+    measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done), False)
+
+
+def prepare(request_file: str, name: str) -> None:
+    from gridmark.preparation import take
+    from gridmark.request import Request
+
+    request = Request.read(Path(request_file))
+    take(request.steps[name], next(iter(request.studies.values())).effort.timeout)
 
 
 def summarise(request_file: str, suite: str, parquet: str, csv: str) -> None:
@@ -36,13 +44,13 @@ def summarise(request_file: str, suite: str, parquet: str, csv: str) -> None:
     from gridmark.study import STORE
 
     plan = make_plan(Request.read(Path(request_file)).studies[suite], Store(STORE))
-    with alone():
+    with beside_others():
         from gridmark.summary import write_summary
 
         write_summary(plan, Path(parquet), Path(csv))
 
 
-@alone()
+@beside_others()
 def draw(summary: str, folder: str) -> None:
     import pandas as pd
 
@@ -51,7 +59,7 @@ def draw(summary: str, folder: str) -> None:
     write_figures(pd.read_parquet(summary), Path(folder))
 
 
-@alone()
+@beside_others()
 def report(suite: str, summary: str, figures: str, out: str) -> None:
     import pandas as pd
 
@@ -60,7 +68,7 @@ def report(suite: str, summary: str, figures: str, out: str) -> None:
     write_page(suite, pd.read_parquet(summary), Path(figures), Path(out))
 
 
-JOBS: dict[str, Callable[..., None]] = {"measure": measure, "summarise": summarise, "draw": draw, "report": report}
+JOBS: dict[str, Callable[..., None]] = {each.__name__: each for each in [prepare, measure, summarise, draw, report]}
 
 
 def main(name: str, log: str, *arguments: str) -> None:

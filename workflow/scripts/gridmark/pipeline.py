@@ -9,6 +9,7 @@ import shutil
 import sys
 import uuid
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,13 @@ from gridmark.home import PACKAGE
 from gridmark.machine.lock import locked
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan, make_plans, new_in, require_results
 from gridmark.processes import python_command
-from gridmark.request import Request, marker
+from gridmark.request import Request, marker, step_marker
 from gridmark.study import STORE
 
 RESULT_FILES = ["report.html", "figures", "summary.parquet", "summary.csv"]
+RUNS = Path(".snakemake/gridmark")
+
+_read = cache(Request.read)
 
 
 class Pipeline:
@@ -37,7 +41,7 @@ class Pipeline:
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
-        self._request = Path(".snakemake/gridmark", uuid.uuid4().hex[:8], "request.pickle")
+        self._request = RUNS / uuid.uuid4().hex[:8] / "request.pickle"
         self._plans: dict[str, Plan] = {}
         self._batches: list[str] = []
         self._stale: set[str] = set()
@@ -50,6 +54,18 @@ class Pipeline:
     def batches(self, _wildcards: Any) -> list[str]:
         self._plan_once()
         return self._batches
+
+    def models(self, _wildcards: Any) -> list[str]:
+        self._plan_once()
+        return [str(step_marker(self._request, each)) for each in _read(self._request).steps.values()]
+
+    def steps_before(self, wildcards: Any) -> list[str]:
+        """Those of a batch, or of another step. A cluster job asks this too, so it reads the request of its run."""
+        path = RUNS / wildcards.run / self._request.name
+        request = _read(path)
+        step = wildcards.get("step")
+        steps = request.steps[step].needs if step else request.batches[int(wildcards.batch)].steps
+        return [str(step_marker(path, each)) for each in steps if each.folder.name in request.steps]
 
     def request(self, wildcards: Any) -> object:
         self._plan_once()
@@ -69,6 +85,8 @@ class Pipeline:
 
         from gridmark.report.closing import print_outcome
 
+        if set(self._workflow.dag_settings.targets) == {"models"}:
+            return
         for plan in self._plans.values():
             plan.store.refresh()
             if plan.wanted:

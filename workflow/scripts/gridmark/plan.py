@@ -1,18 +1,21 @@
 """What a study wants, set against what the store holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gridmark import remeasuring
+from gridmark import preparation, remeasuring
 from gridmark.ceilings import Ceilings, ceilings
 from gridmark.digests import digest
-from gridmark.errors import stop
+from gridmark.errors import InputError, stop
 from gridmark.machine.builds import Build, find_builds
 from gridmark.machine.devices import Device, resolve
+from gridmark.model_checks import check_models
+from gridmark.preparation import Step
 from gridmark.store import Entry, Store, age
 from gridmark.study import STORE, Study
 from gridmark.workloads import Case
+from gridmark.workloads.model import Model
 
 SUMMARY_DIGEST_KEY = b"gridmark_summary_of"
 
@@ -32,9 +35,13 @@ class Plan:
     devices: list[Device]
     wanted: list[Wanted]
     superseded: set[str]
+    steps: dict[str, Step | None]  # by key: the last that a model needs
+
+    def pending_steps(self, wanted: Iterable[Wanted]) -> list[Step]:
+        return preparation.pending(self.steps.get(each.key) for each in wanted)
 
     def is_new(self, wanted: Wanted) -> bool:
-        entry, effort = self.store.newest.get(wanted.key), self.study.effort
+        entry, effort = self.store.newest.get(wanted.key), self.study.effort.of(wanted.case)
         if entry is None or entry.id in self.superseded:
             return True
         if entry.status != "ok":
@@ -87,14 +94,36 @@ def make_plans(studies: Iterable[Study]) -> list[Plan]:
 
 
 def make_plan(study: Study, store: Store, afresh: bool = False) -> Plan:
-    libraries, wanted = list(study.libraries.values()), []
+    libraries, timeout = list(study.libraries.values()), study.effort.timeout
+    study = _with_known_files(study, store)
+    models = [case for case, names in study.cases.items() if isinstance(case, Model) and names and libraries]
+    weights = check_models(models, f"suite {study.suite}", timeout)
     devices = resolve(study.devices, any(each.facts.uses_opencl for each in libraries)) if libraries else []
+    wanted: list[Wanted] = []
+    steps: dict[str, Step | None] = {}
     for device in devices:
-        builds = {each.library.name: each for each in find_builds(device, libraries, study.effort.timeout, afresh)}
+        builds = {each.library.name: each for each in find_builds(device, libraries, timeout, afresh)}
         for case, names in study.cases.items():
-            if study.only_on.get(case, device.kind) == device.kind:
-                wanted += [Wanted(case, builds[name], builds[name].key(case)) for name in names]
-    return Plan(study, store, devices, wanted, remeasuring.superseded(study, store))
+            for build in map(builds.__getitem__, names if study.only_on.get(case, device.kind) == device.kind else ()):
+                own = case
+                if isinstance(case, Model):
+                    own, step = preparation.located(case, build, weights.get(case.source, []))
+                    steps[build.key(own)] = step
+                wanted.append(Wanted(own, build, build.key(own)))
+    return Plan(study, store, devices, wanted, remeasuring.superseded(study, store), steps)
+
+
+def _with_known_files(study: Study, store: Store) -> Study:
+    """Without an ONNX file, figures show the newest file of that name that has been measured."""
+    cases = {}
+    for case, names in study.cases.items():
+        if isinstance(case, Model) and case.is_file and not case.file:
+            if names and study.libraries:
+                raise InputError(f"suite {study.suite}: there is no model at {case.source}")
+            if stored := [each for each in store.newest.values() if each.case_id.startswith(f"{case.id} file=")]:
+                case = replace(case, file=max(stored).case_id.rpartition("=")[2])
+        cases[case] = names
+    return replace(study, cases=cases)
 
 
 def require_results(plans: Iterable[Plan]) -> None:

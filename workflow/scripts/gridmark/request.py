@@ -3,11 +3,14 @@
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from gridmark.forecast import Forecast, in_parts
+from gridmark.models import EXPORT
 from gridmark.plan import Plan, Wanted, by_case, new_in
+from gridmark.preparation import ENVIRONMENT, Step
 from gridmark.study import Study
 
 # A batch is one job. This is its forecast length, until there would be too many of them.
@@ -20,6 +23,7 @@ class Batch(NamedTuple):
 
     suite: str
     members: frozenset[tuple[str, str, str]]
+    steps: tuple[Step, ...] = ()  # that must end before it starts
 
     def select(self, plan: Plan) -> list[Wanted]:
         return [each for each in plan.wanted if _names(each) in self.members]
@@ -37,8 +41,15 @@ class Request:
             forecast = Forecast(plan.store, plan.study.effort)
             for device in plan.devices:
                 parts = _divided([each for each in new if each.build.device is device], forecast)
-                batches += [Batch(plan.study.suite, frozenset(map(_names, part))) for part in parts]
+                batches += [
+                    Batch(plan.study.suite, frozenset(map(_names, part)), tuple(plan.pending_steps(part)))
+                    for part in parts
+                ]
         return cls({plan.study.suite: plan.study for plan in plans}, batches)
+
+    @cached_property
+    def steps(self) -> dict[str, Step]:
+        return {step.folder.name: step for batch in self.batches for step in batch.steps}
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -51,6 +62,12 @@ class Request:
 def marker(request: Path, batch: int | str) -> Path:
     """The file that tells Snakemake that a batch is done."""
     return request.with_name(f"batch-{batch}.done")
+
+
+def step_marker(request: Path, step: Step) -> Path:
+    """Its beginning decides which rule makes it."""
+    kind = {EXPORT: "export", ENVIRONMENT: "environment"}.get(step.form, "convert")
+    return request.with_name(f"{kind}-{step.folder.name}.done")
 
 
 def _names(wanted: Wanted) -> tuple[str, str, str]:

@@ -1,6 +1,6 @@
 """What a run asks for, once its configuration and suite have been read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +10,14 @@ from gridmark.workloads import Case
 RESULTS = Path("results")
 STORE = RESULTS / "store"
 TUNINGS = RESULTS / "tuning"
+MODELS = RESULTS / ".models"
 
 # An interval needs this many rounds, however long they take.
 FEWEST_ROUNDS = 3
 # A round counts as at least this much of a case's budget, for its share in starting the workers.
 ROUND_COST_S = 0.05
+# A model is loaded in each round, and may be compiled. It gets this many times the budget and the timeout.
+HEAVY = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class Effort:
     precision: float  # the half-width of the interval, relative to the time, at which to stop
     budget: float  # seconds
     timeout: float  # seconds without progress
+
+    def of(self, case: Case) -> "Effort":
+        return replace(self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout) if case.is_heavy else self
 
 
 @dataclass(frozen=True)

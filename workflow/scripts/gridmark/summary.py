@@ -25,11 +25,22 @@ PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 CALLS_BEYOND = 10
 FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
 LAST_COLUMNS = [
-    *["status", "reason", *TIMES, "gflops", "gbps", "baseline", "speedup", "speedup_low", "speedup_high"],
+    *[
+        "status",
+        "reason",
+        *TIMES,
+        "gflops",
+        "gbps",
+        "items_per_s",
+        "baseline",
+        "speedup",
+        "speedup_low",
+        "speedup_high",
+    ],
     "dense_s",
     *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
-    *["prepare_s", "first_call_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
-    *["flops", "bytes", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
+    *["prepare_s", "first_call_s", "compile_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
+    *["flops", "bytes", "parameters", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "key"],
 ]
 # A parameter is empty in the rows of other workloads, and must not turn into a float for that.
@@ -49,7 +60,8 @@ def summarise(plan: Plan) -> pd.DataFrame:
     cases = _cases(plan)
     rows = rows.merge(cases, on="case_id").merge(_provenance(rows["provenance"]), on="provenance")
     rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
-    rows["gbps"] = rows["bytes"] / rows["median_s"] / 1e9
+    rows["gbps"] = rows["bytes"].where(rows["bytes"] > 0) / rows["median_s"] / 1e9
+    rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(rows["workload"] == "model").astype(float)
     rows = _with_ceilings(rows, plan.ceilings())
     rows = rows.sort_values(["system", "threads", "position", "library"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
@@ -71,7 +83,7 @@ def _cases(plan: Plan) -> pd.DataFrame:
         {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)} | case.record
         for case in plan.study.cases
     )
-    parameters = (each for name in cases["workload"].unique() for each in fields(WORKLOADS[name]))
+    parameters = (each for name in cases["workload"].unique() for each in WORKLOADS[name].parameters())
     types = {each.name: NULLABLE[each.type] for each in parameters if each.type in NULLABLE}
     return cases.astype(types).rename_axis("position").reset_index()
 
@@ -104,6 +116,7 @@ def _from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
         alike = is_ok & (rounds == count)
         times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
     figures[TIMES] = times
+    figures["compile_s"] = (by_row["first_call_s"].max() - figures["median_s"]).clip(lower=0)
 
     # Where a sample is one call, it is a latency too.
     singles = pc.if_else(
@@ -131,7 +144,10 @@ def _provenance(texts: pd.Series) -> pd.DataFrame:
         facts = json.loads(text)
         tuning = facts["options"].get("tuning")
         records.append(
-            {"provenance": text, "tuning": json.dumps(tuning) if tuning else None} | facts | facts["hardware"]
+            {"provenance": text, "tuning": json.dumps(tuning) if tuning else None}
+            | facts
+            | facts["hardware"]
+            | facts.get("model", {})
         )
     columns = {
         "provenance": "str",
@@ -141,6 +157,7 @@ def _provenance(texts: pd.Series) -> pd.DataFrame:
         "os": "str",
         "governor": "str",
         "gridmark": "str",
+        "parameters": "Int64",
     }
     return pd.DataFrame(records, columns=list(columns)).astype(columns)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from gridmark.config.documents import Document, Route
@@ -31,6 +32,9 @@ class AxisReader:
                 raise self.suite.error([*route, key], f"{name!r} is given twice")
             if isinstance(value, dict) and read[name] is read_size:
                 axes[name] = self._sweep([*route, key], value)
+            elif isinstance(value, dict) and name == "dimensions":
+                sizes = (self._values([*route, key, each], read_size, value[each]) for each in value)
+                axes[name] = [read[name](dict(zip(value, each, strict=True))) for each in product(*sizes)]
             else:
                 axes[name] = self._values([*route, key], read[name], value)
         return axes

@@ -86,7 +86,7 @@ def library_names(config: Configuration) -> list[str]:
                     ["libraries", name, option], unknown("option", option, [*valid, "environment"], OPTION_ALIASES)
                 )
             if valid[option] and value not in valid[option]:
-                raise config.error(["libraries", name, option], unknown(option, value, valid[option]))
+                raise config.error(["libraries", name, option], unknown(option, value, map(str, valid[option])))
         if section.adapter == "cblas" and len(options) != 1:
             raise config.error(["libraries", name], "the cblas adapter needs either a `path` or a `vendor`")
     return list(LIBRARIES | config.settings.libraries)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import MISSING, fields
+from dataclasses import MISSING
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any, get_args
@@ -32,12 +32,17 @@ OTHER_NAMES = {
 def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
     """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
     plain: dict[object, Callable[[object], Any]] = {int: read_size, float: _number, bool: _truth}
-    found = {each.name: plain.get(each.type) or partial(_choice, get_args(each.type)) for each in fields(workload)}
-    return found | {each.name: _padding for each in fields(workload) if each.type is int and each.default == 0}
+    texts: dict[str, Callable[[object], Any]] = {"model": _name, "dimensions": _dimensions}
+    given = [each for each in workload.parameters() if each.type is not str or each.name in texts]
+    found = {
+        each.name: texts.get(each.name) or plain.get(each.type) or partial(_choice, get_args(each.type))
+        for each in given
+    }
+    return found | {each.name: _padding for each in given if each.type is int and each.default == 0}
 
 
 def required(workload: type[Case]) -> list[str]:
-    return [each.name for each in fields(workload) if each.default is MISSING]
+    return [each.name for each in workload.parameters() if each.default is MISSING]
 
 
 def read_size(value: object, least: int = 1) -> int:
@@ -52,6 +57,23 @@ def read_size(value: object, least: int = 1) -> int:
     if not readings or not least <= min(readings) <= LARGEST_SIZE:
         raise ValueError(f"expected a whole number from {least} to {LARGEST_SIZE:,}, not {value!r}")
     return readings.pop()
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str) or not value.strip().isprintable() or not value.strip():
+        raise ValueError(f"expected a name or an ONNX file, not {value!r}")
+    text = value.strip()
+    return text if text.casefold().endswith(".onnx") else text.casefold()
+
+
+def _dimensions(value: object) -> str:
+    """A mapping, or in a table text such as `height=224, width=224`."""
+    if not isinstance(value, dict):
+        pairs = [re.split("[=:]", each) for each in re.split("[,;]", str(value)) if each.strip()]
+        if any(len(pair) != 2 for pair in pairs):
+            raise ValueError(f"expected names and sizes, as in {{sequence: 128}}, not {value!r}")
+        value = dict(pairs)
+    return ",".join(sorted(f"{str(name).strip()}={read_size(size)}" for name, size in value.items()))
 
 
 def _padding(value: object) -> int:

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from gridmark.config.axes import Axes, AxisReader, listed, setting_in
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
+from gridmark.config.model_files import with_file
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.spelling import column_name, plain, respelled
@@ -26,7 +27,7 @@ class BenchmarkSection(Section):
 
     workload: str
     libraries: Names
-    shapes: Any
+    shapes: Any = [{}]  # noqa: RUF012
     where: dict[str, Any] | None = None
     only_on: Literal["cpu", "gpu"] | None = None
 
@@ -45,6 +46,7 @@ class Benchmark:
     shapes: list[Axes]
     only_on: str | None
     place: str  # to begin an error message
+    folder: Path
 
     @property
     def size(self) -> int:
@@ -56,7 +58,7 @@ class Benchmark:
             axes = self.shared | shape
             for values in product(*axes.values()):
                 try:
-                    yield self.workload(**dict(zip(axes, values, strict=True)))
+                    yield with_file(self.workload(**dict(zip(axes, values, strict=True))), self.folder)
                 except ValueError as error:
                     raise InputError(f"{self.place}: {error}") from error
 
@@ -115,7 +117,9 @@ class Suite:
             shapes = self._table(route, workload, section, shared)
         else:
             shapes = self._inline(route, workload, section, shared)
-        return Benchmark(workload, libraries, shared, shapes, section.only_on, self.document.place(route))
+        return Benchmark(
+            workload, libraries, shared, shapes, section.only_on, self.document.place(route), self.document.folder
+        )
 
     def _inline(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
         if section.where is not None:
@@ -128,7 +132,8 @@ class Suite:
         for index, shape in enumerate(given):
             shapes.append(self.reader.axes([*route, "shapes", index], workload, shape))
             if problem := _gap_or_overlap(workload, shared, shapes[-1]):
-                raise self.document.error([*route, "shapes", index], problem)
+                own = ["shapes", index] if "shapes" in section.model_fields_set else []
+                raise self.document.error([*route, *own], problem)
         return shapes
 
     def _table(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:

@@ -11,6 +11,7 @@ from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
 from gridmark.plan import Wanted, make_plan
+from gridmark.preparation import take_all
 from gridmark.store import Store
 from gridmark.study import FEWEST_ROUNDS, STORE, Study
 from gridmark.workloads import Case
@@ -45,6 +46,7 @@ class Duel:
 def compare_libraries(study: Study, old: str, new: str, threshold: float) -> list[Comparison]:
     store = Store(STORE)
     plan = make_plan(study, store, afresh=True)
+    take_all(plan.pending_steps(plan.wanted), study.effort.timeout)
     olds = [each for each in plan.wanted if each.build.library.name == old]
     # A library that is compared with itself needs a second build, to have workers of its own.
     twins = {build: replace(build) for build in {each.build for each in plan.wanted}}

@@ -11,6 +11,7 @@ ONEDNN = (*OPENMP, "ONEDNN_", "DNNL_")
 NUMPY = (*BLAS, "NPY_", "NUMPY_")
 CUDA = ("CUBLAS", "NVIDIA_TF32_", "CUDA_LAUNCH_")
 TORCH = (*BLAS, *ONEDNN, *CUDA, "TORCH_", "PYTORCH_", "ATEN_", "ROCBLAS_", "HIPBLASLT_")
+TINYGRAD = ("BEAM", "JIT", "NOOPT", "WINO", "FUSE_", "TC_", "DEFAULT_FLOAT")
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,18 @@ class AdapterFacts:
     # Beginnings of the names of environment variables that can change the library's speed.
     variables: tuple[str, ...]
     # Each option's valid values; none listed means any.
-    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    options: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
     uses_opencl: bool = False
+    # For each dtype, the form in which it reads a model.
+    models: Mapping[str, str] = field(default_factory=dict)
+    trains: bool = False
+
+
+def _always(form: str) -> dict[str, str]:
+    return dict.fromkeys(["float32", "float16", "bfloat16"], form)
+
+
+ONNX = _always("onnx") | {"float16": "onnx-float16", "int8": "onnx-int8"}
 
 
 # An adapter's module is its name, with underscores for hyphens.
@@ -32,15 +43,21 @@ ADAPTERS = {
     "miopengemm": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
     "cublas": AdapterFacts((*CUDA, "CUPY_")),
     "cupy": AdapterFacts((*CUDA, "CUPY_")),
-    "torch": AdapterFacts(TORCH),
-    "onnxruntime": AdapterFacts(("ORT_", "MLAS_")),
-    "openvino": AdapterFacts((*ONEDNN, "OV_", "TBB_")),
+    "torch": AdapterFacts((*TORCH, "TORCHINDUCTOR_"), {"compile": (True, False)}, models=_always("torch"), trains=True),
+    "onnxruntime": AdapterFacts(("ORT_", "MLAS_", *CUDA), models=ONNX),
+    "openvino": AdapterFacts((*ONEDNN, "OV_", "TBB_"), models=ONNX | _always("onnx")),
+    "ncnn": AdapterFacts((*OPENMP, "NCNN_"), models=_always("ncnn")),
+    "ncnn-vulkan": AdapterFacts((*OPENMP, "NCNN_", "VK_", "MESA_", "LP_", "GALLIVM_"), models=_always("ncnn")),
+    "mnn": AdapterFacts(("MNN_",), models=_always("mnn")),
+    "litert": AdapterFacts(("TFLITE_", "TF_"), models={"float32": "litert", "int8": "litert-int8"}),
+    "opencv": AdapterFacts(("OPENCV_",), models=ONNX),
+    "tinygrad": AdapterFacts((*OPENCL, *TINYGRAD), uses_opencl=True, models=ONNX, trains=True),
     "python": AdapterFacts(("PYTHON_JIT", "PYTHONMALLOC")),
     "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
     "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
 }
 # A user's adapter may use anything.
-USER_ADAPTER = AdapterFacts((*NUMPY, *TORCH, *OPENCL), uses_opencl=True)
+USER_ADAPTER = AdapterFacts((*NUMPY, *TORCH, *OPENCL), uses_opencl=True, models=ONNX)
 
 LIBRARIES: dict[str, dict[str, str]] = {
     "numpy": {"adapter": "numpy"},
@@ -59,4 +76,5 @@ LIBRARIES: dict[str, dict[str, str]] = {
     "onnxruntime": {"adapter": "onnxruntime"},
     "openvino": {"adapter": "openvino"},
     "python": {"adapter": "python"},
+    **{name: {"adapter": name} for name in ["ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]},
 }

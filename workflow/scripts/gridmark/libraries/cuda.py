@@ -1,9 +1,11 @@
 """What the adapters for NVIDIA's cards share."""
 
+import ctypes
 import os
 from typing import Any
 
 from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unavailable, Unsupported
+from gridmark.libraries import native
 from gridmark.workloads.dtypes import Array
 
 # The first compute capability that multiplies each dtype.
@@ -14,6 +16,14 @@ def native_dtypes(major: int, minor: int) -> list[str]:
     # With this variable, NVIDIA's libraries quietly compute in float32 where TF32 is asked for.
     barred = "tf32" if os.environ.get("NVIDIA_TF32_OVERRIDE") == "0" else None
     return [name for name, first in CAPABILITIES.items() if 10 * major + minor >= first and name != barred]
+
+
+def ordinal_of(target: Target) -> int:
+    """CUDA's number for the card, from the driver itself."""
+    driver, ordinal = native.load("libcuda.so.1"), ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceGetByPCIBusId(ctypes.byref(ordinal), f"{target.pci_bus}:00.0".encode()):
+        raise Unsupported("CUDA does not find this card")
+    return ordinal.value
 
 
 class CuPyAdapter(Adapter):

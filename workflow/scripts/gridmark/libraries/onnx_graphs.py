@@ -1,7 +1,7 @@
 """Each workload as a small ONNX model, for the runtimes that read one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import sqrt
 from typing import Any
@@ -155,7 +155,7 @@ class OnnxAdapter(Adapter, ABC):
     computes_with_numpy = False
 
     @abstractmethod
-    def compiled(self, model: bytes, inputs: dict[str, Array], outputs: dict[str, Array]) -> Call: ...
+    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call: ...
 
     def __getattr__(self, name: str) -> Callable[..., Call]:
         if name not in GRAPHS:

@@ -1,42 +1,91 @@
-"""ONNX Runtime on the CPU."""
+"""ONNX Runtime: layers and models on the CPU, and models on CUDA."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
+import numpy as np
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoKernel
 
-from gridmark.adapter import Call, Description, Target, Unsupported
+from gridmark.adapter import Call, Description, Returning, Target, Unsupported
+from gridmark.libraries.cuda import ordinal_of
 from gridmark.libraries.onnx_graphs import OnnxAdapter
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
 
-PROVIDER = "CPUExecutionProvider"
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class OnnxRuntime(OnnxAdapter):
-    # On the CPU it would compute float16 in float32.
-    dtypes = ("float32", "float64", "int8", "int32")
-
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         onnxruntime.disable_telemetry_events()
         self.options = onnxruntime.SessionOptions()
         self.options.intra_op_num_threads = target.threads
+        self.provider, self.settings, self.place = CPU, {}, ("cpu", 0)
+        self.dtypes = ["float32", "float64", "int8", "int32"]  # it would compute float16 in float32
+        if target.kind == "gpu" and CUDA in onnxruntime.get_available_providers():
+            onnxruntime.preload_dlls()  # CUDA's, where they came as wheels
+            self.provider, self.place = CUDA, ("cuda", ordinal_of(target))
+            self.settings, self.dtypes = {"device_id": self.place[1], "use_tf32": 0}, ["float32", "float16"]
+            self.options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def describe(self) -> Description:
-        return Description(onnxruntime.__version__, PROVIDER, threads=self.options.intra_op_num_threads)
+        if self.provider == CUDA:
+            return Description(onnxruntime.__version__, CUDA, kind="gpu")
+        return Description(onnxruntime.__version__, CPU, threads=self.options.intra_op_num_threads)
 
     def begin(self, case: Case) -> None:
+        if self.provider == CUDA and not isinstance(case, Model):
+            raise Unsupported("only whole models are run on its GPU provider")
         if case.dtype == "float64" and case.workload in ("rnn", "dropout"):
             raise Unsupported(f"does not compute {case.workload} wholly in float64")
 
-    def compiled(self, model: bytes, inputs: dict[str, Array], outputs: dict[str, Array]) -> Call:
-        try:
-            session = onnxruntime.InferenceSession(model, self.options, [PROVIDER])
-        except HasNoKernel as error:
-            raise Unsupported(str(error)) from error
+    def allocate(self, like: Array) -> Any:
+        if self.provider == CPU:
+            return super().allocate(like)
+        return onnxruntime.OrtValue.ortvalue_from_shape_and_type(like.shape, like.dtype, *self.place)
+
+    def upload(self, buffer: Any, array: Array) -> None:
+        super().upload(buffer, array) if self.provider == CPU else buffer.update_inplace(np.array(array))
+
+    def download(self, buffer: Any, array: Array) -> None:
+        super().download(buffer if isinstance(buffer, np.ndarray) else buffer.numpy(), array)
+
+    def model(self, case: Model, *buffers: Any) -> Returning:
+        session = self._session(case.path("onnx"))
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) if self.provider == CPU else each for each in buffers]
+        binding = session.io_binding()
+        for name, value in zip(case.input_names, values, strict=False):
+            binding.bind_ortvalue_input(name, value)
+
+        def call() -> Any:
+            for name in outputs:  # anew each time, since a shape may depend on the input
+                binding.bind_output(name, *self.place)
+            session.run_with_iobinding(binding)
+            return binding.get_outputs()
+
+        outputs = case.output_names
+        return Returning(call)
+
+    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call:
+        session = self._session(model)
         binding = session.io_binding()
         for bind, named in [(binding.bind_input, inputs), (binding.bind_output, outputs)]:
             for name, array in named.items():
                 bind(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
         return partial(session.run_with_iobinding, binding)
+
+    def _session(self, model: bytes | str) -> Any:
+        try:
+            session = onnxruntime.InferenceSession(
+                model, self.options, [self.provider], [self.settings], enable_fallback=0
+            )
+        except (HasNoKernel, Fail) as error:
+            raise Unsupported(str(error)) from error
+        if session.get_providers()[0] != self.provider:  # of which it only warns
+            raise Unsupported(f"would run on {session.get_providers()[0]}")
+        return session

@@ -27,12 +27,7 @@ class OpenClAdapter(Adapter):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        if target.opencl_address is None:
-            raise Unavailable(
-                "no OpenCL driver works on this CPU; install pocl-cpu from conda-forge, or pocl-opencl-icd "
-                "from your distribution (`gridmark devices` lists the drivers that were tried)"
-            )
-        self.device = devices_by_address()[target.opencl_address]
+        self.device = opened(target)
         self.context = cl.Context([self.device])
         self.queue = cl.CommandQueue(self.context)
         self.wait = self.queue.finish
@@ -43,13 +38,7 @@ class OpenClAdapter(Adapter):
         self._programs: dict[tuple[str, str], cl.Program] = {}
 
     def describe(self) -> Description:
-        kind = kind_of(self.device)
-        return Description(
-            kernel=self.device.name.strip(),  # PoCL's includes the instruction set that it compiles for
-            driver=driver_of(self.device),
-            threads=self.device.max_compute_units if kind == "cpu" else None,
-            kind=kind,
-        )
+        return described(self.device)
 
     def allocate(self, like: Array) -> cl.Buffer:
         return self._buffer(like.nbytes)
@@ -104,6 +93,21 @@ class OpenClAdapter(Adapter):
 
     def _sweep_caches(self) -> None:
         cl.enqueue_copy(self.queue, self._junk[0], self._junk[1]).wait()
+
+
+def opened(target: Target) -> cl.Device:
+    if target.opencl_address is None:
+        raise Unavailable(
+            "no OpenCL driver works on this CPU; install pocl-cpu from conda-forge, or pocl-opencl-icd "
+            "from your distribution (`gridmark devices` lists the drivers that were tried)"
+        )
+    return devices_by_address()[target.opencl_address]
+
+
+def described(device: cl.Device, version: str | None = None) -> Description:
+    threads = device.max_compute_units if kind_of(device) == "cpu" else None
+    # PoCL's name for a device includes the instruction set that it compiles for.
+    return Description(version, device.name.strip(), driver_of(device), threads, kind_of(device))
 
 
 def placed(case: Gemm, buffers: Sequence[cl.Buffer], index: int = 0) -> list[list[object]]:

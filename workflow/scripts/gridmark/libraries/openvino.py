@@ -1,41 +1,72 @@
-"""OpenVINO on the CPU."""
+"""OpenVINO: layers and models on the CPU, and models on Intel's GPUs."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import openvino
 
-from gridmark.adapter import Call, Description, Target, Unsupported
+from gridmark.adapter import Call, Description, Returning, Target, Unsupported
 from gridmark.libraries.onnx_graphs import OnnxAdapter
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
 
-PRECISIONS = {"float32": "f32", "int32": "f32", "bfloat16": "bf16"}
+# The precision of whatever is not quantised, and the capability that a device needs.
+PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16", "float16": "f16"}
+CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
 
 
 class OpenVino(OnnxAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.core = openvino.Core()
-        settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_HYPER_THREADING": True}  # or it would use fewer threads
-        self.core.set_property("CPU", settings | {"INFERENCE_NUM_THREADS": target.threads})
-        has_bfloat16 = "BF16" in self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self.dtypes = ["float32", "int32", *["bfloat16"] * has_bfloat16]
+        self.core, self.device = openvino.Core(), "CPU"
+        if target.kind == "gpu":
+            cards = [each for each in self.core.available_devices if each.startswith("GPU")]
+            buses = [self.core.get_property(each, "DEVICE_PCI_INFO") for each in cards]
+            self.device = cards[target.among([(each.domain, each.bus) for each in buses])]
+        else:  # without the second it would use fewer threads
+            self.core.set_property("CPU", {"INFERENCE_NUM_THREADS": target.threads, "ENABLE_HYPER_THREADING": True})
+        has = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
+        self.dtypes = [dtype for dtype, needed in CAPABILITIES.items() if needed in has]
 
     def describe(self) -> Description:
-        threads = self.core.get_property("CPU", "INFERENCE_NUM_THREADS")
-        return Description(openvino.__version__.partition("-")[0], "CPU plugin", threads=threads)
+        version = openvino.__version__.partition("-")[0]
+        if self.device != "CPU":
+            return Description(version, "GPU plugin", kind="gpu")
+        return Description(version, "CPU plugin", threads=self.core.get_property("CPU", "INFERENCE_NUM_THREADS"))
 
     def begin(self, case: Case) -> None:
         if case.workload == "dropout":
             raise Unsupported("an inference runtime draws no masks")
-        # Left alone, it computes in bfloat16 wherever the CPU has that.
+        if not isinstance(case, Model) and (self.device != "CPU" or case.dtype in ("int8", "float16")):
+            raise Unsupported("only whole models are run on its GPU plugin, in int8 or in float16")
         self.precision = PRECISIONS[case.dtype]
-        self.core.set_property("CPU", {"INFERENCE_PRECISION_HINT": self.precision})
 
-    def compiled(self, model: bytes, inputs: dict[str, Array], outputs: dict[str, Array]) -> Call:
-        compiled = self.core.compile_model(self.core.read_model(model), "CPU")
-        if (precision := compiled.get_property("INFERENCE_PRECISION_HINT")) != getattr(openvino.Type, self.precision):
-            raise Unsupported(f"would compute in {precision}")
-        request = compiled.create_infer_request()
-        ports = [*compiled.inputs, *compiled.outputs]
+    def model(self, case: Model, *buffers: Array) -> Returning:
+        request = self._request(case.path("onnx"))
+        if case.dtype == "int8":
+            layers = request.get_compiled_model().get_runtime_model().get_ops()
+            if not any(each.rt_info["runtimePrecision"].astype(str) in ("u8", "i8") for each in layers):
+                raise Unsupported("no layer of the model would compute in int8")
+        for name, array in zip(case.input_names, buffers, strict=False):
+            request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
+        return Returning(lambda: request.infer(share_inputs=True, share_outputs=True).to_tuple())
+
+    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call:
+        request = self._request(model)
+        ports = [*request.model_inputs, *request.model_outputs]
         for port, array in zip(ports, [*inputs.values(), *outputs.values()], strict=True):
             request.set_tensor(port, openvino.Tensor(array.view(f"u{array.itemsize}"), port.shape, port.element_type))
         return lambda: request.infer(share_inputs=True, share_outputs=True)
+
+    def _request(self, model: bytes | str) -> Any:
+        # Left alone, it computes in a short format wherever the device has one.
+        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": self.precision}
+        try:
+            read = self.core.read_model(model)
+        except (RuntimeError, openvino.frontend.OpConversionFailure) as error:
+            raise Unsupported(str(error)) from error
+        compiled = self.core.compile_model(read, self.device, settings)
+        if (precision := compiled.get_property("INFERENCE_PRECISION_HINT")) != getattr(openvino.Type, self.precision):
+            raise Unsupported(f"would compute in {precision}")
+        return compiled.create_infer_request()

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from gridmark.adapter import Call, Returning, Unsupported
-from gridmark.libraries.torch_base import TorchAdapter
+from gridmark.libraries.torch_models import TorchModels
 from gridmark.libraries.torch_ranks import Ranks
 from gridmark.workloads import Case
 from gridmark.workloads.collectives import AllReduce
@@ -22,7 +22,7 @@ from gridmark.workloads.reductions import LayerNorm
 from gridmark.workloads.sparse import SparseGemm
 
 
-class Torch(TorchAdapter):
+class Torch(TorchModels):
     reduced: Any = None  # the buffer of the all-reduce in hand
 
     def upload(self, buffer: Any, array: Array) -> None:

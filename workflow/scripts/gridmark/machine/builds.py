@@ -43,12 +43,16 @@ class Build:
     def version(self) -> str | None:
         return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
 
+    @property
+    def model_dtypes(self) -> list[str]:
+        return list((self.answer.result or {}).get("model_dtypes", []))
+
     def tuned(self, tuning: Tuning) -> "Build":
         library = _tuned(self.library, tuning)
         return replace(self, library=library, probe=_probe(library, self.device))
 
     def key(self, case: Case) -> str:
-        text = f"{self._setting} {_workload_code(type(case))} {case.id}"
+        text = f"{self._setting} {_workload_code(type(case))} {case.id} {case.origin}"
         return hashlib.sha256(text.encode()).hexdigest()[:24]
 
     @cached_property

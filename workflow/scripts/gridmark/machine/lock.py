@@ -4,7 +4,7 @@ import fcntl
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import _GeneratorContextManager, contextmanager, suppress
 from pathlib import Path
 
 # Not under TMPDIR, which schedulers set for each job. A folder, because any user may open one for reading.
@@ -12,25 +12,30 @@ MACHINE = Path("/tmp/gridmark.lock")
 
 
 @contextmanager
-def locked(path: Path, held_by: str) -> Iterator[None]:
+def locked(path: Path, held_by: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
     """The kernel releases the lock when its process ends, so a killed run leaves nothing to unlock."""
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, how | fcntl.LOCK_NB)
         except BlockingIOError:
             print(f"gridmark: waiting for {held_by}", file=sys.stderr)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            fcntl.flock(descriptor, how)
         yield
     finally:
         os.close(descriptor)
 
 
 @contextmanager
-def alone() -> Iterator[None]:
-    """Hold this while measuring, and while doing anything that would disturb a measurement."""
+def alone(how: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Hold this while measuring."""
     with suppress(FileExistsError):
         MACHINE.mkdir()
         MACHINE.chmod(0o755)
-    with locked(MACHINE, "another gridmark job on this machine"):
+    with locked(MACHINE, "another gridmark job on this machine", how):
         yield
+
+
+def beside_others() -> "_GeneratorContextManager[None]":
+    """Hold this while doing anything that would disturb a measurement."""
+    return alone(fcntl.LOCK_SH)

@@ -14,6 +14,7 @@ THREAD_COUNTS = [
     "POCL_CPU_MAX_CU_COUNT",
     "POCL_MAX_PTHREAD_COUNT",
     "DPCPP_CPU_NUM_CUS",
+    "LP_NUM_THREADS",
 ]
 # Importing threadpoolctl sets the last, so only some of gridmark's own processes have it.
 IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK"}

@@ -24,7 +24,7 @@ POLL_S = 0.1
 MEMORY_SHARE = 0.9
 OUTPUT_TAIL_BYTES = 4000
 # Importing these runtimes would otherwise report to their makers.
-NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
+NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 class Died(Failure):

@@ -11,13 +11,18 @@ from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
 from gridmark.plan import Plan, Wanted
+from gridmark.preparation import take_all
 
 # Finished cases wait at most about this long to be stored. Each save is a file, and files slow every plan.
 SAVE_S = 45
 
 
-def measure_batch(plan: Plan, batch: Sequence[Wanted], later: Sequence[Wanted] = (), done: int = 0) -> None:
+def measure_batch(
+    plan: Plan, batch: Sequence[Wanted], later: Sequence[Wanted] = (), done: int = 0, retry: bool = True
+) -> None:
     """`later` and `done` are the shares of the run's other jobs. They only count towards the progress shown."""
+    # Under Snakemake they have all ended, and one that failed there must not be tried again.
+    take_all([each for each in plan.pending_steps(batch) if retry or not each.has_ended], plan.study.effort.timeout)
     forecast = Forecast(plan.store, plan.study.effort)
     with Progress(forecast, [*batch, *later], done) as progress:
         for group in in_groups(batch, forecast):

@@ -27,7 +27,7 @@ def in_groups(wanted: Sequence[Wanted], forecast: Forecast) -> Iterator[list[Wan
     room = GROUP_MEMORY * host.usable_memory()
 
     def share(libraries: list[Wanted]) -> float:
-        return max(forecast.total(libraries) / GROUP_S, libraries[0].case.nbytes / room)
+        return max(forecast.total(libraries) / GROUP_S, max(each.case.nbytes for each in libraries) / room)
 
     for _, on_device in groupby(by_case(wanted), lambda libraries: libraries[0].build.device.name):
         for cases in in_parts(on_device, share):
@@ -41,12 +41,10 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
     """
     free = host.usable_memory()
     for each in group:
-        case, build, _ = each.wanted
-        if build.answer.status != "ok":
-            each.failure = Failure(build.answer.status, build.answer.reason or "")
-            yield each
-        elif (needed := 2 * case.nbytes) > free:  # the arena's copy and the worker's
-            each.failure = Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free / 2**30:.1f} are free")
+        try:
+            _require(each.wanted, free)
+        except Failure as failure:
+            each.failure = failure
             yield each
 
     # Idle threads of our own BLAS would spin on the CPUs that are being measured.
@@ -60,6 +58,15 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
             for side_by_side in _lanes([each for each in unfinished if each.progress <= due or not paced]):
                 with closing(Round(arena, prepared, load)) as current:
                     yield from current.run(side_by_side)
+
+
+def _require(wanted: Wanted, free: float) -> None:
+    case, build, _ = wanted
+    if build.answer.status != "ok":
+        raise Failure(build.answer.status, build.answer.reason or "")
+    case.require()
+    if (needed := 2 * case.nbytes) > free:  # the arena's copy and the worker's
+        raise Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free / 2**30:.1f} are free")
 
 
 def _prepare(case: Case, arena: Arena) -> Prepared:

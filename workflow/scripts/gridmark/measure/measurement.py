@@ -7,15 +7,18 @@ from datetime import UTC, datetime
 from statistics import median, median_low
 from typing import Any
 
-from gridmark.errors import Failure
+from gridmark.errors import Failure, Unsupported
 from gridmark.intervals import time_interval
 from gridmark.machine.workers import tidy
 from gridmark.plan import Wanted
 from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import Experience
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 12
+# A model is sampled for this share of its budget in each visit, since loading it has cost as much.
+HEAVY_VISITS = 10
 
 
 @dataclass(eq=False)
@@ -26,6 +29,13 @@ class Measurement:
     failure: Failure | None = None
     stopped: str | None = None  # precision, budget or verdict
     deaths: int = 0
+
+    def __post_init__(self) -> None:
+        self.effort = self.effort.of(self.wanted.case)
+
+    @property
+    def sampling_s(self) -> float:
+        return max(SAMPLING_S, self.effort.budget / HEAVY_VISITS * self.wanted.case.is_heavy)
 
     @property
     def is_finished(self) -> bool:
@@ -65,6 +75,8 @@ class Measurement:
             self.failure = Failure("wrong", "the timed calls left NaN or infinity in the output, or never wrote it")
         elif error > tolerance:
             self.failure = Failure("wrong", f"error {error:.1e} is above the tolerance of {tolerance:.1e}")
+        elif error < self.wanted.case.least_error:
+            self.failure = Unsupported(f"computes in float32 instead: its error is only {error:.0e}")
 
     def stop_if_settled(self) -> None:
         if self.failure or len(self.visits) < FEWEST_ROUNDS:
@@ -89,7 +101,7 @@ class Measurement:
             "build": build.id,
             "kernel": build.description.kernel,
             "driver": build.description.driver,
-            "provenance": json.dumps(build.provenance),
+            "provenance": json.dumps(build.provenance | case.provenance),
             "case_id": case.id,
             "parameters": json.dumps(case.record),
             "flops": float(case.flops),

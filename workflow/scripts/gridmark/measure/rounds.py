@@ -42,7 +42,7 @@ class Round:
 
     def run(self, measurements: Sequence[Measurement]) -> Iterator[Measurement]:
         timeouts = {each.wanted.build: each.effort.timeout for each in measurements}
-        budget = measurements[0].effort.budget
+        budget = min(each.effort.budget for each in measurements)
         self.first_warm_up_s = budget * min(LONGEST_WATCH, max(SHORTEST_WATCH, ALL_WATCHES / len(measurements)))
         for build in timeouts:
             self._start(build)
@@ -117,10 +117,9 @@ class Round:
         worker, (offsets, error) = self._ready_worker(build, timeout), self.prepared[case]
         self.load.wait_for_quiet()
         start, was_disturbed = perf_counter(), self.load.watch(worker.process)
-        request = {"case": case.record, "arena": self.arena.descriptor, "offsets": offsets}
-        worker.send(
-            {"operation": "visit", **request, "known": measurement.experience, "first_warm_up_s": self.first_warm_up_s}
-        )
+        request = {"case": case.message, "arena": self.arena.descriptor, "offsets": offsets}
+        lengths = {"first_warm_up_s": self.first_warm_up_s, "sampling_s": measurement.sampling_s}
+        worker.send({"operation": "visit", **request, "known": measurement.experience, **lengths})
         try:
             visit: dict[str, Any] = worker.result(timeout)
         finally:

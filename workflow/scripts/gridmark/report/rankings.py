@@ -49,6 +49,8 @@ class Contest:
     def best(self, rows: pd.DataFrame) -> str:
         if self.unit == "s":
             return seconds(rows["median_s"].min())
+        if self.unit == "items/s":
+            return f"{rounded(rows['items_per_s'].max())} {self.unit}"
         return f"{rounded((rows[self.work] / rows['median_s']).max() / 1e9)} {self.unit}"
 
     def standings(self) -> list[Standing]:

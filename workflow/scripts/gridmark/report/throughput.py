@@ -1,6 +1,5 @@
 """Throughput against size."""
 
-from dataclasses import fields
 from itertools import pairwise
 from typing import Any
 
@@ -26,13 +25,13 @@ def subtitle(contest: Contest) -> str:
 
 def draw(contest: Contest, look: Look) -> alt.HConcatChart | None:
     """Cubes get a panel of their own. Lines join only shapes that grow from one to the next."""
-    if contest.unit == "s":
+    if contest.unit in ("s", "items/s"):
         return None
     rows, ceiling = contest.rows, _ceiling(contest)
     work = rows[contest.work] / 1e9
     rows = rows.assign(rate=work / rows["median_s"], low=work / rows["high_s"], high=work / rows["low_s"])
     workload = WORKLOADS[contest.workload]
-    records = rows.drop_duplicates("case")[[each.name for each in fields(workload)]].to_dict("records")
+    records = rows.drop_duplicates("case")[[each.name for each in workload.parameters()]].to_dict("records")
     cases = [workload(**{str(name): value for name, value in record.items()}) for record in records]
     cubes = {case.label: case.sizes[0] for case in cases if case.sizes == case.sizes[:1] * 3 and not case.variant}
     if len(cubes) < 2 or (len(cubes) < len(cases) and _is_series(cases)):

@@ -7,11 +7,13 @@ import sysconfig
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from gridmark.adapter import Adapter, Target
 from gridmark.errors import Failure
+from gridmark.models import maker_of
 from gridmark.processes import die_with_parent
 from gridmark.worker import meters
 from gridmark.worker.arena import Arena
@@ -19,6 +21,7 @@ from gridmark.worker.footprint import Footprint
 from gridmark.worker.loading import load_adapter, read_back
 from gridmark.worker.visit import Experience, Visitor
 from gridmark.workloads import case_from
+from gridmark.workloads.model import Model
 
 # Seconds between signs of life. Each one wakes the parent, so short visits send none.
 HEARTBEAT = 0.25
@@ -41,20 +44,36 @@ class Server:
         self.adapter = load_adapter(adapter, options, Target(**target))
         self.idle_bytes = meters.resident_bytes()
         library = asdict(read_back(self.adapter, Target(**target)))
-        return {"library": library, "python": sysconfig.get_python_version()}
+        found = {"library": library, "python": sysconfig.get_python_version()}
+        return found | ({"model_dtypes": list(self.adapter.dtypes)} if hasattr(self.adapter, "model") else {})
+
+    def model_names(self) -> object:
+        from gridmark.models.zoo.packaged import catalogue
+
+        return catalogue()
+
+    def inspect_onnx(self, path: str) -> object:
+        from gridmark.models.onnx_files import inspect
+
+        return inspect(path)
+
+    def make(self, form: str, case: dict[str, Any], folders: list[str]) -> None:
+        model = case_from(case)
+        assert isinstance(model, Model)
+        maker_of(form, model.is_file)(model, *map(Path, folders))
 
     def searches(self, dtype: str) -> object:
         searches = self.adapter.searches(dtype) if dtype in self.adapter.dtypes else []
         return [each._asdict() | {"cases": [case.record for case in each.cases]} for each in searches]
 
     def visit(
-        self, case: dict[str, Any], arena: int, offsets: list[int], known: list[float] | None, first_warm_up_s: float
+        self, case: dict[str, Any], arena: int, offsets: list[int], known: list[float] | None, **lengths: float
     ) -> object:
         work = case_from(case)
         operands = Arena(arena).operands(work, offsets)
         meters.reset_peak_memory()
         record = Visitor(self.adapter, work, operands, self.show_progress).visit(
-            Experience(*known) if known else None, first_warm_up_s
+            Experience(*known) if known else None, **lengths
         )
         return record | {"peak_memory_bytes": max(0, meters.resident_bytes("VmHWM") - self.idle_bytes)}
 

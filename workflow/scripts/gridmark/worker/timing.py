@@ -43,6 +43,7 @@ class Timer:
     ) -> None:
         self.call, self.wait, self.show_progress = call, wait, show_progress
         self.queued, self.evict = queued, evict
+        self.sampling_s = SAMPLING_S
         self.result: object = None  # of the last call
 
     def time(self, calls: int = 1) -> float:
@@ -88,14 +89,14 @@ class Timer:
 
     def sample(self, calls: int) -> list[float]:
         samples: list[float] = []
-        end = perf_counter() + SAMPLING_S
+        end = perf_counter() + self.sampling_s
         while not samples or perf_counter() < end:
             samples.append(self.time(calls))
         return samples
 
     def single_calls(self, call_s: float) -> list[float]:
         """A batch hides its slow calls, so percentiles need calls that are timed one by one."""
-        return [self.time() for _ in range(min(SINGLE_CALLS, int(SAMPLING_S / 3 / call_s)))]
+        return [self.time() for _ in range(int(min(SINGLE_CALLS / SAMPLING_S, 1 / 3 / call_s) * self.sampling_s))]
 
     def overhead(self, calls: int) -> float:
         """What a call that does nothing costs in the same loop."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridmark.adapter import Adapter, Returning
+from gridmark.adapter import Adapter, Returning, Stepping
 from gridmark.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
 from gridmark.worker.caches import evictor
@@ -50,37 +50,41 @@ class Visitor:
         self.adapter, self.case, self.operands, self.show_progress = adapter, case, operands, show_progress
         self.record: dict[str, Any] = {"settled_s": 0, "calls": 1}
         evict = evictor(adapter) if case.cache == "cold" else None
+        self.decoys, self.is_returned = case.decoys(operands.decoys), False
+        self.stepping: Stepping | None = None
+        adapter.begin(case)
         with self._timed("prepare_s"):
-            adapter.begin(case)
             self.inputs = list(map(self._allocate, case.inputs, operands.inputs))
             self.output = self._allocate(case.output, operands.output)
-            self._upload(operands.decoys)
+            self._upload(self.decoys)
             if case.accumulates:
                 self._reset_output()
             call = method(case, *self.inputs, self.output)
             self._wait()
         self.is_returned = isinstance(call, Returning)
-        call = call.call if self.is_returned else call
+        self.stepping = call if isinstance(call, Stepping) else None
+        call = call.call if self.is_returned or self.stepping else call
         if not callable(call):
             raise Failure("crashed", f"the adapter's {case.workload} method must return the call to time")
         self.timer = Timer(call, adapter.wait, show_progress, case.mode == "throughput", evict)
 
-    def visit(self, known: Experience | None, first_warm_up_s: float) -> dict[str, Any]:
+    def visit(self, known: Experience | None, first_warm_up_s: float, sampling_s: float) -> dict[str, Any]:
         record, timer = self.record, self.timer
-        if known and known.needs_no_warming:
+        timer.sampling_s, long_s = sampling_s, max(sampling_s, STEADY_LONG_CALL_S)
+        if known and known.needs_no_warming and known.call_s >= long_s:
             changed_s = record["first_call_s"] = self._call_on_inputs()
             if changed_s <= UNWARMED_RATIO * known.call_s:
                 return self._finish([changed_s])
-            self._upload(self.operands.decoys)
+            self._upload(self.decoys)
         record.setdefault("first_call_s", timer.time())
         changed_s = self._call_on_inputs()
 
         if known:
             warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * known.settled_s)
-            is_steady = not known.settled_s and known.call_s >= STEADY_LONG_CALL_S
+            is_steady = not known.settled_s and known.call_s >= long_s
         else:
             warm_up_s = first_warm_up_s
-            is_steady = changed_s >= max(warm_up_s, STEADY_LONG_CALL_S, record["first_call_s"] / UNWARMED_RATIO)
+            is_steady = changed_s >= max(warm_up_s, long_s, record["first_call_s"] / UNWARMED_RATIO)
         self._finish([changed_s] if is_steady or changed_s >= LONG_CALL_S else self._sample(changed_s, warm_up_s))
         if not known:
             call_s = median(record["samples_s"])
@@ -150,13 +154,17 @@ class Visitor:
 
     def _reset_output(self) -> None:
         self.case.reset(self.operands.output)
-        self._mover(self.case.output).upload(self.output, self.operands.output)
+        if self.stepping:
+            self.stepping.restart()
+        elif not self.is_returned:
+            self._mover(self.case.output).upload(self.output, self.operands.output)
         self._wait()
 
     def _download(self) -> None:
-        if not self.is_returned:
+        if not (self.is_returned or self.stepping):
             return self._mover(self.case.output).download(self.output, self.operands.output)
-        result, parts = self.timer.result, self.case.parts(self.operands.output)
+        result = self.stepping.result() if self.stepping else self.timer.result
+        parts = self.case.parts(self.operands.output)
         for buffer, part in zip(result if isinstance(result, tuple | list) else [result], parts, strict=False):
             self.adapter.download(buffer, part)
 

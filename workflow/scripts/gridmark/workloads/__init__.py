@@ -9,6 +9,7 @@ from gridmark.workloads import (  # noqa: F401 (each defines workloads)
     elementwise,
     gemm,
     images,
+    model,
     peaks,
     products,
     recurrent,
@@ -30,6 +31,6 @@ WORKLOADS = {each.workload: each for each in sorted(_named(Case), key=lambda eac
 
 
 def case_from(record: Mapping[str, Any]) -> Case:
-    """The inverse of `Case.record`."""
+    """The inverse of `Case.record` and `Case.message`."""
     parameters = dict(record)
     return WORKLOADS[parameters.pop("workload")](**parameters)

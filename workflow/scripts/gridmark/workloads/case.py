@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from functools import cached_property
 from math import prod
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from gridmark.workloads.dtypes import Array
 
-Unit = Literal["GFLOP/s", "GB/s", "s"]
+Unit = Literal["GFLOP/s", "GB/s", "items/s", "s"]
 
 
 class Operand(NamedTuple):
@@ -35,6 +35,7 @@ class Case(ABC):
     workload: ClassVar[str]
     family: ClassVar[str] = ""  # the name of an adapter's method that serves several workloads
     unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
+    is_heavy: ClassVar[bool] = False  # whether preparing it takes far longer than a short visit
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
 
@@ -48,15 +49,45 @@ class Case(ABC):
         if self.cache == "cold" and self.mode == "throughput":
             raise ValueError("a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
 
+    @classmethod
+    def parameters(cls) -> list["Field[Any]"]:
+        return [each for each in fields(cls) if each.compare]
+
     @property
     def record(self) -> dict[str, Any]:
-        return {"workload": self.workload} | {field.name: getattr(self, field.name) for field in fields(self)}
+        return {"workload": self.workload} | {each.name: getattr(self, each.name) for each in self.parameters()}
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """For a worker. Unlike the record, it may hold paths."""
+        return {"workload": self.workload} | {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def id(self) -> str:
         """Leaves out defaults, so that a case stays itself when its workload gains a parameter."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
+        values = ((each, getattr(self, each.name)) for each in self.parameters())
         return " ".join([self.workload, *(f"{f.name}={value}" for f, value in values if value != f.default)])
+
+    @property
+    def origin(self) -> str:
+        """Stands for whatever else it is made from, in its key."""
+        return ""
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return {}
+
+    def require(self) -> None:  # noqa: B027
+        """Raises the failure that is known before any visit."""
+
+    @property
+    def least_error(self) -> float:
+        """A smaller error shows that a library has computed in a longer format."""
+        return 0
+
+    def decoys(self, rotated: list[Array]) -> list[Array]:
+        """The inputs of the call before the timed ones."""
+        return rotated
 
     @cached_property
     def nbytes(self) -> int:

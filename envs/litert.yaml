@@ -1,0 +1,8 @@
+# LiteRT's converter, whose pinned packages cannot share the default environment. It is built when first needed.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - onnx2tf==2.6.9

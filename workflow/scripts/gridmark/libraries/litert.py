@@ -1,0 +1,35 @@
+"""Models on LiteRT's interpreter, with its XNNPACK delegate."""
+
+from importlib.metadata import version
+
+from ai_edge_litert.interpreter import Interpreter
+
+from gridmark.adapter import Adapter, Description, Returning, Unsupported
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
+
+
+class LiteRt(Adapter):
+    computes_with_numpy = False
+    dtypes = ("float32", "int8")
+
+    def describe(self) -> Description:
+        return Description(version("ai-edge-litert"), "XNNPACK", threads=self.target.threads)
+
+    def model(self, case: Model, *buffers: Array) -> Returning:
+        try:
+            interpreter = Interpreter(case.path("tflite"), num_threads=self.target.threads)
+            interpreter.allocate_tensors()
+        except (RuntimeError, ValueError) as error:
+            raise Unsupported(str(error)) from error
+        ends = {each["name"]: each for each in [*interpreter.get_input_details(), *interpreter.get_output_details()]}
+        feeds = [(ends[name], array) for name, array in zip(case.input_names, buffers, strict=False)]
+        outputs = [ends[name]["index"] for name in case.output_names]
+
+        def call() -> list[Array]:
+            for end, array in feeds:
+                interpreter.set_tensor(end["index"], array.astype(end["dtype"], copy=False))
+            interpreter.invoke()
+            return list(map(interpreter.get_tensor, outputs))
+
+        return Returning(call)

@@ -1,0 +1,56 @@
+"""Models on MNN, whose wheel has only the CPU's backend."""
+
+from typing import Any
+
+import MNN
+import numpy as np
+
+from gridmark.adapter import Adapter, Call, Description, Unsupported
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
+
+PRECISIONS = {"float32": "high", "float16": "low", "bfloat16": "lowBF"}
+# Left alone, it takes Winograd tiles so large that errors reach 10⁻³.
+WINOGRAD_LEVEL, SMALLEST_TILES = 3, 0
+
+
+class Mnn(Adapter):
+    computes_with_numpy = False
+    dtypes = tuple(PRECISIONS)
+
+    def describe(self) -> Description:
+        return Description(MNN.version(), "CPU", threads=self.target.threads)
+
+    def model(self, case: Model, *buffers: Array) -> Call:
+        interpreter = MNN.Interpreter(case.path("mnn"))
+        interpreter.setSessionHint(WINOGRAD_LEVEL, SMALLEST_TILES)
+        settings = {"backend": "CPU", "numThread": self.target.threads, "precision": PRECISIONS[case.dtype]}
+        session = interpreter.createSession(settings)
+        inputs = [interpreter.getSessionInput(session, name) for name in case.input_names]
+        outputs = [interpreter.getSessionOutput(session, name) for name in case.output_names]
+        hosts = [_on_host(each) for each in [*inputs, *outputs]]
+        arrays = [each.getNumpyData().reshape(-1) for each in hosts]
+        given, parts = buffers[:-1], case.parts(buffers[-1])
+        if [each.size for each in arrays] != [each.size for each in [*given, *parts]]:
+            raise Unsupported("MNN cannot tell the shapes of the model's outputs")
+        feeds = list(zip(inputs, hosts, arrays, given, strict=False))
+        fetches = list(zip(outputs, hosts[len(inputs) :], arrays[len(inputs) :], parts, strict=True))
+
+        def call() -> None:
+            for tensor, host, array, source in feeds:
+                array[:] = source.reshape(-1)
+                tensor.copyFrom(host)
+            if interpreter.runSession(session):
+                raise Unsupported("one of MNN's layers refuses its input")
+            for tensor, host, array, part in fetches:
+                tensor.copyToHostTensor(host)
+                part.reshape(-1)[:] = array
+
+        return call
+
+
+def _on_host(tensor: Any) -> Any:
+    """In plain order. The session's own may be packed by channels."""
+    shape, is_float = tensor.getShape() or (1,), tensor.getDataType() == MNN.Halide_Type_Float
+    kind, dtype = (MNN.Halide_Type_Float, np.float32) if is_float else (MNN.Halide_Type_Int, np.int32)
+    return MNN.Tensor(shape, kind, np.zeros(shape, dtype), MNN.Tensor_DimensionType_Caffe)

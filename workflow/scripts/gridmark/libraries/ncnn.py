@@ -1,0 +1,56 @@
+"""Models on ncnn's CPU kernels."""
+
+from typing import Any
+
+import ncnn
+import numpy as np
+
+from gridmark.adapter import Adapter, Description, Returning, Target, Unsupported
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
+
+NO_BATCH = 233
+
+
+class Ncnn(Adapter):
+    computes_with_numpy = False
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.dtypes = ["float32", *["float16"] * bool(ncnn.cpu_support_arm_asimdhp())]
+
+    def describe(self) -> Description:
+        return Description(ncnn.__version__, "CPU", threads=self.target.threads)
+
+    def download(self, buffer: Any, array: Array) -> None:
+        np.copyto(array, buffer.numpy(batch_index=0 if buffer.n > 1 else NO_BATCH).reshape(array.shape))
+
+    def model(self, case: Model, *buffers: Array) -> Returning:
+        net = self.loaded(case)
+        if len(net.output_names()) != len(case.output_names):
+            raise Unsupported("pnnx has dropped one of the model's outputs")
+        inputs = {f"in{index}": array for index, array in enumerate(buffers[:-1])}
+        outputs = [f"out{index}" for index in range(len(case.output_names))]
+
+        def call() -> list[Any]:
+            # It has no 64-bit integers, and may work in place on what it is given.
+            arrays = {name: each.astype(np.int32) if each.dtype.kind == "i" else each for name, each in inputs.items()}
+            extractor = net.create_extractor()
+            for name, array in arrays.items():
+                extractor.input(name, ncnn.Mat(array.reshape(len(array), -1) if array.ndim < 2 else array, 0).clone())
+            statuses, results = zip(*map(extractor.extract, outputs), strict=True)
+            if any(statuses):
+                raise Unsupported("one of ncnn's layers refuses its input")
+            return list(results)
+
+        return Returning(call)
+
+    def loaded(self, case: Model, net: Any = None) -> Any:
+        net = net or ncnn.Net()
+        net.opt.num_threads = self.target.threads
+        # All are on unless they are turned off.
+        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = case.dtype == "float16"
+        net.opt.use_bf16_packed = net.opt.use_bf16_storage = False
+        if net.load_param(case.path("param")) or net.load_model(case.path("bin")):
+            raise Unsupported("ncnn has no layer for one of the model's operators")
+        return net

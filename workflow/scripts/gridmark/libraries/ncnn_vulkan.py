@@ -1,0 +1,38 @@
+"""Models on ncnn's Vulkan kernels. On `cpu` they run on a software driver, such as Mesa's lavapipe."""
+
+from typing import Any
+
+import ncnn
+
+from gridmark.adapter import Description, Target, Unsupported
+from gridmark.libraries.ncnn import Ncnn
+from gridmark.libraries.vulkan import device_index
+from gridmark.workloads.model import Model
+
+SOFTWARE = 3  # the type of such a device, which ncnn still calls a GPU
+
+
+class NcnnVulkan(Ncnn):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.index, self.dtypes = device_index(target), ["float32", "float16"]
+        if self.index >= ncnn.get_gpu_count():
+            raise Unsupported("this build of ncnn does not find the Vulkan device")
+
+    def describe(self) -> Description:
+        device = ncnn.get_gpu_info(self.index)
+        kind, driver = "cpu" if device.type() == SOFTWARE else "gpu", f"Vulkan driver {device.driver_version():#x}"
+        return Description(ncnn.__version__, f"Vulkan on {device.device_name()}", driver, kind=kind)
+
+    def loaded(self, case: Model, net: Any = None) -> Any:
+        net = ncnn.Net()
+        net.opt.use_vulkan_compute = True
+        net.set_vulkan_device(self.index)
+        super().loaded(case, net)
+        if not net.opt.use_vulkan_compute:
+            raise Unsupported("would run on ncnn's CPU kernels")
+        if case.dtype == "float16" and not net.opt.use_fp16_arithmetic:
+            raise Unsupported("the Vulkan device does not compute in float16")
+        if stranger := next((each.type for each in net.layers() if not each.support_vulkan), None):
+            raise Unsupported(f"its layer {stranger} would run on ncnn's CPU kernels")
+        return net

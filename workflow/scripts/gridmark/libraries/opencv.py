@@ -1,0 +1,40 @@
+"""Models on OpenCV's DNN module. Its wheels only warn when asked for a GPU, so it is never asked."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from gridmark.adapter import Adapter, Description, Returning, Target, Unsupported
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model
+
+
+class OpenCv(Adapter):
+    computes_with_numpy = False
+    dtypes = ("float32",)
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        cv2.setNumThreads(target.threads)
+        cv2.ocl.setUseOpenCL(False)
+
+    def describe(self) -> Description:
+        return Description(cv2.__version__, "CPU", threads=cv2.getNumThreads())
+
+    def download(self, buffer: Any, array: Array) -> None:
+        np.copyto(array, buffer.reshape(array.shape))
+
+    def model(self, case: Model, *buffers: Array) -> Returning:
+        try:
+            net = cv2.dnn.readNetFromONNX(case.path("onnx"), cv2.dnn.ENGINE_OPENCV)  # its other is ONNX Runtime
+        except cv2.error as error:
+            raise Unsupported(str(error)) from error
+        feeds, outputs = list(zip(buffers, case.input_names, strict=False)), case.output_names
+
+        def call() -> Any:
+            for feed in feeds:
+                net.setInput(*feed)
+            return net.forward(outputs)
+
+        return Returning(call)

@@ -1,0 +1,55 @@
+"""Seeded weights with which a model's output depends on its input, and roundings do not grow from layer to layer.
+
+A package's own initial weights do neither: some outputs fall to 10⁻¹⁴, and whole branches start at zero.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+# Norms shift their output by this many standard deviations. At 0, each ReLU would multiply an error by 1.2.
+SHIFT = 1.5
+LINEAR = (nn.Linear, nn.modules.conv._ConvNd)
+
+
+def calibrate(network: Any, inputs: Sequence[Any]) -> None:
+    """One pass over a batch, in which each layer is scaled to what reaches it."""
+    hooks = {}
+
+    def once(adjust: Any) -> Any:
+        def hook(layer: Any, arguments: tuple[Any, ...]) -> None:
+            hooks.pop(layer).remove()
+            adjust(layer, *arguments)
+
+        return hook
+
+    for layer in network.modules():
+        is_batch_norm = getattr(layer, "running_var", None) is not None
+        for name, parameter in layer.named_parameters(recurse=False):
+            if is_batch_norm or "Norm" in type(layer).__name__:
+                parameter.normal_(SHIFT * is_batch_norm if name == "bias" else 1, 0.1)
+            elif parameter.min() == parameter.max():
+                parameter.normal_(0.3 * ("gamma" in name or "scale" in name), 0.05)
+        if is_batch_norm or isinstance(layer, LINEAR):
+            hooks[layer] = layer.register_forward_pre_hook(once(_take_statistics if is_batch_norm else _rescale))
+    network(*inputs)
+    for unused in hooks.values():
+        unused.remove()
+
+
+def _take_statistics(norm: Any, x: Any) -> None:
+    by_channel = x.transpose(0, 1).flatten(1)
+    variance = by_channel.var(1)
+    norm.running_mean.copy_(by_channel.mean(1))
+    # A channel that happens to vary little in this batch must not be blown up.
+    norm.running_var.copy_((variance + variance.mean()) / 2)
+
+
+def _rescale(layer: Any, *arguments: Any) -> None:
+    if layer.bias is not None:
+        layer.bias.zero_()
+    layer.weight /= layer.forward(*arguments).square().mean().sqrt().item() or 1
+    if layer.bias is not None:
+        torch.nn.init.normal_(layer.bias, 0, 0.1)

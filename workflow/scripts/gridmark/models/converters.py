@@ -1,0 +1,112 @@
+"""From ONNX to each runtime's own form. A function reads model.onnx in `source`, and writes into `folder`."""
+
+import importlib.util
+import shutil
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from gridmark.errors import Unavailable, Unsupported
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import ARRAYS, Model
+
+INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "QGemm", "MatMulIntegerToFloat"}
+
+
+def onnx_float16(case: Model, source: Path, folder: Path) -> None:
+    import onnx
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    from gridmark.models.onnx_files import save
+
+    save(convert_float_to_float16(onnx.load(source / "model.onnx"), keep_io_types=True), folder / "model.onnx")
+
+
+def onnx_int8(case: Model, source: Path, folder: Path) -> None:
+    """Static quantisation, with ranges from the inputs that are measured."""
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import QuantType, quantize_static
+
+    batches, made = iter([_inputs(case)]), folder / "model.onnx"
+    reader = SimpleNamespace(get_next=lambda: next(batches, None))
+    # Without VNNI, a CPU's sums of products would saturate on weights of 8 bits.
+    types = {"activation_type": QuantType.QUInt8, "weight_type": QuantType.QInt8, "reduce_range": True}
+    quantize_static(onnx.load(source / "model.onnx"), made, reader, per_channel=True, **types)
+
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(fused := folder / "fused.onnx")
+    onnxruntime.InferenceSession(made, options, ["CPUExecutionProvider"])
+    operators = {node.op_type for node in onnx.load(fused).graph.node}
+    fused.unlink()
+    if not operators & INTEGER_KERNELS:
+        raise Unsupported("no layer of the model would compute in int8")
+
+
+def ncnn(case: Model, source: Path, folder: Path) -> None:
+    # Importing the package would import PyTorch.
+    if not (package := importlib.util.find_spec("pnnx")) or not package.origin:
+        raise Unavailable("pip install pnnx, which is ncnn's converter")
+    command = [str(Path(package.origin).with_name("pnnx")), "model.onnx", "fp16=0"]
+    _link(source, folder)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise Unsupported(f"pnnx ended with status {done.returncode}: {done.stderr[-200:]}")
+    _keep(folder, {"model.ncnn.param": "model.param", "model.ncnn.bin": "model.bin"})
+
+
+def mnn(case: Model, source: Path, folder: Path) -> None:
+    import _tools  # MNN.tools, which wraps it, would run pip and upload an id of the machine
+
+    made = folder / "model.mnn"
+    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source / "model.onnx"), "--MNNModel", str(made)])
+    if not made.exists():
+        raise Unsupported("MNN's converter refuses the model")
+
+
+def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **options: object) -> None:
+    import onnx2tf
+
+    shutil.copytree(source, work := folder / "work")  # it overwrites its input
+    try:
+        onnx2tf.convert(
+            input_onnx_file_path=str(work / "model.onnx"),
+            output_folder_path=str(work),
+            keep_shape_absolutely_input_names=case.input_names,  # or it would take images in NHWC
+            non_verbose=True,
+            **options,
+        )
+    except (NotImplementedError, SystemExit) as error:
+        raise Unsupported(f"onnx2tf refuses the model: {error}") from error
+    _keep(folder, {f"work/model_{kind}.tflite": "model.tflite"})
+
+
+def litert_int8(case: Model, source: Path, folder: Path) -> None:
+    calibration = []
+    for name, array in _inputs(case).items():
+        np.save(path := folder / f"{name}.npy", array)
+        calibration.append([name, str(path), 0, 1])
+    options = {"output_integer_quantized_tflite": True, "custom_input_op_name_np_data_path": calibration}
+    litert(case, source, folder, "integer_quant", **options)
+
+
+def _inputs(case: Model) -> dict[str, Array]:
+    with np.load(Path(case.exported, ARRAYS)) as arrays:
+        return {name: arrays[name] for name in case.input_names}
+
+
+def _link(source: Path, folder: Path) -> None:
+    """For a converter that writes beside its input."""
+    for path in source.glob("model.onnx*"):
+        (folder / path.name).symlink_to(path)
+
+
+def _keep(folder: Path, names: dict[str, str]) -> None:
+    """Renames these files, and removes all else."""
+    for old, new in names.items():
+        (folder / old).rename(folder / new)
+    for path in folder.iterdir():
+        if path.name not in names.values():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
