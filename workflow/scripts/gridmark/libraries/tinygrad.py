@@ -54,9 +54,8 @@ class Tinygrad(Adapter):
             return list(runner(dict(zip(case.input_names, given, strict=True))).values())
 
         if case.accumulates:
-            return self._training(
-                {name: runner.graph_values[name] for name in case.manifest["trained"]}, forward, inputs
-            )
+            trained = {name: runner.graph_values[name] for name in case.manifest["trained"]}
+            return self._training(trained, forward, inputs)
         return Returning(_compiled(lambda *given: [each.realize() for each in forward(*given)], inputs))
 
     def _training(self, trained: dict[str, Any], forward: Callable[..., list[Any]], inputs: Any) -> Stepping:

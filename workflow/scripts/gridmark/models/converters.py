@@ -1,6 +1,7 @@
 """From ONNX to each runtime's own form. A function reads model.onnx in `source`, and writes into `folder`."""
 
 import importlib.util
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -51,9 +52,12 @@ def ncnn(case: Model, source: Path, folder: Path) -> None:
         raise Unavailable("pip install pnnx, which is ncnn's converter")
     command = [str(Path(package.origin).with_name("pnnx")), "model.onnx", "fp16=0"]
     _link(source, folder)
+    # On some long graphs it takes all the machine's memory.
+    limit = (2 << 30) + 20 * sum(path.stat().st_size for path in source.glob("model.onnx*"))
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise Unsupported(f"pnnx ended with status {done.returncode}: {done.stderr[-200:]}")
+        raise Unsupported(f"pnnx ended with status {done.returncode}: {done.stderr.strip().rpartition(chr(10))[2]}")
     _keep(folder, {"model.ncnn.param": "model.param", "model.ncnn.bin": "model.bin"})
 
 
@@ -61,7 +65,9 @@ def mnn(case: Model, source: Path, folder: Path) -> None:
     import _tools  # MNN.tools, which wraps it, would run pip and upload an id of the machine
 
     made = folder / "model.mnn"
-    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source / "model.onnx"), "--MNNModel", str(made)])
+    files = ["--modelFile", str(source / "model.onnx"), "--MNNModel", str(made)]
+    # Left alone, it puts an approximation in the place of GELU, and makes recurrent layers that no session can run.
+    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", *files, "--useGeluApproximation", "0", "--useOriginRNNImpl"])
     if not made.exists():
         raise Unsupported("MNN's converter refuses the model")
 
@@ -78,8 +84,8 @@ def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **opt
             non_verbose=True,
             **options,
         )
-    except (NotImplementedError, SystemExit) as error:
-        raise Unsupported(f"onnx2tf refuses the model: {error}") from error
+    except (RuntimeError, SystemExit) as error:
+        raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
     _keep(folder, {f"work/model_{kind}.tflite": "model.tflite"})
 
 

@@ -46,7 +46,7 @@ def scales_of(outputs: Sequence[Array], on_decoys: Sequence[Array]) -> tuple[lis
     for ours, theirs in zip(outputs, on_decoys, strict=True):
         change = np.subtract(ours, theirs if theirs.shape == ours.shape else 0, dtype=np.float64)
         scales.append((rms(change) + OWN_SIZE * rms(ours) or 1) + OWN_SIZE * np.abs(ours.astype(np.float64)))
-        stale = max(stale, float(np.max(np.abs(change) / scales[-1], initial=0)))
+        stale = max(stale, rms(change / scales[-1]))
     return scales, stale
 
 

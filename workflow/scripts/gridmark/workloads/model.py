@@ -18,12 +18,12 @@ from gridmark.workloads.dtypes import Array
 # In the folder of an export; the last also in that of a conversion, once it has ended.
 MANIFEST, ARRAYS, OUTCOME = "manifest.json", "arrays.npz", "outcome.json"
 TOLERANCES = {
-    "inference": {"float32": 3e-4, "float16": 0.1, "bfloat16": 0.4, "int8": 0.8},
+    "inference": {"float32": 1e-4, "float16": 0.04, "bfloat16": 0.2, "int8": 0.5},
     # A rounding that switches a ReLU or a maximum changes gradients by far more than its own size.
     "training": {"float32": 0.02, "bfloat16": 0.5},
 }
 # No short format comes this close. A runtime that does has computed in float32.
-AS_EXACT_AS_FLOAT32 = 5e-5
+AS_EXACT_AS_FLOAT32 = 2e-5
 NOT_EXPORTED = {"inputs": [], "outputs": [], "flops": 0, "facts": {}}
 
 
@@ -159,11 +159,7 @@ class Model(Case):
         with np.load(Path(self.exported, ARRAYS)) as arrays:
             expected, scale = arrays["expected"], arrays["scale"]
 
-        def error(output: Array) -> float:
-            errors = np.abs(output - expected) / scale
-            return float(np.max([rms(each) for each in self.parts(errors)] if self.accumulates else errors))
-
-        return error
+        return lambda output: float(np.max(list(map(rms, self.parts((output - expected) / scale)))))
 
 
 @cache
