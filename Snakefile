@@ -6,10 +6,15 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "workflow/scripts")))
 
+from gridmark.figure_kinds import CAPTIONS
 from gridmark.pipeline import Pipeline
 
 # Reads and checks the configuration (see config/README.md), and sets it against the store.
 pipeline = Pipeline(workflow)
+shell.prefix(pipeline.shell_prefix)
+
+
+report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/models.smk"

@@ -27,6 +27,7 @@ dependencies:
       - onnx==1.24.0  # optional
       - onnxruntime==1.32.0  # optional
       - opencv-python-headless==5.1.0.95  # optional
+      - openpyxl==3.1.5
       - openvino==2026.5.1  # optional
       - pandas==3.1.2
       - platformdirs==4.16.0

@@ -25,3 +25,4 @@ benchmarks:
   - workload: softmax
     libraries: [numpy, onednn, opencl]
     shapes: [{rows: 1024, columns: 1024}]
+  - {workload: model, libraries: [torch, onnxruntime, openvino, ncnn, mnn, opencv], model: cifar10-quick, batch: 16}

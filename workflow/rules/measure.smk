@@ -11,7 +11,5 @@ rule measure:
         "../../envs/default.yaml"
     resources:
         measuring=1,
-    params:
-        gridmark=pipeline.command,
     shell:
-        "exec {params.gridmark:q} measure {log:q} {input.request:q} {wildcards.batch}"
+        "job measure {log:q} {input.request:q} {wildcards.batch}"

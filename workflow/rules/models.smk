@@ -16,10 +16,8 @@ rule export_model:
         ".snakemake/log/prepare-{run}-{step}.log",
     conda:
         "../../envs/default.yaml"
-    params:
-        gridmark=pipeline.command,
     shell:
-        "exec {params.gridmark:q} prepare {log:q} {input.request:q} {wildcards.step}"
+        "job prepare {log:q} {input.request:q} {wildcards.step}"
 
 
 use rule export_model as convert_model with:

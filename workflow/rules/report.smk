@@ -5,6 +5,7 @@ wildcard_constraints:
 localrules:
     summarise,
     draw_figures,
+    write_tables,
     write_report,
 
 
@@ -15,15 +16,15 @@ rule summarise:
         code=pipeline.summary_code,
     output:
         parquet="results/{suite}/summary.parquet",
-        csv="results/{suite}/summary.csv",
+        csv=report("results/{suite}/summary.csv", caption="../report/summary.rst", category="{suite}"),
+        history="results/{suite}/history.parquet",
+        samples="results/{suite}/samples.parquet",
     log:
         ".snakemake/log/summarise-{suite}.log",
     conda:
         "../../envs/default.yaml"
-    params:
-        gridmark=pipeline.command,
     shell:
-        "exec {params.gridmark:q} summarise {log:q} {input.request:q} {wildcards.suite:q} {output:q}"
+        "job summarise {log:q} {input.request:q} {wildcards.suite:q} {output:q}"
 
 
 rule draw_figures:
@@ -31,28 +32,47 @@ rule draw_figures:
         summary=rules.summarise.output.parquet,
         code=pipeline.report_code,
     output:
-        directory("results/{suite}/figures"),
+        report(
+            directory("results/{suite}/figures"),
+            patterns=["{name}.svg"],
+            caption="../report/figure.rst",
+            category="{suite}",
+            labels={"figure": "{name}"},
+        ),
     log:
         ".snakemake/log/draw_figures-{suite}.log",
     conda:
         "../../envs/default.yaml"
     params:
-        gridmark=pipeline.command,
+        captions=CAPTIONS,
     shell:
-        "exec {params.gridmark:q} draw {log:q} {input.summary:q} {output:q}"
+        "job draw {log:q} {input.summary:q} {output:q}"
+
+
+rule write_tables:
+    input:
+        history=rules.summarise.output.history,
+        code=pipeline.report_code,
+    output:
+        directory("results/{suite}/tables"),
+    log:
+        ".snakemake/log/write_tables-{suite}.log",
+    conda:
+        "../../envs/default.yaml"
+    shell:
+        "job tabulate {log:q} {input.history:q} {output:q}"
 
 
 rule write_report:
     input:
-        summary=rules.summarise.output.parquet,
+        history=rules.summarise.output.history,
+        samples=rules.summarise.output.samples,
         figures=rules.draw_figures.output[0],
     output:
-        "results/{suite}/report.html",
+        report("results/{suite}/report.html", caption="../report/page.rst", category="{suite}"),
     log:
         ".snakemake/log/write_report-{suite}.log",
     conda:
         "../../envs/default.yaml"
-    params:
-        gridmark=pipeline.command,
     shell:
-        "exec {params.gridmark:q} report {log:q} {wildcards.suite:q} {input.summary:q} {input.figures:q} {output:q}"
+        "job report {log:q} {wildcards.suite:q} {input:q} {output:q}"

@@ -22,6 +22,7 @@ Files = Annotated[list[Path] | None, typer.Option("--configfile", metavar="FILE"
 Folder = Annotated[
     Path, typer.Option("--directory", "-d", exists=True, file_okay=False, help="The folder that holds results/.")
 ]
+Results = Annotated[Path, typer.Option(file_okay=False, metavar="DIR", help="The results folder.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -56,16 +57,25 @@ def plan(config: Values = None, more: MoreValues = None, files: Files = None, fo
 
 
 @app.command()
-def measure(config: Values = None, more: MoreValues = None, files: Files = None, folder: Folder = Path()) -> None:
+def measure(
+    config: Values = None,
+    more: MoreValues = None,
+    case: Annotated[
+        str | None, typer.Option(help="One case in place of a suite: '{workload: gemm, m: 64, ...}'.")
+    ] = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
     """Measure into the store, without Snakemake and without figures."""
     from gridmark import remeasuring
-    from gridmark.config import load_studies
+    from gridmark.config import load_case, load_studies
     from gridmark.measure.batch import measure_batch
     from gridmark.plan import make_plans, new_in, require_results
     from gridmark.report.closing import print_outcome
     from gridmark.summary import summarise
 
-    plans = make_plans(load_studies(_configuration(config, more, files, folder)))
+    configuration = _configuration(config, more, files, folder)
+    plans = make_plans([load_case(configuration, case)] if case else load_studies(configuration))
     for each, new in zip(plans, new_in(plans), strict=True):
         remeasuring.begin(each.study, each.superseded)
         measure_batch(each, new)
@@ -113,6 +123,31 @@ def tune(
     from gridmark.tune.command import run_tuner
 
     run_tuner(_configuration(config, more, files, folder), budget, dtype)
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], typer.Argument(help="Result files, or other results folders.")],
+    results: Results = Path("results"),
+) -> None:
+    """Add the results of DeepBench, gemm_optimization, Phoronix, Google Benchmark or another gridmark store.
+
+    A suite then shows those of its own cases, and `snakemake figures --config suite=stored` shows all.
+    """
+    from gridmark.formats.importing import import_files
+
+    raise typer.Exit(0 if import_files(files, results) else 2)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(help="A .csv or .parquet file, or .json for Google Benchmark's format.")],
+    results: Results = Path("results"),
+) -> None:
+    """Write the summary of the whole store."""
+    from gridmark.formats import exporting
+
+    print(f"{out}: {exporting.export(results, out):,} rows")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)

@@ -34,6 +34,13 @@ def time_interval(round_times: ArrayLike) -> Interval:
     return _around(np.median(logs, axis=-1), stdtrit(PERIODS - 1, 0.975) * np.sqrt(drift + scatter))
 
 
+def mean_interval(values: ArrayLike) -> float:
+    """The half-width of a mean's 95% interval, for runs that another tool has published."""
+    if (count := np.size(values)) < 2:
+        return np.nan
+    return float(stdtrit(count - 1, 0.975) * np.std(np.asarray(values), ddof=1) / np.sqrt(count))
+
+
 def paired_ratio(over: ArrayLike, under: ArrayLike, confidence: float) -> Interval:
     """For rounds made in alternation. Drift cancels in each round's ratio, so those are independent."""
     middle, variance, freedom = _trimmed(np.log(over) - np.log(under))

@@ -1,5 +1,6 @@
 """The commands that Snakemake's rules run. Each imports only what it needs, since every job pays for that."""
 
+import json
 import logging
 import signal
 import sys
@@ -37,7 +38,7 @@ def prepare(request_file: str, name: str) -> None:
     take(request.steps[name], next(iter(request.studies.values())).effort.timeout)
 
 
-def summarise(request_file: str, suite: str, parquet: str, csv: str) -> None:
+def summarise(request_file: str, suite: str, *outputs: str) -> None:
     from gridmark.plan import make_plan
     from gridmark.request import Request
     from gridmark.store import Store
@@ -47,28 +48,43 @@ def summarise(request_file: str, suite: str, parquet: str, csv: str) -> None:
     with beside_others():
         from gridmark.summary import write_summary
 
-        write_summary(plan, Path(parquet), Path(csv))
+        write_summary(plan, *map(Path, outputs))
 
 
 @beside_others()
 def draw(summary: str, folder: str) -> None:
-    import pandas as pd
+    import pyarrow.parquet as pq
 
+    from gridmark.figure_kinds import Figure
     from gridmark.report.figures import write_figures
+    from gridmark.summary import FIGURES_KEY
 
-    write_figures(pd.read_parquet(summary), Path(folder))
+    table = pq.read_table(summary)
+    declared = [Figure(**each) for each in json.loads(table.schema.metadata[FIGURES_KEY])]
+    write_figures(table.to_pandas(), Path(folder), declared)
 
 
 @beside_others()
-def report(suite: str, summary: str, figures: str, out: str) -> None:
+def tabulate(history: str, folder: str) -> None:
+    import pandas as pd
+
+    from gridmark.report.tables import write_tables
+
+    write_tables(pd.read_parquet(history), Path(folder))
+
+
+@beside_others()
+def report(suite: str, history: str, samples: str, figures: str, out: str) -> None:
     import pandas as pd
 
     from gridmark.report.page import write_page
 
-    write_page(suite, pd.read_parquet(summary), Path(figures), Path(out))
+    write_page(suite, pd.read_parquet(history), pd.read_parquet(samples), Path(figures), Path(out))
 
 
-JOBS: dict[str, Callable[..., None]] = {each.__name__: each for each in [prepare, measure, summarise, draw, report]}
+JOBS: dict[str, Callable[..., None]] = {
+    each.__name__: each for each in [prepare, measure, summarise, draw, tabulate, report]
+}
 
 
 def main(name: str, log: str, *arguments: str) -> None:

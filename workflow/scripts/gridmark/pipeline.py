@@ -5,6 +5,7 @@ writes a new request file, and whatever is out of date takes that file as an inp
 """
 
 import atexit
+import shlex
 import shutil
 import sys
 import uuid
@@ -28,16 +29,18 @@ from gridmark.processes import python_command
 from gridmark.request import Request, marker, step_marker
 from gridmark.study import STORE
 
-RESULT_FILES = ["report.html", "figures", "summary.parquet", "summary.csv"]
+RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
 RUNS = Path(".snakemake/gridmark")
 
 _read = cache(Request.read)
 
 
 class Pipeline:
-    command = python_command(sys.executable, "gridmark.jobs")
-    summary_code = (PACKAGE / "summary.py", PACKAGE / "intervals.py")
-    report_code = tuple(sorted((PACKAGE / "report").glob("*.*")))
+    # Defines the command `job`. Snakemake's report shows each rule's command, which so holds no path of this machine.
+    shell_prefix = f"""job() {{ exec {shlex.join(python_command(sys.executable, "gridmark.jobs"))} "$@"; }}; """
+    shell_prefix = shell_prefix.replace("{", "{{").replace("}", "}}")
+    summary_code = tuple(PACKAGE / each for each in ["summary.py", "samples.py", "intervals.py"])
+    report_code = tuple(sorted(path for path in (PACKAGE / "report").rglob("*.*") if path.suffix != ".pyc"))
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
@@ -116,9 +119,9 @@ class Pipeline:
         for plan, new in zip(plans, new_in(plans), strict=True):
             suite = plan.study.suite
             self._plans[suite] = plan
-            if measuring:
+            if measuring and not plan.study.whole_store:
                 _say(outlook(plan, new))
-            elif not plan.summary_entries():
+            elif not plan.summary_entries:
                 raise InputError(f"{STORE} holds no result of the suite {suite}; measure it, or copy a store there")
             if request.batches or plan.measured_nothing() or not _is_summarised(plan):
                 self._stale.add(suite)

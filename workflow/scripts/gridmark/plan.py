@@ -1,7 +1,7 @@
 """What a study wants, set against what the store holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 from gridmark import preparation, remeasuring
@@ -50,14 +50,14 @@ class Plan:
             return effort.precision < entry.precision
         return entry.stopped == "verdict" or effort.budget > entry.budget_s
 
+    @property
     def summary_entries(self) -> list[Entry]:
         """One entry for each of the suite's cases on each system, thread count and library in the store.
 
         Where this run asks for a case, that is the newest measurement of just what is installed now.
         Elsewhere it is the newest of any build; a library's absence displaces no measurement.
         """
-        cases = {case.id for case in self.study.cases}
-        entries = (entry for entry in self.store.newest.values() if entry.case_id in cases)
+        entries = self._entries()
         chosen: dict[tuple[str, int, str, str], Entry | None] = {
             (entry.system, entry.threads, entry.library, entry.case_id): entry
             for entry in sorted(entries, key=lambda entry: (entry.status != "unavailable", age(entry)))
@@ -72,15 +72,23 @@ class Plan:
             for entry in filter(None, chosen.values())
         ]
 
+    def earlier_entries(self) -> list[Entry]:
+        """The results of the libraries' other builds."""
+        shown = {entry.id for entry in self.summary_entries}
+        return [entry for entry in self._entries() if entry.status == "ok" and entry.id not in shown]
+
+    def _entries(self) -> list[Entry]:
+        cases = {case.id for case in self.study.cases}
+        return [entry for entry in self.store.newest.values() if entry.case_id in cases or self.study.whole_store]
+
     def ceilings(self) -> Ceilings:
         return ceilings(self.study, self.store.newest.values())
 
     def summary_digest(self) -> str:
         """Stands for all that the summary is made from."""
-        shown = sorted((each.id, each.device) for each in self.summary_entries())
-        return digest(
-            shown, [case.id for case in self.study.cases], self.study.baseline, sorted(self.ceilings().items())
-        )
+        study, entries = self.study, [*sorted(self.summary_entries), *sorted(self.earlier_entries())]
+        shown, wishes = [(each.id, each.device) for each in entries], [study.baseline, list(map(asdict, study.figures))]
+        return digest(shown, [case.id for case in study.cases], wishes, sorted(self.ceilings().items()))
 
     def measured_nothing(self) -> bool:
         entries = (self.store.newest.get(wanted.key) for wanted in self.wanted)

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from gridmark import environments
 from gridmark.digests import digest, file_digest
+from gridmark.drafts import write_whole
 from gridmark.errors import Failure
 from gridmark.home import PACKAGE
 from gridmark.machine import host
@@ -91,8 +92,7 @@ def take(step: Step, timeout: float) -> None:
         step.folder.mkdir()
         failure = next(filter(None, (outcome_in(each.folder) for each in step.needs)), None) or _attempt(step, timeout)
         outcome = {"status": failure.status, "reason": tidy(failure.reason)} if failure else {"status": "ok"}
-        (draft := step.folder / f".{OUTCOME}").write_text(json.dumps(outcome))
-        draft.replace(step.folder / OUTCOME)
+        write_whole(step.folder / OUTCOME, json.dumps(outcome).encode())
 
 
 def _attempt(step: Step, timeout: float) -> Failure | None:

@@ -1,7 +1,6 @@
 """The store: every measurement ever made, in Parquet files that are never changed or removed."""
 
 import hashlib
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -12,11 +11,14 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gridmark.drafts import write_whole
 from gridmark.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_KEY = b"gridmark_format"
 NAME = re.compile(r"\d{8}-\d{6}-([0-9a-f]{16})\.parquet")
+# The workload of an imported result that is none of gridmark's cases.
+EXTERNAL = "external"
 
 VISIT = pa.struct(
     {
@@ -38,6 +40,10 @@ SCHEMA = pa.schema(
         "measured_at": pa.timestamp("us", tz="UTC"),
         **dict.fromkeys(["flops", "error", "call_s", "precision", "budget_s"], pa.float64()),
         "visits": pa.list_(VISIT),
+        # Since format 2, and only for a result that someone else has published.
+        **dict.fromkeys(["source", "unit", "better"], pa.string()),
+        "value": pa.float64(),
+        "runs": pa.list_(pa.float64()),
     },
     metadata={FORMAT_KEY: str(FORMAT)},
 )
@@ -71,6 +77,9 @@ class Store:
         self._seen: set[Path] = set()
         self.refresh()
 
+    def __contains__(self, measurement_id: str) -> bool:
+        return measurement_id in self._files
+
     def refresh(self) -> None:
         """Take in the files that have appeared since the last look."""
         for path in sorted(set(self.folder.rglob("[!.]*.parquet")) - self._seen):
@@ -86,17 +95,9 @@ class Store:
         sink = pa.BufferOutputStream()
         pq.write_table(pa.Table.from_pylist(list(rows), SCHEMA), sink, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
-        path = self.folder / rows[0]["system"] / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}")
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        system = re.sub(r"[^a-z0-9-]", "", rows[0]["system"])  # which may come from someone else's store
+        path = self.folder / system / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet"
+        write_whole(path, content)
 
     def read(self, entries: Iterable[Entry]) -> pa.Table:
         """These measurements, whole."""
@@ -106,8 +107,20 @@ class Store:
         tables = [SCHEMA.empty_table()]
         for path in sorted(ids):
             table = pq.ParquetFile(path).read()
-            tables.append(table.filter([each in ids[path] for each in table["id"].to_pylist()]).cast(SCHEMA))
-        return pa.concat_tables(tables)
+            tables.append(table.filter([each in ids[path] for each in table["id"].to_pylist()]))
+        return pa.concat_tables(tables, promote_options="default")  # which fills in what an earlier format lacks
+
+
+def store_in(folder: Path, must_exist: bool = True) -> Path:
+    """Given a store, a results folder, or the folder that holds one."""
+    places = [folder / "results/store", folder / "store", *[folder] * (folder.name == "store")]
+    if (found := next(filter(Path.is_dir, places), None)) is None and must_exist:
+        raise InputError(f"{folder} is not a results folder: it has no store/")
+    return found or places[-1]
+
+
+def rows_in(path: Path) -> list[dict[str, Any]]:
+    return list(_opened(path).read().to_pylist())
 
 
 def age(entry: Entry) -> tuple[int, str]:
@@ -130,13 +143,18 @@ def _entries(path: Path) -> list[Entry]:
 
 
 def _verified_entries(path: Path) -> pa.Table:
+    # A file that has been renamed is checked by reading all of it.
+    columns = Entry._fields if NAME.fullmatch(path.name) else None
+    return _opened(path).read(columns, use_threads=False).select(Entry._fields)
+
+
+def _opened(path: Path) -> pq.ParquetFile:
     content, named = path.read_bytes(), NAME.fullmatch(path.name)
     if named and named[1] != _checksum(content):
-        raise ValueError("its content does not match the checksum in its name")
+        raise ValueError(f"{path.name} does not match the checksum in its name")
     file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
     if (version := int((file.metadata.metadata or {}).get(FORMAT_KEY, 0))) > FORMAT:
         raise InputError(f"{path}: written in format {version} by a later gridmark; upgrade to read it")
     if not version:
-        raise ValueError("it has no gridmark format version")
-    # A file that has been renamed is checked by reading all of it.
-    return file.read(Entry._fields if named else None, use_threads=False).select(Entry._fields)
+        raise ValueError(f"{path.name} has no gridmark format version")
+    return file

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from gridmark.figure_kinds import Figure
 from gridmark.libraries import ADAPTERS, USER_ADAPTER, AdapterFacts
 from gridmark.workloads import Case
 
@@ -64,6 +65,8 @@ class Study:
     devices: tuple[DeviceRequest, ...]
     effort: Effort
     remeasure: Literal["failed", "all"] | None
+    figures: tuple[Figure, ...] = ()
+    whole_store: bool = False  # whether its summary has every stored case besides its own
 
     @property
     def folder(self) -> Path:

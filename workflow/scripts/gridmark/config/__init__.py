@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
+from gridmark.config.documents import Document
 from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
 from gridmark.config.settings import Configuration
 from gridmark.config.spelling import plain
 from gridmark.config.suites import Benchmark, Suite
-from gridmark.errors import unknown
+from gridmark.errors import InputError, unknown
 from gridmark.home import HOME
 from gridmark.libraries import LIBRARIES
 from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
-__all__ = ["Configuration", "check_keys", "load_duel", "load_studies"]
+__all__ = ["Configuration", "check_keys", "load_case", "load_duel", "load_studies", "whole_store"]
 
 # Cases times libraries times devices. Planning this many takes about a gigabyte.
 LARGEST_MATRIX = 1_000_000
@@ -21,7 +23,7 @@ LARGEST_MATRIX = 1_000_000
 
 def load_suites(config: Configuration) -> list[Suite]:
     known = library_names(config)
-    suites = [Suite(path, known, config) for path in suite_files(config)]
+    suites = [Suite(path.stem, Document.read(path), known, config) for path in suite_files(config)]
     config.refuse_others(but=[name for suite in suites for name in suite.settings])
     if selected := config.settings.workload:
         present = sorted({each.workload.workload for suite in suites for each in suite.benchmarks if each.size})
@@ -45,7 +47,25 @@ def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
             files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
     lineups = {suite: _lineups(config, suite) for suite in suites}
-    return [_study(config, suite, lineups[suite], measuring) for suite in suites if any(lineups[suite])]
+    return [
+        _study(config, suite, lineups[suite], measuring) for suite in suites if any(lineups[suite]) or suite.whole_store
+    ]
+
+
+def whole_store() -> Study:
+    """Whatever the working folder's configuration may be."""
+    config = Configuration(standard=False)
+    return _study(config, _built_in("stored", config), [], measuring=False)
+
+
+def load_case(config: Configuration, text: str) -> Study:
+    """One case, written as a suite's benchmark is, on the selected libraries."""
+    if not (libraries := selected_libraries(config)):
+        raise InputError("--case needs a library, as in `--config library=mkl`")
+    config.refuse_others(but=[])
+    given = Document.parse("--case", text.encode(), Path.cwd())
+    document = Document("--case", {"benchmarks": [given.data | {"libraries": libraries}]}, given.folder)
+    return _study(config, Suite("case", document, library_names(config), config), [tuple(libraries)], measuring=True)
 
 
 def load_duel(config: Configuration, old: str, new: str) -> Study:
@@ -93,7 +113,7 @@ def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], 
         for case in benchmark.cases():
             cases[case] = tuple(dict.fromkeys(cases[case] + names)) if case in cases else names
     is_restricted = any(each.only_on for each in suite.benchmarks)
-    peak = Suite(HOME / "config/suites/peak.yaml", LIBRARIES, config)
+    peak = _built_in("peak", config)
 
     return Study(
         suite=suite.name,
@@ -105,7 +125,13 @@ def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], 
         devices=devices if measuring else (),
         effort=Effort(settings.precision, settings.budget, settings.timeout),
         remeasure=settings.remeasure,
+        figures=suite.figures,
+        whole_store=suite.whole_store,
     )
+
+
+def _built_in(name: str, config: Configuration) -> Suite:
+    return Suite(name, Document.read(HOME / f"config/suites/{name}.yaml"), LIBRARIES, config)
 
 
 def _kinds(wishes: Iterable[tuple[Case, str | None]]) -> dict[Case, str]:

@@ -24,15 +24,19 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        name = shown(path)
         try:
-            loader = yaml.CSafeLoader(path.read_bytes())
+            return cls.parse(shown(path), path.read_bytes(), path.absolute().parent)
+        except OSError as error:
+            raise InputError(f"{shown(path)}: {error.strerror}") from error
+
+    @classmethod
+    def parse(cls, name: str, content: bytes, folder: Path) -> Self:
+        try:
+            loader = yaml.CSafeLoader(content)
             if (root := loader.get_single_node()) is None:
-                return cls(name, {}, path.absolute().parent)
+                return cls(name, {}, folder)
             _refuse_repeated_keys(name, root)
             data = loader.construct_document(root)
-        except OSError as error:
-            raise InputError(f"{name}: {error.strerror}") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(f"{name}, line {line}: this is not valid YAML: {error.problem}") from error
@@ -40,7 +44,7 @@ class Document:
             raise InputError(f"{name}: this is not valid YAML: {str(error).splitlines()[0]}") from error
         if not isinstance(data, dict):
             raise InputError(f"{name}, line 1: expected `key: value` lines")
-        return cls(name, data, path.absolute().parent, root)
+        return cls(name, data, folder, root)
 
     def place(self, route: Route) -> str:
         node, line = self.root, None

@@ -93,10 +93,10 @@ class Settings(Section):
 class Configuration:
     """Later layers win: gridmark's config/config.yaml, the working folder's, each --configfile, then --config."""
 
-    def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}) -> None:
-        standard = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()])
+    def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}, standard: bool = True) -> None:
+        usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()] * standard)
         self.layers = [
-            *(replace(Document.read(path), folder=path.parents[1]) for path in standard if path.exists()),
+            *(replace(Document.read(path), folder=path.parents[1]) for path in usual if path.exists()),
             *(Document.read(path) for path in files),
             Document("--config", dict(values), Path.cwd()),
         ]

@@ -7,10 +7,11 @@ from math import prod
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from gridmark.config.axes import Axes, AxisReader, listed, setting_in
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
+from gridmark.config.figures import FigureSection, figures_of
 from gridmark.config.model_files import with_file
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
@@ -35,7 +36,9 @@ class BenchmarkSection(Section):
 class SuiteSection(Section):
     baseline: str | None = None
     settings: dict[str, Any] = {}  # noqa: RUF012
-    benchmarks: list[dict[str, Any]] = Field(min_length=1)
+    benchmarks: list[dict[str, Any]] = []  # noqa: RUF012
+    figures: list[FigureSection] = []  # noqa: RUF012
+    whole_store: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,16 @@ class Benchmark:
 
 
 class Suite:
-    def __init__(self, path: Path, libraries: Collection[str], config: Configuration) -> None:
-        self.name = path.stem
-        self.document = document = Document.read(path)
+    def __init__(self, name: str, document: Document, libraries: Collection[str], config: Configuration) -> None:
+        self.name, self.document = name, document
         self.known_libraries = libraries
         try:
             section = SuiteSection.model_validate(document.data)
         except ValidationError as error:
             raise document.error(*first_problem(error)) from error
-        self.settings = section.settings
+        if not (section.benchmarks or section.whole_store):
+            raise document.error(["benchmarks"], "expected a list with at least one benchmark")
+        self.settings, self.whole_store = section.settings, section.whole_store
         for name in self.settings:
             # Snakemake's --config takes no shorter name.
             if name in Settings.model_fields or len(name) < 2 or not name.isidentifier():
@@ -89,6 +93,8 @@ class Suite:
         self.baseline = section.baseline and respelled(section.baseline, libraries)
         if self.baseline is not None and self.baseline not in libraries:
             raise document.error(["baseline"], unknown("library", self.baseline, libraries))
+        workloads = [] if self.whole_store else list(dict.fromkeys(each.workload for each in self.benchmarks))
+        self.figures = figures_of(section.figures, document, workloads, libraries)
 
     def _benchmark(self, route: Route, data: dict[str, Any]) -> Benchmark:
         error = self.document.error

@@ -4,10 +4,8 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from gridmark.errors import InputError
 from gridmark.gate.verdicts import Comparison, Judge, Row, compare_rows, is_ok
-from gridmark.store import Entry, Store, age
-from gridmark.study import STORE
+from gridmark.store import Entry, Store, age, store_in
 from gridmark.workloads import case_from
 
 
@@ -28,13 +26,11 @@ def compare_folders(
 def _newest_rows(
     folder: Path, case_ids: Collection[str] | None, libraries: Collection[str] | None
 ) -> dict[tuple[str, str, str], Row]:
-    found = next((each for each in [folder / STORE, folder / STORE.name] if each.is_dir()), folder)
-    if found == folder and folder.name != STORE.name:
-        raise InputError(f"{folder} is not a results folder: it has no {STORE.name}/")
-    store = Store(found)
+    store = Store(store_in(folder))
     newest: dict[tuple[str, str, str], Entry] = {
         (entry.device, entry.library, entry.case_id): entry
         for entry in sorted(store.newest.values(), key=age)
         if (case_ids is None or entry.case_id in case_ids) and (libraries is None or entry.library in libraries)
     }
-    return {(row["device"], row["library"], row["case_id"]): row for row in store.read(newest.values()).to_pylist()}
+    rows = (row for row in store.read(newest.values()).to_pylist() if row["visits"] or not row["source"])
+    return {(row["device"], row["library"], row["case_id"]): row for row in rows}

@@ -1,15 +1,15 @@
 """A comparison as Markdown, and as CSV."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from gridmark.gate.verdicts import VERDICTS, Comparison, Row, is_ok
+from gridmark.report.markup import markdown_table, markdown_text
 from gridmark.report.numbers import counted, seconds
 from gridmark.spreadsheets import write_csv
 
@@ -20,22 +20,22 @@ def markdown(comparisons: Sequence[Comparison], old: str, new: str, threshold: f
     judged = [each for each in comparisons if each.verdict]
     counts = Counter(each.verdict for each in judged)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    parts = [f"## {_text(new)} against {_text(old)}: {tally or 'nothing to compare'}"]
+    parts = [f"## {markdown_text(new)} against {markdown_text(old)}: {tally or 'nothing to compare'}"]
     if judged:
         with_runner = len({_runner(each) for each in judged}) > 1
         parts += [
             f"The ratio is the new time over the old, and the threshold is {threshold * 100:g}%. "
             "The intervals hold together with 95% confidence.",
-            _table(
+            markdown_table(
                 ["verdict", "case", "ratio", "low", "high", "old", "new", "rounds", "reason"],
                 (_cells(each, with_runner) for each in judged),
             ),
         ]
     if skipped := [each for each in comparisons if not each.verdict]:
         first = f"{_name(skipped[0], True)}: {skipped[0].reason}"
-        parts.append(f"Not compared: {counted(len(skipped), 'case')}, such as {_text(first)}")
+        parts.append(f"Not compared: {counted(len(skipped), 'case')}, such as {markdown_text(first)}")
     if differences := _differences(comparisons):
-        parts += ["### What differs between the set-ups", _table(["", "old", "new"], differences)]
+        parts += ["### What differs between the set-ups", markdown_table(["", "old", "new"], differences)]
     elif judged:
         parts.append("Nothing that is recorded differs between the set-ups.")
     return "\n\n".join(parts)
@@ -101,15 +101,3 @@ def _set_up(row: Row) -> dict[str, str]:
         for name, value in facts.items()
         if value is not None
     }
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [list(headings), *([_text(cell) for cell in row] for row in rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
-
-
-def _text(value: object) -> str:
-    """Markdown reads none of it as markup. An underscore inside a word is none."""
-    return re.sub(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", str(value))

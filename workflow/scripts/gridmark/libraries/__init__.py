@@ -49,7 +49,7 @@ ADAPTERS = {
     "ncnn": AdapterFacts((*OPENMP, "NCNN_"), models=_always("ncnn")),
     "ncnn-vulkan": AdapterFacts((*OPENMP, "NCNN_", "VK_", "MESA_", "LP_", "GALLIVM_"), models=_always("ncnn")),
     "mnn": AdapterFacts(("MNN_",), models=_always("mnn")),
-    "litert": AdapterFacts(("TFLITE_", "TF_"), models={"float32": "litert", "int8": "litert-int8"}),
+    "litert": AdapterFacts(("TFLITE_",), models={"float32": "litert", "int8": "litert-int8"}),
     "opencv": AdapterFacts(("OPENCV_",), models=ONNX),
     "tinygrad": AdapterFacts((*OPENCL, *TINYGRAD), uses_opencl=True, models=ONNX, trains=True),
     "python": AdapterFacts(("PYTHON_JIT", "PYTHONMALLOC")),

@@ -40,8 +40,12 @@ class Device:
 
     @cached_property
     def system(self) -> str:
-        words = re.findall(r"[a-z0-9]+", re.sub(r"\((r|tm)\)|@.*|\d+-core|processor|cpu", "", self.product.lower()))
-        return "-".join([*words[:5], digest(self.hardware)[:6]])
+        return system_name(self.product, self.hardware)
+
+
+def system_name(product: str, identity: object) -> str:
+    words = re.findall(r"[a-z0-9]+", re.sub(r"\((r|tm)\)|@.*|\d+-core|processor|cpu", "", product.lower()))
+    return "-".join([*words[:5], digest(identity)[:6]])
 
 
 def present(drivers: Sequence[OpenClDevice]) -> list[Device]:

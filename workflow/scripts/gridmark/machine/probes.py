@@ -9,7 +9,6 @@ import mmap
 import os
 import re
 import sys
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +19,7 @@ from typing import Any
 import platformdirs
 
 from gridmark.digests import digest
+from gridmark.drafts import write_whole
 from gridmark.errors import Failure
 from gridmark.machine import host
 from gridmark.machine.lock import alone
@@ -86,11 +86,7 @@ def _run(probe: Probe, timeout: float) -> Answer:
     # A user's library that is unavailable may be waiting for a file that nobody can name in advance.
     if answer.status in ("ok", "unsupported") or (answer.status == "unavailable" and not probe.files):
         with suppress(OSError):  # a read-only home only makes the next plan slower
-            path = _cache_file(probe)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(uuid.uuid4().hex)
-            draft.write_text(json.dumps(vars(answer)))
-            draft.replace(path)
+            write_whole(_cache_file(probe), json.dumps(vars(answer)).encode())
     return answer
 
 

@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from gridmark.adapter import Tuning
 from gridmark.digests import digest
+from gridmark.drafts import write_whole
 from gridmark.errors import InputError
 from gridmark.machine.devices import Device
 from gridmark.study import TUNINGS, Library
@@ -30,8 +31,4 @@ def saved(library: Library, device: Device) -> Tuning:
 
 
 def save(library: Library, device: Device, tuning: Tuning) -> None:
-    path = file_of(library, device)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}")
-    draft.write_text(json.dumps(tuning, indent=2, sort_keys=True) + "\n", encoding="utf-8")
-    draft.replace(path)
+    write_whole(file_of(library, device), f"{json.dumps(tuning, indent=2, sort_keys=True)}\n".encode())

@@ -16,6 +16,7 @@ import psutil
 
 from gridmark.errors import Failure
 from gridmark.machine import host
+from gridmark.privacy import shareable
 from gridmark.processes import python_command
 
 # Seconds between looks at a silent worker's memory.
@@ -128,6 +129,4 @@ class Worker:
 
 def tidy(reason: str) -> str:
     """A reason on one line, without the paths of this machine: results are shared."""
-    for folder, short in [(Path.cwd(), "."), (Path.home(), "~")]:
-        reason = reason.replace(f"{folder}/", f"{short}/")
-    return " ".join(reason.split())[:400]
+    return " ".join(shareable(reason.replace(f"{Path.cwd()}/", "./")).split())[:400]

@@ -11,6 +11,7 @@ from gridmark.errors import Failure, Unsupported
 from gridmark.intervals import time_interval
 from gridmark.machine.workers import tidy
 from gridmark.plan import Wanted
+from gridmark.privacy import shareable
 from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import Experience
@@ -101,7 +102,7 @@ class Measurement:
             "build": build.id,
             "kernel": build.description.kernel,
             "driver": build.description.driver,
-            "provenance": json.dumps(build.provenance | case.provenance),
+            "provenance": json.dumps(shareable(build.provenance | case.provenance)),
             "case_id": case.id,
             "parameters": json.dumps(case.record),
             "flops": float(case.flops),

@@ -50,6 +50,8 @@ def export(case: Model, folder: Path) -> None:
             return function(*_in_float64(inputs))
 
     network.double()
+    torch.set_default_dtype(torch.float64)
+    torch.Tensor.float = torch.Tensor.double  # type: ignore[method-assign]  # which some models call on their own
     if case.accumulates:
         shapes = [each.shape for each in as_tuple(network(*_in_float64(inputs)))]
         inputs += [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]

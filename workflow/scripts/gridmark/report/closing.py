@@ -2,22 +2,28 @@
 
 import pandas as pd
 
-from gridmark.report.numbers import counted, times
+from gridmark.report.numbers import counted, seconds, times
+from gridmark.report.places import with_places
 from gridmark.report.rankings import contests, shortfalls
 from gridmark.report.terminal import print_table
 
 
 def print_outcome(summary: pd.DataFrame) -> None:
+    if (rows := with_places(summary))["case_id"].nunique() == 1:
+        timed = rows.dropna(subset="median_s")[["library", "place", "median_s", "low_s", "high_s"]]
+        cells = ([library, place, *map(seconds, own)] for library, place, *own in timed.itertuples(index=False))
+        print_table(rows["case"].iloc[0], ["library", "on", "time>", "from>", "to>"], cells)
     for contest in contests(summary):
-        print_table(
-            f"Winners: {contest.workload} {contest.dtype} on {contest.place} ({counted(contest.cases, 'case')})",
-            ["library", "won>", "tied>", f"speed against {contest.baseline}>", "best>", "noisy>"],
-            (
-                [each.library, each.wins, each.ties, times(each.speedup), each.best, each.noisy]
-                for each in contest.standings()
-                if each.wins or each.ties
-            ),
-        )
+        if contest.baseline:
+            print_table(
+                f"Winners: {contest.subject} on {contest.place} ({counted(contest.cases, 'case')})",
+                ["library", "won>", "tied>", f"speed against {contest.baseline}>", "best>", "noisy>"],
+                (
+                    [each.name, each.wins, each.ties, times(each.speedup), each.best, each.noisy]
+                    for each in contest.standings
+                    if each.wins or each.ties
+                ),
+            )
     if disturbed := int((summary["disturbed"] & summary["noisy"]).sum()):
         print(f"\nOther work kept the CPUs busy during {counted(disturbed, 'case')}; `remeasure=failed` repeats them.")
     if found := shortfalls(summary):

@@ -1,48 +1,127 @@
-"""Each kind of figure, for each workload and dtype, as PDF, SVG and PNG. Systems are stacked within a figure."""
+"""Choosing the figures of a summary, and writing each as PDF, SVG and PNG, with its data and its Vega-Lite."""
 
-from collections.abc import Iterator
+import importlib
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
 import vl_convert
 
-from gridmark.report import speedup, throughput, winners
-from gridmark.report.rankings import Contest, contests
-from gridmark.report.style import CONFIG, Look
+from gridmark.config.spelling import plain
+from gridmark.figure_kinds import CAPTIONS, Figure
+from gridmark.report.looks import Looks
+from gridmark.report.places import UNVERIFIED, with_places
+from gridmark.report.style import CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
+from gridmark.spreadsheets import write_csv
+from gridmark.summary import with_speedups
 
-# A kind is a module with TITLE, subtitle(contest) and draw(contest, look), which gives None if it has nothing to show.
-KINDS = {"throughput": throughput, "speedup": speedup, "winners": winners}
-PNG_SCALE = 2
-
-
-def charts(summary: pd.DataFrame) -> Iterator[tuple[str, alt.VConcatChart]]:
-    look = Look(summary["library"])
-    by_work: dict[tuple[str, str], list[Contest]] = {}
-    for contest in contests(summary):
-        by_work.setdefault((contest.workload, contest.dtype), []).append(contest)
-    for (workload, dtype), places in by_work.items():
-        for name, kind in KINDS.items():
-            panels = [
-                chart.properties(
-                    title=alt.Title(
-                        f"{kind.TITLE}: {workload} {dtype} on {each.place}",
-                        subtitle=kind.subtitle(each),
-                    )
-                )
-                for each in places
-                if (chart := kind.draw(each, look)) is not None
-            ]
-            if panels:
-                stacked = alt.vconcat(*panels, spacing=30).resolve_scale(color="independent", shape="independent")
-                yield f"{workload}-{dtype}-{name}", stacked.configure(**CONFIG)
+PNG_DOTS_PER_POINT = 300 / 72
+PANEL_SPACING, AXIS_WIDTH = 12, 45
 
 
-def write_figures(summary: pd.DataFrame, folder: Path) -> None:
+class Drawn(NamedTuple):
+    name: str
+    spec: dict[str, Any]
+    data: pd.DataFrame
+    figure: Figure
+    columns: int
+
+
+def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure] = ()) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    alt.data_transformers.disable_max_rows()
-    for name, chart in charts(summary):
-        svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
-        (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
-        (folder / f"{name}.pdf").write_bytes(vl_convert.svg_to_pdf(svg))
-        (folder / f"{name}.png").write_bytes(vl_convert.svg_to_png(svg, scale=PNG_SCALE))
+    for drawn in drawings(summary, declared):
+        svg = _fitted(drawn)
+        (folder / f"{drawn.name}.svg").write_text(svg, encoding="utf-8")
+        (folder / f"{drawn.name}.pdf").write_bytes(vl_convert.svg_to_pdf(svg))
+        (folder / f"{drawn.name}.png").write_bytes(vl_convert.svg_to_png(svg, ppi=72 * PNG_DOTS_PER_POINT))
+        (folder / f"{drawn.name}.vl.json").write_text(json.dumps(drawn.spec), encoding="utf-8")
+        write_csv(drawn.data.drop(columns="label", errors="ignore"), folder / f"{drawn.name}.csv")
+
+
+def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
+    alt.utils.schemapi.disable_debug_mode()  # which would check each of thousands of objects against the schema
+    looks, rows = Looks(summary["library"]), with_places(summary)
+    rows = rows[(rows["status"] == "ok") & rows["dtype"].notna()]
+    for figure in [*declared, *map(Figure, CAPTIONS)]:
+        kind, is_drawn = importlib.import_module(f"gridmark.report.kinds.{figure.kind}"), False
+        chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)
+        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"])
+        for names, own in groups:
+            if (figure.name or _is_telling(figure.kind, own)) and (
+                drawing := kind.draw(own, Canvas(figure.width, looks))
+            ):
+                subject, is_drawn = list(map(str, names)), True
+                name = "-".join(
+                    filter(None, [figure.name, *subject * (len(groups) > 1 or not figure.name), figure.kind])
+                )
+                yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
+        if figure.name and not is_drawn:
+            print(f"gridmark: no stored result gives the figure {figure.name} anything to show", file=sys.stderr)
+
+
+def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
+    for column, values in figure.filter.items():
+        rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
+    return rows
+
+
+def _is_telling(kind: str, rows: pd.DataFrame) -> bool:
+    """Whether to draw it unasked."""
+    is_about_time = rows["workload"].iloc[0] in ("model", "launch")
+    wishes = {
+        "throughput": not is_about_time,
+        "latency": is_about_time,
+        "accuracy": rows["dtype"].nunique() > 1,
+        "costs": is_about_time or (rows["verified"] & (rows["hardware"] != rows["cpu"])).any(),
+    }
+    return bool(wishes.get(kind, True))
+
+
+def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
+    width = figure.width / drawing.columns - AXIS_WIDTH
+    panels = []
+    for name, panel in drawing.panels.items():
+        heading = alt.Title(
+            wrapped(name, width + AXIS_WIDTH / 2), fontSize=TYPE, fontWeight="normal", offset=3, frame="bounds"
+        )
+        is_named = name and (len(drawing.panels) > 1 or figure.title != "" or UNVERIFIED in name)
+        panel = panel.transform_filter(alt.FieldEqualPredicate(field="panel", equal=name))
+        panels.append(panel.properties(width=width, **{"title": heading} if is_named else {}))
+    chart = alt.ConcatChart(alt.NamedData("rows"), panels, columns=drawing.columns, spacing=PANEL_SPACING)
+    title = f"{drawing.title}: {subject}" if figure.title is None else figure.title
+    heading = alt.Title(
+        wrapped(title, 0.85 * figure.width), subtitle=wrapped(" ".join(drawing.notes), figure.width), offset=6
+    )
+    longest = drawing.data[drawing.legend].str.len().max() if drawing.legend else 0
+    legend = {
+        "columns": max(1, int((figure.width - AXIS_WIDTH) // (LETTER * longest + 22))),
+        "labelLimit": figure.width - 70,
+    }
+    spec = (
+        chart.properties(title=heading)
+        .configure(**CONFIG | {"legend": CONFIG["legend"] | legend})
+        .to_dict(validate=False)
+    )
+    if not title:  # its notes belong in the paper's caption
+        del spec["title"]
+    return spec | {"datasets": {"rows": json.loads(drawing.data.to_json(orient="records", double_precision=15))}}
+
+
+def _fitted(drawn: Drawn) -> str:
+    """Axes and titles take room that is known only once they are drawn, so the panels are then resized."""
+    figure, panels = drawn.figure, drawn.spec["concat"]
+    rows = -(-len(panels) // drawn.columns)
+    for _ in range(3):
+        svg = vl_convert.vegalite_to_svg(drawn.spec, allowed_base_urls=[])
+        width, height = map(float, re.findall(r' (?:width|height)="([\d.]+)"', svg)[:2])
+        spare = {"width": (figure.width - width) / drawn.columns, "height": ((figure.height or height) - height) / rows}
+        if all(0 <= each < 1.5 for each in spare.values()):
+            break
+        for panel in panels:
+            panel |= {side: max(20, int(panel[side] + each)) for side, each in spare.items()}
+    return svg

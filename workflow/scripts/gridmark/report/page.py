@@ -1,56 +1,84 @@
-"""report.html: one file with no script, and nothing to fetch."""
+"""report.html: one file, with nothing to fetch."""
 
 import base64
+import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import pandas as pd
 
+from gridmark.figure_kinds import CAPTIONS
 from gridmark.report import numbers
-from gridmark.report.rankings import contests, shortfalls, with_places
+from gridmark.report.comparisons import facts_of, histories
+from gridmark.report.looks import Looks
+from gridmark.report.methods import methods
+from gridmark.report.page_data import page_data
+from gridmark.report.places import with_places
+from gridmark.report.rankings import contests, shortfalls
 
-# A browser is slow on longer tables, and summary.csv has every row.
-MOST_ROWS = 5000
+FOLDER = Path(__file__).parent
+# A browser is slow on a larger drawing, so its picture is shown.
+LARGEST_SVG_BYTES = 400_000
 
 
-def write_page(suite: str, summary: pd.DataFrame, figures: Path, out: Path) -> None:
+class Picture(NamedTuple):
+    name: str
+    address: str
+    caption: str
+    workload: str
+    dtype: str
+
+
+def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures: Path, out: Path) -> None:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(FOLDER),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: "" if pd.isna(value) else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(
-        rounded=numbers.rounded, seconds=numbers.seconds, times=numbers.times, counted=numbers.counted
-    )
-    templates.filters["parameters"] = _parameters
-    rows = with_places(summary)
-    systems = rows[["place", "system", "device", "cpu", "memory_gib", "os", "governor"]]
-    builds = rows[rows["version"].notna()][["place", "library", "version", "kernel", "driver", "build", "tuning"]]
-    # Within a workload and dtype, the reverse order of names puts throughput before speed-up.
-    drawings = sorted(sorted(figures.glob("*.svg"), reverse=True), key=lambda path: path.stem.rpartition("-")[0])
+    templates.filters.update(times=numbers.times, counted=numbers.counted)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    history = with_places(history)
+    rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")
+    is_ok, (places, facts) = rows["status"] == "ok", facts_of(rows)
+    dates = rows.loc[rows["verified"], "measured_at"].dt.strftime("%Y-%m-%d")
+    colours = {name: colour for name, (colour, _) in Looks(rows["library"]).looks.items()}
     page = templates.get_template("page.html").render(
         suite=suite,
-        total=len(rows),
-        verified=int((rows["status"] == "ok").sum()),
+        measured=int(rows["verified"].sum()),
+        verified=int((is_ok & rows["verified"]).sum()),
+        imported=int((~rows["verified"]).sum()),
         noisy=int(rows["noisy"].sum()),
-        dates=sorted({f"{rows['measured_at'].min():%Y-%m-%d}", f"{rows['measured_at'].max():%Y-%m-%d}"}),
-        contests=list(contests(summary)),
-        shortfalls=shortfalls(summary),
-        figures={path.stem: base64.b64encode(path.read_bytes()).decode() for path in drawings},
-        systems=systems.drop_duplicates().itertuples(),
-        builds=builds.drop_duplicates().sort_values(["place", "library"]).itertuples(),
-        results={place: list(own.itertuples()) for place, own in rows.head(MOST_ROWS).groupby("place")},
-        most_rows=MOST_ROWS,
+        dates=sorted({dates.min(), dates.max()}) if len(dates) else [],
+        choices={name: sorted(rows[name].dropna().unique()) for name in ["place", "library", "workload", "dtype"]},
+        contests=list(contests(rows)),
+        shortfalls=shortfalls(rows),
+        places=places,
+        facts=facts,
+        histories=list(histories(history)),
+        pictures=_pictures(figures, rows),
+        methods=methods(rows),
+        data=page_data(rows, samples) | {"colours": colours},
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     out.write_text(page, encoding="utf-8")
 
 
-def _parameters(tuning: str | float) -> str:
-    """The JSON of a tuning as people read it: `float32: depth=256 streams=4`."""
-    text = tuning if isinstance(tuning, str) else ""
-    for old, new in [(": {", ":{"), (": ", "="), ("}, ", "; "), (", ", " "), (":{", ": ")]:
-        text = text.replace(old, new)
-    return text.replace('"', "").strip("{}")
+def _pictures(folder: Path, rows: pd.DataFrame) -> list[Picture]:
+    """The suite's own come first; then each workload's, in the suite's order."""
+    workloads, pictures = ["", *rows["workload"].unique()], []
+    for path in sorted(folder.glob("*.svg")):
+        first, *middle, kind = path.stem.split("-")
+        shown, media = (
+            (path, "svg+xml") if path.stat().st_size <= LARGEST_SVG_BYTES else (path.with_suffix(".png"), "png")
+        )
+        address = f"data:image/{media};base64,{base64.b64encode(shown.read_bytes()).decode()}"
+        subject = (first, "".join(middle)) if first in workloads else ("", "")
+        pictures.append(Picture(path.stem, address, CAPTIONS[kind], *subject))
+    captions = list(CAPTIONS.values())
+    return sorted(
+        pictures, key=lambda each: (workloads.index(each.workload), each.dtype or "~", captions.index(each.caption))
+    )

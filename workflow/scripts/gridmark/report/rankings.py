@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from gridmark.report.numbers import counted, rounded, seconds
-from gridmark.summary import CONTEST
-from gridmark.workloads import WORKLOADS
+from gridmark.report.numbers import rounded
+from gridmark.report.places import with_places
+from gridmark.report.speeds import geometric_mean, shared, unit_of, with_rates
+from gridmark.store import EXTERNAL
+
+ALL_SYSTEMS = "all systems"
 
 
 @dataclass(frozen=True)
 class Standing:
-    library: str
-    wins: int  # cases where its whole interval lies below every other library's
+    name: str
+    finished: int
+    wins: int  # cases where its whole interval lies below every other contender's
     ties: int  # cases where it shares the lead
-    speedup: float | None  # geometric mean over the cases that it and the baseline both finished
+    shared_wins: int  # the same two, among the cases that all contenders finished
+    shared_ties: int
+    slowdown: float  # on those cases, its geometric mean time over the least of any contender
+    speedup: float  # geometric mean over the cases that it and the baseline both finished
     compared: int
     best: str  # its highest speed, with the unit
     noisy: int
@@ -24,60 +31,66 @@ class Standing:
 
 @dataclass(frozen=True)
 class Contest:
-    """The `ok` rows of one workload and dtype, on one system at one thread count."""
+    """The `ok` rows of one workload and dtype: of the libraries in one place, or of each place's quickest."""
 
     workload: str
     dtype: str
     place: str
-    baseline: str
     rows: pd.DataFrame
+
+    @property
+    def subject(self) -> str:
+        return "other tools' tests" if self.workload == EXTERNAL else f"{self.workload} {self.dtype}"
+
+    @property
+    def contender(self) -> str:
+        return "place" if self.place == ALL_SYSTEMS else "library"
+
+    @property
+    def baseline(self) -> str | None:
+        return None if self.place == ALL_SYSTEMS else self.rows["baseline"].iloc[0]
 
     @property
     def cases(self) -> int:
         return self.rows["case"].nunique()
 
-    @property
-    def unit(self) -> str:
-        unit = WORKLOADS[self.workload].unit
-        return "GOP/s" if self.dtype == "int8" and unit == "GFLOP/s" else unit
+    @cached_property
+    def shared_cases(self) -> pd.Series:
+        return shared(self.rows, [self.contender])["case"].drop_duplicates()
 
-    @property
-    def work(self) -> str:
-        """The column that tells how large a case is."""
-        return "flops" if WORKLOADS[self.workload].unit == "GFLOP/s" else "bytes"
-
-    def best(self, rows: pd.DataFrame) -> str:
-        if self.unit == "s":
-            return seconds(rows["median_s"].min())
-        if self.unit == "items/s":
-            return f"{rounded(rows['items_per_s'].max())} {self.unit}"
-        return f"{rounded((rows[self.work] / rows['median_s']).max() / 1e9)} {self.unit}"
-
+    @cached_property
     def standings(self) -> list[Standing]:
-        rows = self.rows
-        leads = rows["low_s"] <= rows.groupby("case")["high_s"].transform("min")
-        shared = leads.groupby(rows["case"]).transform("sum") > 1
+        rows = self.rows if self.baseline else self.rows.assign(speedup=float("nan"))
+        leads = rows["cost_low"] <= rows.groupby("case")["cost_high"].transform("min")
+        is_tied = leads.groupby(rows["case"]).transform("sum") > 1
+        rows = rows.assign(won=leads & ~is_tied, tied=leads & is_tied, is_shared=rows["case"].isin(self.shared_cases))
+        means = rows[rows["is_shared"]].groupby(self.contender)["cost"].agg(geometric_mean)
         standings = [
             Standing(
-                str(library),
+                str(name),
+                len(own),
                 int(own["won"].sum()),
                 int(own["tied"].sum()),
-                float(np.exp(np.log(own["speedup"]).mean())) if own["speedup"].count() else None,
-                int(own["speedup"].count()),
-                self.best(own),
-                int(own["noisy"].sum()),
+                int((own["won"] & own["is_shared"]).sum()),
+                int((own["tied"] & own["is_shared"]).sum()),
+                slowdown=means[name] / means.min() if len(means) else float("nan"),
+                speedup=geometric_mean(own["speedup"]),
+                compared=int(own["speedup"].count()),
+                best="" if self.workload == EXTERNAL else f"{rounded(with_rates(own)['rate'].max())} {unit_of(own)}",
+                noisy=int(own["noisy"].sum()),
             )
-            for library, own in rows.assign(won=leads & ~shared, tied=leads & shared).groupby("library")
+            for name, own in rows.groupby(self.contender)
         ]
-        return sorted(standings, key=lambda each: (-each.wins, -each.ties, -(each.speedup or 0)))
+        return sorted(standings, key=lambda each: (each.slowdown if len(means) else 0, -each.wins, -each.ties))
 
 
 @dataclass(frozen=True)
 class Shortfall:
-    """The cases of one library that are not `ok`, for one status."""
+    """The cases of one library and workload that are not `ok`, for one status."""
 
     place: str
     library: str
+    workload: str
     status: str
     count: int
     case: str  # the first of them, with its reason
@@ -89,24 +102,31 @@ class Shortfall:
 
 
 def contests(summary: pd.DataFrame) -> Iterator[Contest]:
-    rows = with_places(summary)
-    for _, own in rows[rows["status"] == "ok"].groupby(CONTEST):
-        first = own.iloc[0]
-        yield Contest(first["workload"], first["dtype"], first["place"], first["baseline"], own)
+    rows = with_costs(with_places(summary)[summary["status"] == "ok"]).fillna({"dtype": ""})
+    for (workload, dtype), alike in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
+        for place, own in alike.groupby("place") if workload != EXTERNAL else []:
+            yield Contest(str(workload), str(dtype), str(place), own)
+        quickest = alike.sort_values("cost", kind="stable").drop_duplicates(["place", "case"]).sort_index()
+        if not (rivals := quickest[quickest.groupby("case")["system"].transform("nunique") > 1]).empty:
+            yield Contest(str(workload), str(dtype), ALL_SYSTEMS, rivals)
+
+
+def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
+    """A time, or for another tool's test whatever is better when lower. A value with no interval is its own."""
+    is_higher = rows["better"] == "higher"
+    cost = rows["median_s"].fillna(rows["value"].mask(is_higher, 1 / rows["value"]))
+    low = rows["low_s"].fillna(rows["value_low"].mask(is_higher, 1 / rows["value_high"]))
+    high = rows["high_s"].fillna(rows["value_high"].mask(is_higher, 1 / rows["value_low"]))
+    return rows.assign(cost=cost, cost_low=low.fillna(cost), cost_high=high.fillna(cost))
 
 
 def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:
-    rows, found = with_places(summary), []
-    for _, own in rows[rows["status"] != "ok"].groupby(["place", "library", "status"]):
+    rows, found = with_places(summary).fillna({"dtype": ""}), []
+    # A library that is not there lacks every workload for the same reason.
+    rows["workloads"] = rows["workload"].mask(rows["version"].isna() & rows["verified"], "any")
+    for _, own in rows[rows["status"] != "ok"].groupby(["place", "library", "workloads", "status"]):
         first = own.iloc[0]
+        place, library, workload, status, reason = first[["place", "library", "workloads", "status", "reason"]]
         case = f"{first['workload']} {first['dtype']} {first['case']}"
-        found.append(Shortfall(first["place"], first["library"], first["status"], len(own), case, first["reason"]))
+        found.append(Shortfall(place, library, workload, status, len(own), case, reason))
     return sorted(found, key=lambda each: not each.is_failure)
-
-
-def with_places(summary: pd.DataFrame) -> pd.DataFrame:
-    """Adds `place`: the hardware and thread count in words, with the system's id where two read alike."""
-    threads = summary["threads"].map(lambda count: counted(count, "thread"))
-    place = summary["hardware"] + ", " + threads
-    is_ambiguous = summary.groupby(place)["system"].transform("nunique") > 1
-    return summary.assign(place=place.mask(is_ambiguous, place + " (" + summary["system"].str[-6:] + ")"))

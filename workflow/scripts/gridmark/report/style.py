@@ -1,95 +1,108 @@
-"""What all figures share: type, axes, and a colour and marker for each library."""
+"""What all figures share: type, axes, markers and panels. Lengths are in points, as they will be printed."""
 
 import math
-from collections.abc import Iterable
-from itertools import count
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from gridmark.libraries import LIBRARIES
+from gridmark.report.looks import Looks
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, without the yellow; then darker ones.
-COLOURS = [
-    "#0072B2",
-    "#000000",
-    "#56B4E9",
-    "#009E73",
-    "#882255",
-    "#E69F00",
-    "#D55E00",
-    "#888888",
-    "#CC79A7",
-    "#332288",
-    "#999933",
-    "#117733",
-    "#661100",
-    "#44AA99",
-    "#AA4499",
-    "#8C6D31",
-    "#EE3377",
-    "#555588",
-    "#66AA00",
-]
-MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
+TYPE, LETTER, LINE = 8, 4.4, 9  # the size of type, a letter's width at most, and a line's height
+NARROWEST_PANEL = 230
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
-FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # the first comes with the renderer
+LABELS = {"labelFontSize": TYPE, "labelLimit": 0, "titleFontSize": TYPE, "titleFontWeight": "normal"}
 CONFIG: dict[str, Any] = {
-    "font": FONT,
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",  # the first comes with the renderer
     "background": "white",
+    "padding": 2,
     "view": {"stroke": None},
-    "title": {"anchor": "start", "fontSize": 13, "subtitleFontSize": 11, "subtitleColor": "#444"},
-    "axis": {
-        "labelFontSize": 11,
-        "titleFontSize": 11,
-        "titleFontWeight": "normal",
-        "gridColor": "#e8e8e8",
-        "labelLimit": 260,
-    },
-    "legend": {"labelFontSize": 11, "symbolOpacity": 1, "symbolSize": 70, "labelLimit": 260},
+    "title": {"anchor": "start", "fontSize": TYPE + 1, "subtitleFontSize": TYPE, "subtitleColor": "#444"},
+    "axis": LABELS | {"gridColor": "#e4e4e4", "gridWidth": 0.5, "tickSize": 3, "labelSeparation": 3},
+    "legend": LABELS | {"orient": "bottom", "symbolOpacity": 1, "symbolSize": 40, "offset": 8, "rowPadding": 1},
 }
 
 
-class Look:
-    """A built-in library looks the same in every suite; the user's own take the places after them."""
+@dataclass(frozen=True)
+class Canvas:
+    width: int
+    looks: Looks
 
-    def __init__(self, libraries: Iterable[str]) -> None:
-        own = sorted(set(libraries) - LIBRARIES.keys())
-        self.places = dict(zip([*LIBRARIES, *own], count()))
-
-    def in_order(self, libraries: Iterable[str]) -> list[str]:
-        return sorted(set(libraries), key=self.places.__getitem__)
-
-    def encode(self, libraries: Iterable[str]) -> tuple[alt.Color, alt.Shape]:
-        shown = self.in_order(libraries)
-
-        def scale(choices: list[str]) -> alt.Scale:
-            return alt.Scale(domain=shown, range=[choices[self.places[name] % len(choices)] for name in shown])
-
-        return alt.Color("library:N", title=None, scale=scale(COLOURS)), alt.Shape(
-            "library:N", title=None, scale=scale(MARKERS)
-        )
+    def columns(self, narrowest: float = NARROWEST_PANEL) -> int:
+        return max(1, int(self.width // narrowest))
 
 
-def points(chart: alt.Chart, marker: alt.Shape) -> list[alt.Chart]:
-    """Filled markers, and hollow ones for noisy results."""
-    steady = chart.transform_filter("!datum.noisy").mark_point(filled=True, size=40, opacity=0.9)
-    noisy = chart.transform_filter("datum.noisy").mark_point(fill="white", size=30, strokeWidth=1.1, opacity=0.9)
-    return [steady.encode(marker), noisy.encode(marker)]
+@dataclass(frozen=True)
+class Drawing:
+    """Each panel shows the rows of `data` whose `panel` is its title."""
+
+    title: str
+    data: pd.DataFrame
+    panels: dict[str, alt.LayerChart]
+    columns: int
+    notes: list[str] = field(default_factory=list)
+    legend: str | None = "library"
 
 
-def noise_note(rows: pd.DataFrame) -> str:
-    return " Hollow markers are noisy." if rows["noisy"].any() else ""
+def by_panel(data: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    return ((str(name), own) for name, own in data.groupby("panel", sort=False))
 
 
-def log_axis(low: float, high: float, label_format: str = ",~r") -> dict[str, Any]:
+def layered(*layers: alt.Chart, height: float = 150) -> alt.LayerChart:
+    return alt.LayerChart(layer=list(layers), height=height)
+
+
+def points(chart: alt.Chart, marker: alt.Shape, count: int = 1, hollow: str = "noisy") -> list[alt.Chart]:
+    """Filled markers, and hollow ones for noisy results. Many are smaller."""
+    size = 26 if count <= 150 else 12 if count <= 1500 else 6
+    filled = chart.transform_filter(f"!datum.{hollow}").mark_point(filled=True, size=size, opacity=0.9)
+    empty = chart.transform_filter(f"datum.{hollow}").mark_point(size=0.8 * size, strokeWidth=size / 32, opacity=0.9)
+    return [filled.encode(marker), empty.encode(marker)]
+
+
+def noise_note(rows: pd.DataFrame) -> list[str]:
+    return ["Hollow markers are noisy."] if rows["noisy"].any() else []
+
+
+def dashed(*ends: tuple[float, float], x: Any, y: Any) -> alt.Chart:
+    """A line through these points, on the channels of a panel."""
+    names = [each.shorthand.partition(":")[0] for each in (x, y)]
+    data = alt.InlineData([dict(zip(names, map(float, end), strict=True)) for end in ends])
+    return alt.Chart(data).mark_line(strokeDash=[4, 3], color="#444", strokeWidth=0.8, clip=True).encode(x, y)
+
+
+def wrapped(text: str, width: float) -> list[str]:
+    return textwrap.wrap(text, max(8, int(width / LETTER)))
+
+
+def lines_axis(is_vertical: bool, **options: Any) -> alt.Axis:
+    """For labels that have been wrapped."""
+    centred = (
+        {"labelOffset": alt.ExprRef(f"(1 - length(split(datum.value, '\\n'))) * {LINE / 2}")} if is_vertical else {}
+    )
+    lines = {"labelExpr": "split(datum.label, '\\n')", "labelLineHeight": LINE, "labelAngle": 0, "title": None}
+    return alt.Axis(**lines | centred | options)  # type: ignore[arg-type]
+
+
+def log_axis(title: str | None, *values: Any, labels: str = ",~r", ticks: list[float] | None = None) -> dict[str, Any]:
     """The scale and ticks of a logarithmic channel: a little margin, and few enough labels to read."""
-    margin = max(1.05, (high / low) ** 0.03)
-    low, high = low / margin, high * margin
+    known = pd.concat(list(map(pd.Series, values))).dropna().astype(float)
+    margin = max(1.1, (known.max() / known.min()) ** 0.04)
+    low, high = known.min() / margin, known.max() * margin
     decades = math.log10(high / low)
-    steps = (1,) if decades > 3 else (1, 2, 5) if decades > 1 else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    ticks = [tick for power in powers for step in steps if low <= (tick := step * 10.0**power) <= high]
-    axis = alt.Axis(values=ticks if len(ticks) > 2 else alt.Undefined, format=label_format, labelOverlap="greedy")
-    return {"scale": alt.Scale(type="log", domain=[low, high], nice=False), "axis": axis}
+    steps = (1,) if decades > 2.5 else (1, 2, 5) if decades > 0.8 else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1, 1 + int(decades // 7))
+    ticks = ticks or [tick for power in powers for step in steps if low <= (tick := step * 10.0**power) <= high]
+    if len(ticks) < 2 and decades < 0.3:
+        ticks = [float(f"{each:.2g}") for each in (low * 1.05, high / 1.05)]
+    axis = alt.Axis(values=ticks, format=labels, labelOverlap="greedy")
+    return {"title": title, "scale": alt.Scale(type="log", domain=[low, high], nice=False), "axis": axis}
+
+
+def time_axis(title: str, *values: Any) -> dict[str, Any]:
+    channel = log_axis(title, *values, labels="~s")
+    channel["axis"].labelExpr = "datum.value < 1 ? replace(datum.label, /(\\D)$/, ' $1s') : datum.value + ' s'"
+    return channel

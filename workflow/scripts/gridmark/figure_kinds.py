@@ -1,0 +1,30 @@
+"""The kinds of figure, as data that needs no plotting library. Each is drawn by its namesake in report/kinds/."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+CAPTIONS = {
+    "throughput": "Speed against the size of the work; higher is better. Shading shows 95% intervals.",
+    "speedup": "The baseline's time over each library's, so above 1 is faster. Bars show 95% intervals.",
+    "winners": "The quickest library for each shape, and its lead over the next. Hollow markers are ties.",
+    "roofline": "Speed against FLOPs per byte, under the measured peaks. Work that fits a cache may pass the slope.",
+    "latency": "Time per call; shorter is better. Whiskers show 95% intervals. Many cases are shown as a distribution.",
+    "batches": "Latency against throughput as the batch grows. Towards the bottom right is better.",
+    "accuracy": "Speed against error in each dtype, as geometric means. Towards the top left is better.",
+    "threads": "Speed-up over each library's own fewest threads, as a geometric mean. The dashed line is ideal.",
+    "costs": "Preparation and transfers, which are not in a call's time, beside that time. Geometric means.",
+    "systems": "The quickest library of each system, on the cases that they share; higher is better.",
+}
+# In points: 3.3 and 7 inches, which fit the columns of ACM's and IEEE's papers.
+WIDTHS = {"one-column": 238, "two-column": 504}
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: str
+    name: str = ""  # without one, it is named after its workload and dtype
+    filter: Mapping[str, list[str]] = field(default_factory=dict)
+    baseline: str | None = None
+    title: str | None = None  # None: one is made up
+    width: int = WIDTHS["two-column"]
+    height: int | None = None

@@ -1,0 +1,1 @@
+"""Other tools' results, read into the store; and the store, written out for other tools."""

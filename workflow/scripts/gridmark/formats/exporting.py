@@ -1,0 +1,24 @@
+"""`gridmark export`: the whole store's summary, in the format that a file's name asks for."""
+
+import json
+from pathlib import Path
+
+from gridmark.errors import InputError
+from gridmark.formats.google_benchmark import document_of
+from gridmark.results import load_samples, load_summary
+from gridmark.spreadsheets import write_csv
+
+
+def export(results: Path, out: Path) -> int:
+    """Gives the number of rows."""
+    if (suffix := out.suffix.casefold()) not in (".csv", ".parquet", ".json"):
+        raise InputError(f"--out: expected a name that ends in .csv, .parquet or .json, not {out.name!r}")
+    summary = load_summary(results)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if suffix == ".json":
+        out.write_text(json.dumps(document_of(summary, load_samples(results)), indent=1))
+    elif suffix == ".csv":
+        write_csv(summary, out)
+    else:
+        summary.to_parquet(out)
+    return len(summary)

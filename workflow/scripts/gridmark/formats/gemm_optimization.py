@@ -1,0 +1,32 @@
+"""The JSON of gemm_optimization. A value is the time of all the calls to a shape."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gridmark.config.parameters import read_size
+from gridmark.formats.published import Machine, Published, date_of, number
+from gridmark.workloads.gemm import Gemm
+
+TOOL = "gemm_optimization"
+OUR_NAMES = {"miopen": "miopengemm", **{name: f"gemm_optimization {name}" for name in ["base", "clnet", "revised"]}}
+
+
+def read(document: dict[str, Any]) -> Iterator[Published]:
+    card = Machine(device := document["device"].strip(), {"os": str(document.get("OS", ""))})
+    settings: dict[str, Any] = {"alpha": float(document.get("alpha", 1)), "beta": float(document.get("beta", 0))}
+    settings["mode"] = "throughput" if document.get("parallel") else "latency"
+    for shape in document["data"]:
+        case, calls = Gemm(**{name: read_size(shape[name.upper()]) for name in "mnk"}, **settings), shape["times"]
+        for target in filter(shape.__contains__, document["targets"]):
+            library = OUR_NAMES.get(target.casefold(), target.casefold())
+            yield Published(
+                # The file is labelled with a GPU, on which MKL does not run.
+                machine=Machine(f"CPU beside {device}", card.facts) if library == "mkl" else card,
+                library=library,
+                work=case,
+                date=date_of(document.get("date")),
+                unit=f"ms for {read_size(calls)} calls",
+                seconds_per_unit=1e-3 / read_size(calls),
+                value=None if "error" in shape[target] else number(shape[target][0]),
+                failure=("crashed", "its source reports an error"),
+            )

@@ -1,0 +1,54 @@
+"""`gridmark import`: each file is read whole, and then either adds what is new in it or adds nothing."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gridmark.errors import InputError
+from gridmark.formats import deepbench, gemm_optimization, google_benchmark, phoronix
+from gridmark.report.numbers import counted
+from gridmark.store import Store, rows_in, store_in
+
+LARGEST_BYTES = 256 << 20
+KNOWN = "a DeepBench spreadsheet, the JSON of gemm_optimization or Google Benchmark, a composite.xml, or a store"
+
+
+def import_files(paths: Sequence[Path], results: Path) -> bool:
+    """Whether all could be read."""
+    store, failures = Store(store_in(results, must_exist=False)), 0
+    for path in paths:
+        try:
+            rows = {row["id"]: row for row in _rows(path)}
+            if not rows:
+                raise ValueError("it holds no result")
+        # Each parser has errors of its own, and so has a document of the wrong shape.
+        except Exception as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else getattr(error, "strerror", error)
+            print(f"gridmark: error: {path}: {cause}; nothing of it was added", file=sys.stderr)
+            failures += 1
+            continue
+        new = [row for name, row in rows.items() if name not in store]
+        store.append(new)
+        store.refresh()
+        print(f"{path}: {counted(len(new), 'result')} added, {len(rows) - len(new):,} already there")
+    return not failures
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    if path.is_dir() or path.suffix == ".parquet":
+        files = sorted(store_in(path).rglob("[!.]*.parquet")) if path.is_dir() else [path]
+        return [row for file in files for row in rows_in(file)]
+    if path.stat().st_size > LARGEST_BYTES:
+        raise InputError(f"it is larger than {LARGEST_BYTES >> 20} MiB")
+    content, suffix = path.read_bytes(), path.suffix.casefold()
+    if suffix == ".json":
+        document = json.loads(content)
+        if not isinstance(document, dict) or not document.keys() & {"targets", "benchmarks"}:
+            raise InputError(f"it is not {KNOWN}")
+        reader = gemm_optimization if "targets" in document else google_benchmark
+        return [each.row(reader.TOOL, path.name) for each in reader.read(document)]
+    if not (other := {".xlsx": deepbench, ".xml": phoronix}.get(suffix)):
+        raise InputError(f"it is not {KNOWN} (.xlsx, .json, .xml or a folder)")
+    return [each.row(other.TOOL, path.name) for each in other.read(content)]

@@ -1,0 +1,97 @@
+"""A result as someone else has published it, and its row in the store."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from gridmark.digests import digest
+from gridmark.machine.devices import system_name
+from gridmark.privacy import shareable
+from gridmark.store import EXTERNAL
+from gridmark.workloads import Case
+
+SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "microseconds": 1e-6}
+SECONDS |= {"ns": 1e-9, "nanoseconds": 1e-9, "minutes": 60}
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    facts: Mapping[str, str] = field(default_factory=dict)
+    identity: str = ""  # what tells it from another of the same name; it is never stored
+
+
+@dataclass(frozen=True)
+class Test:
+    """Work that is none of gridmark's cases."""
+
+    name: str
+    identity: str = ""  # as above
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    machine: Machine
+    library: str
+    version: str | None = None
+    work: Case | Test
+    date: datetime
+    unit: str
+    better: Literal["lower", "higher"] = "lower"
+    value: float | None = None
+    runs: Sequence[float] = ()
+    seconds_per_unit: float | None = None  # where the unit alone does not tell
+    failure: tuple[str, str] = ("crashed", "its source gives no value")  # the status and reason, without a value
+
+    def row(self, tool: str, file: str) -> dict[str, Any]:
+        """The id comes from what was measured, so that the file's name and date make no difference."""
+        system, work = system_name(self.machine.name, [self.machine.name, self.machine.identity]), self.work
+        if isinstance(work, Test):
+            case_id, flops = f"{EXTERNAL} {digest(work.name, work.identity, self.unit, self.better)}", 0
+            record = {"workload": EXTERNAL, "test": shareable(work.name)}
+        else:
+            case_id, flops, record = work.id, work.flops, work.record
+        key = digest("imported", system, self.library, self.version, case_id)
+        seconds = self.seconds_per_unit or SECONDS.get(self.unit.casefold())
+        status, reason = self.failure if self.value is None else ("ok", None)
+        return {
+            **dict.fromkeys(["device", "hardware"], self.machine.name),
+            "id": digest(key, self.value, list(self.runs), status, reason),
+            "key": key,
+            "measured_at": self.date if self.date.tzinfo else self.date.replace(tzinfo=UTC),
+            "system": system,
+            "threads": 0,
+            "library": self.library,
+            "version": self.version,
+            "provenance": json.dumps(shareable({"hardware": dict(self.machine.facts), "options": {}})),
+            "case_id": case_id,
+            "parameters": json.dumps(record),
+            "flops": float(flops),
+            "status": status,
+            "reason": shareable(reason),
+            "disturbed": False,
+            "call_s": self.value * seconds if self.value and seconds and self.better == "lower" else None,
+            "visits": [],
+            "source": f"{tool}: {file}",
+            **{"value": self.value, "unit": self.unit, "better": self.better, "runs": list(self.runs)},
+        }
+
+
+def number(value: object) -> float:
+    """A measured value, which is finite and not negative."""
+    is_text = isinstance(value, str) and re.fullmatch(r"\s*[\d.]+(e[+-]?\d+)?\s*", value, re.IGNORECASE)
+    if not (is_text or type(value) in (int, float)) or not 0 <= (found := float(str(value))) < math.inf:
+        raise ValueError(f"expected a measured value, not {value!r}")
+    return found
+
+
+def date_of(text: object) -> datetime:
+    """A file with no date counts as older than all others."""
+    try:
+        return datetime.fromisoformat(str(text).strip().replace("/", "-"))
+    except ValueError:
+        return datetime.fromtimestamp(0, UTC)

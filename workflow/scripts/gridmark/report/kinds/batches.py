@@ -1,0 +1,40 @@
+"""Latency against throughput, as a model's batch grows."""
+
+import altair as alt
+import pandas as pd
+
+from gridmark.report.style import Canvas, Drawing, by_panel, layered, log_axis, noise_note, points, time_axis
+
+MOST_PANELS, NARROWEST = 12, 165
+
+
+def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
+    if rows["workload"].iloc[0] != "model":
+        return None
+    place = ", " + rows["place"] if rows["place"].nunique() > 1 else ""
+    rows = rows.assign(panel=rows["case"].str.replace(r" batch \d+", "", regex=True) + place)
+    rows = rows[rows.groupby("panel")["batch"].transform("nunique") > 1]
+    if not (names := list(rows["panel"].unique())):
+        return None
+    data = rows[rows["panel"].isin(names[:MOST_PANELS])]
+    data = data[["panel", "library", "batch", "items_per_s", "median_s", "low_s", "high_s", "noisy"]]
+    (colour, marker), panels = canvas.looks.channels(data["library"]), {}
+    for name, own in by_panel(data):
+        y = time_axis("Latency", own["low_s"], own["median_s"], own["high_s"])
+        base = alt.Chart().encode(alt.X("items_per_s:Q", **log_axis("Items per second", own["items_per_s"])), colour)
+        middle = base.encode(alt.Y("median_s:Q", **y))
+        whiskers = base.encode(alt.Y("low_s:Q", **y), alt.Y2("high_s:Q")).mark_rule(strokeWidth=0.7)
+        panels[name] = layered(
+            middle.mark_line(strokeWidth=1).encode(order="batch:Q"), whiskers, *points(middle, marker), height=120
+        )
+    sizes = sorted(data["batch"].unique())
+    notes = [f"{rows['place'].iloc[0]}."] * (not len(place))
+    notes.append(f"Each line rises through its batches, from {sizes[0]} to {sizes[-1]}.")
+    notes += [f"These are the first {MOST_PANELS} of {len(names)} models."] * (len(names) > MOST_PANELS)
+    return Drawing(
+        "Latency against throughput",
+        data,
+        panels,
+        min(canvas.columns(NARROWEST), len(panels)),
+        notes + noise_note(data),
+    )

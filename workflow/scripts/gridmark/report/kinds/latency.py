@@ -1,0 +1,88 @@
+"""The time of a call: bars for each case, or their distribution where they are many."""
+
+import altair as alt
+import pandas as pd
+
+from gridmark.report.numbers import counted, seconds
+from gridmark.report.speeds import shared
+from gridmark.report.style import (
+    LETTER,
+    LINE,
+    TYPE,
+    Canvas,
+    Drawing,
+    by_panel,
+    layered,
+    lines_axis,
+    points,
+    time_axis,
+    wrapped,
+)
+
+MOST_CASES, MOST_BARS = 24, 200
+NAME_WIDTH, NUMBER_WIDTH, LEAST_BARS_WIDTH = 110, 42, 65
+MARKERS_ON_A_LINE = 7
+
+
+def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
+    if rows["case"].nunique() > MOST_CASES or len(rows) > MOST_BARS:
+        return _distribution(shared(rows, ["place", "library"]), canvas)
+    places = rows["place"].unique()
+    names = (rows["library"] + (", " + rows["place"] if len(places) > 1 else "")).map(
+        lambda each: wrapped(each, NAME_WIDTH)
+    )
+    data = rows[["library", "place", "median_s", "low_s", "high_s"]].assign(
+        panel=rows["case"],
+        label=names.str.join("\n"),
+        end=rows["high_s"].fillna(rows["median_s"]),
+        text=rows["median_s"].map(seconds) + rows["noisy"].map({True: "*", False: ""}),
+    )
+    data = data.iloc[
+        pd.DataFrame({"a": pd.factorize(data["panel"])[0], "b": data["median_s"].to_numpy()})
+        .sort_values(["a", "b"])
+        .index
+    ]
+    longest, step = max(len(line) for each in names for line in each), LINE * names.map(len).max() + 2
+    colour, panels = canvas.looks.channels(data["library"])[0].legend(None), {}
+    base = alt.Chart().encode(alt.Y("label:N", sort=None, axis=lines_axis(True, ticks=False, labelPadding=3)))
+    for name, own in by_panel(data):
+        # A wild interval is cut off, so that it cannot shrink all the bars.
+        limit = min(own["end"].max(), 1.5 * own["median_s"].max())
+        data.loc[own.index, "end"] = own["end"].clip(upper=limit)
+        x = {"scale": alt.Scale(domain=[0, limit], nice=False, clamp=True), "axis": None}
+        panels[name] = layered(
+            base.mark_bar(size=7, opacity=0.8).encode(alt.X("median_s:Q", **x), colour),
+            base.mark_rule(strokeWidth=0.7).encode(alt.X("low_s:Q", **x), alt.X2("end:Q")),
+            base.mark_text(align="left", dx=2, fontSize=TYPE).encode(alt.X("end:Q", **x), text="text:N"),
+            height=len(own) * step,
+        )
+    columns = min(len(panels), canvas.columns(LETTER * longest + NUMBER_WIDTH + LEAST_BARS_WIDTH))
+    notes = [f"{places[0]}."] * (len(places) == 1) + ["Bars start at zero, on a scale for each case."]
+    return Drawing("Latency", data, panels, columns, notes + ["* is noisy."] * bool(rows["noisy"].any()), legend=None)
+
+
+def _distribution(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
+    if rows.empty:
+        return None
+    rows, cases = rows.sort_values(["place", "median_s"], kind="stable"), rows["case"].nunique()
+    rank = rows.groupby(["place", "library"]).cumcount() + 1
+    is_marked = rank % max(1, cases // MARKERS_ON_A_LINE) == 0
+    data = rows[["library", "case", "median_s"]].assign(panel=rows["place"], share=rank / cases, is_marked=is_marked)
+    colour, marker = canvas.looks.channels(data["library"])
+    base = alt.Chart().encode(
+        alt.X("median_s:Q", **time_axis("Time per call", data["median_s"])),
+        alt.Y("share:Q", title="Cases at least this quick", axis=alt.Axis(format="%", tickCount=5)),
+        colour,
+    )
+    layers = [
+        base.mark_line(strokeWidth=1, interpolate="step-after"),
+        *points(base.transform_filter("datum.is_marked"), marker),
+    ]
+    panels = {name: layered(*layers) for name, _ in by_panel(data)}
+    return Drawing(
+        "Latency",
+        data,
+        panels,
+        min(canvas.columns(), len(panels)),
+        [f"Of the {counted(cases, 'case')} that all finished."],
+    )

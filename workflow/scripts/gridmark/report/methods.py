@@ -1,0 +1,67 @@
+"""A paragraph for a paper's methods section, from what the results record."""
+
+import json
+from collections.abc import Iterable
+
+import pandas as pd
+
+from gridmark.report.numbers import counted
+
+
+def methods(summary: pd.DataFrame) -> str:
+    own = summary[summary["verified"]]
+    sentences = _of_measurements(own) if (own["status"] == "ok").any() else []
+    if sources := sorted(summary["source"].dropna().unique()):
+        sentences.append(f"Published results, which we did not verify, come from {_listed(sources)}.")
+    return " ".join(sentences) or "No case was measured."
+
+
+def _of_measurements(own: pd.DataFrame) -> list[str]:
+    ok = own[own["status"] == "ok"]
+    sentences = [f"We measured {counted(ok['case_id'].nunique(), 'case')} with gridmark {_listed(ok['gridmark'])}."]
+    for _, rows in ok.groupby("system"):
+        sentences.append(_of_system(rows))
+    low, high = ok["rounds"].min(), ok["rounds"].max()
+    sentences += [
+        f"Each time is the median of {low if low == high else f'{low} to {high}'} rounds, each in a fresh process, "
+        "with the libraries in alternation; intervals are at 95% confidence over the rounds.",
+        "Only steady-state calls were timed, by the host's clock and up to the device's completion; preparation, "
+        "the first call and transfers are excluded.",
+        "Inputs were seeded and random, and the output of the timed calls was checked against a reference in every round.",
+    ]
+    if (models := ok[ok["workload"] == "model"]).size:
+        seeded = "seeded and calibrated" if not (models["pretrained"] | (models["file"] != "")).any() else "the same"
+        sentences.append(f"Models ran with {seeded} weights on every runtime.")
+    if noisy := int(ok["noisy"].sum()):
+        sentences.append(f"{noisy:,} of the {counted(len(ok), 'result')} missed the precision that was asked for.")
+    if len(others := own.loc[own["status"] != "ok", "status"].value_counts().sort_index()):
+        sentences.append(f"Left out are {_listed(f'{count:,} {status}' for status, count in others.items())}.")
+    return sentences
+
+
+def _of_system(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    host = f" with {first['cpu']}" if first["hardware"] != first["cpu"] else ""
+    governor = f", governor {first['governor']}" if pd.notna(first["governor"]) else ""
+    threads = sorted(rows["threads"].unique())
+    builds = (
+        f"{library}{'' if version.startswith('build ') else f' {version}'}{'' if pd.isna(driver) else f' on {driver}'}"
+        for library, version, driver in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
+    )
+    settings = sorted(
+        {
+            f"{name}={value}"
+            for text in rows["provenance"].unique()
+            for name, value in json.loads(text)["variables"].items()
+        }
+    )
+    return (
+        f"On {first['hardware']}{host} ({first['memory_gib']:g} GiB, {first['os']}{governor}), "
+        f"at {_listed(map(str, threads))} thread{'' if threads == [1] else 's'}, we ran {_listed(sorted(builds))}"
+        + (f", with {_listed(settings)}." if settings else ".")
+    )
+
+
+def _listed(items: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(items)
+    return f"{', '.join(others)} and {last}" if others else last

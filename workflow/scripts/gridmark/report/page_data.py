@@ -1,0 +1,52 @@
+"""What the page's script gets: every result, in columns, with its samples packed small."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+TEXTS = ["place", "library", "workload", "dtype", "case", "status", "reason", "version", "kernel", "driver", "device"]
+TEXTS += ["source", "unit", "better", "stopped", "parameters", "provenance", "measured_at"]
+NUMBERS = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "error", "rounds", "threads", "noisy"]
+NUMBERS += ["gflops", "gbps", "items_per_s", "p50_s", "p90_s", "p99_s", "prepare_s", "first_call_s", "compile_s"]
+NUMBERS += ["transfer_s", "peak_memory_bytes", "energy_j"]
+# A sample is stored in 16 bits, as this many times the logarithm of its ratio to the median.
+SAMPLE_STEPS = 4000
+
+
+def page_data(rows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+    rows = rows.assign(measured_at=rows["measured_at"].dt.strftime("%Y-%m-%d %H:%M UTC"))
+    texts = {name: pd.factorize(rows[name].fillna("")) for name in TEXTS}
+    return {
+        "texts": {name: [codes.tolist(), list(values)] for name, (codes, values) in texts.items()},
+        "numbers": {
+            name: [None if pd.isna(each) else float(f"{each:.6g}") for each in rows[name].astype(float)]
+            for name in NUMBERS
+        },
+        "keys": rows["key"].tolist(),
+        "runs": {index: list(own) for index, own in enumerate(rows["runs"]) if own is not None and len(own)},
+        "sampleSteps": SAMPLE_STEPS,
+        **_samples(rows, samples),
+    }
+
+
+def _samples(rows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+    """All samples in the order of the rows, how many each round has, and how many such rounds each row has."""
+    timed = pd.Series(np.arange(len(rows)), rows["id"])[rows["median_s"].notna().to_numpy()]
+    own = (
+        samples.assign(row=samples["id"].map(timed).astype(float))
+        .dropna(subset="row")
+        .sort_values("row", kind="stable")
+    )
+    row = own["row"].to_numpy(int)
+    steps = np.log(own["seconds"].to_numpy() / rows["median_s"].to_numpy()[row]) * SAMPLE_STEPS
+    rounds = own.groupby(["row", "round"])["calls"].agg(["size", "first"])
+    counts = np.bincount(rounds.index.get_level_values("row").astype(int), minlength=len(rows))
+    packed = base64.b64encode(steps.clip(-32767, 32767).round().astype("<i2").tobytes()).decode()
+    return {
+        "samples": packed,
+        "roundSizes": rounds["size"].tolist(),
+        "roundCalls": rounds["first"].tolist(),
+        "roundCounts": counts.tolist(),
+    }
