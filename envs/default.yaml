@@ -30,6 +30,7 @@ dependencies:
       - openpyxl==3.1.5
       - openvino==2026.5.1  # optional
       - pandas==3.1.2
+      - pikepdf==10.21.0
       - platformdirs==4.16.0
       - pnnx==20261020  # alone
       - psutil==7.2.2

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
+import pytest
 import yaml
 
 from gridmark.config import Configuration, load_studies
@@ -19,6 +20,7 @@ from gridmark.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 SUMMARY = "results/study/summary.parquet"
+ONLY_MODELS = {"ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"}
 ADAPTER = """
 import numpy as np
 from gridmark.adapter import Adapter
@@ -28,6 +30,12 @@ class Mine(Adapter):
         a, b, c = case.matrices(a, b, c)
         return lambda: np.matmul(a, b, out=c)
 """
+
+
+def need(is_there, what):
+    """CI has everything, and must not skip."""
+    if not is_there:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 def cubes(*sizes):
@@ -44,7 +52,7 @@ def wait_until(condition, seconds=60):
 
 class Project:
     def __init__(self, folder):
-        self.folder, self.home, self.variables = folder, ROOT, {}
+        self.folder, self.home, self.variables, self.wrapper = folder, ROOT, {}, []
         # The smallest budget gives the fewest rounds: these tests are not about precision.
         self.config = {"suite": "study.yaml", "budget": 0.01, "libraries": {}}
 
@@ -53,6 +61,10 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         return path
+
+    def models(self, libraries, model, **parameters):
+        benchmark = {"workload": "model", "libraries": libraries, "model": model, **parameters}
+        self.write("study.yaml", yaml.safe_dump({"benchmarks": [benchmark]}))
 
     def suite(self, libraries, shapes, baseline=None, **parameters):
         benchmark = {"workload": "gemm", "libraries": libraries, "shapes": shapes, **parameters}
@@ -122,7 +134,7 @@ class Project:
     def _start(self, command):
         self._save_config()
         return subprocess.Popen(
-            command,
+            [*self.wrapper, *command],
             cwd=self.folder,
             env=os.environ | self.variables,
             stdout=subprocess.PIPE,

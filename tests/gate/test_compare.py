@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridmark.gate.output import _text
 from gridmark.gate.verdicts import Judge
 from gridmark.intervals import Interval
+from gridmark.report.markup import markdown_text
 from project import cubes
 
 
@@ -137,4 +137,4 @@ def test_many_noisy_cases_raise_no_false_alarm():
 
 
 def test_names_stay_text_in_markdown():
-    assert _text("a|b <i> *c* _d_ cblas_sgemm") == r"a\|b \<i\> \*c\* \_d\_ cblas_sgemm"
+    assert markdown_text("a|b <i> *c* _d_ cblas_sgemm") == r"a\|b \<i\> \*c\* \_d\_ cblas_sgemm"

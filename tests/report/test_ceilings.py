@@ -1,10 +1,11 @@
+import json
 from dataclasses import replace
 
 import pytest
 
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans
-from gridmark.report.figures import charts
+from gridmark.report.figures import drawings
 from gridmark.summary import summarise
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.peaks import Copy
@@ -33,6 +34,8 @@ def test_the_peak_suite_gives_other_suites_their_ceiling(project):
     assert rows["peak_gbps"].tolist() == pytest.approx([copies["gbps"][0]] * 4, rel=1e-6)
     single = rows[rows["dtype"] == "float32"]
     assert single["peak_gflops"].tolist() == pytest.approx([single["gflops"].iloc[1]] * 2, rel=1e-6)
-    drawn = {name: "measured peak" in chart.to_json() for name, chart in charts(rows)}
-    assert drawn == {"gemm-float32-throughput": True, "gemm-float64-throughput": False}
-    assert "GB/s" in dict(charts(copies))["copy-float32-throughput"].to_json()
+    drawn = {each.name: "measured peak" in json.dumps(each.spec) for each in drawings(rows)}
+    assert [
+        drawn.get(f"gemm-{dtype}-{kind}") for dtype in ["float32", "float64"] for kind in ["throughput", "roofline"]
+    ] == [True, True, False, None]
+    assert "GB/s" in json.dumps(next(drawings(copies)).spec)

@@ -5,6 +5,7 @@ import pytest
 from gridmark.config import Configuration
 from gridmark.errors import InputError
 from gridmark.report.page import write_page
+from gridmark.results import load_samples, load_summary
 from gridmark.tune.command import run_tuner
 from project import cubes
 
@@ -43,8 +44,8 @@ def test_the_quickest_right_setting_is_saved_keyed_and_shown(project):
 
     after = project.measure()
     assert (after["key"] != before["key"]).tolist() == [True, False]
-    write_page("study", after, project.folder, project.folder / "page.html")
-    assert "float32: pause=4" in (project.folder / "page.html").read_text()
+    write_page("study", load_summary(history=True), load_samples(), project.folder, project.folder / "page.html")
+    assert "{&#34;pause&#34;: 4}" in (project.folder / "page.html").read_text()
     if after["threads"][0] > 1:
         other = project.measure(device="one")
         assert other["tuning"][other["threads"] == 1].isna().all()

@@ -82,9 +82,7 @@ def report(suite: str, history: str, samples: str, figures: str, out: str) -> No
     write_page(suite, pd.read_parquet(history), pd.read_parquet(samples), Path(figures), Path(out))
 
 
-JOBS: dict[str, Callable[..., None]] = {
-    each.__name__: each for each in [prepare, measure, summarise, draw, tabulate, report]
-}
+COMMANDS: list[Callable[..., None]] = [prepare, measure, summarise, draw, tabulate, report]
 
 
 def main(name: str, log: str, *arguments: str) -> None:
@@ -96,7 +94,7 @@ def main(name: str, log: str, *arguments: str) -> None:
         signal.signal(request_to_stop, signal.default_int_handler)
     die_with_parent(signal.SIGTERM)
     try:
-        JOBS[name](*arguments)
+        next(each for each in COMMANDS if each.__name__ == name)(*arguments)
     except KeyboardInterrupt:
         sys.exit(130)
     except InputError as error:

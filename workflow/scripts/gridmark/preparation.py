@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
@@ -73,13 +73,17 @@ def pending(steps: Iterable[Step | None]) -> list[Step]:
 
 def take_all(steps: Iterable[Step], timeout: float) -> None:
     """For a command that has no Snakemake to do it."""
+    started: dict[Step, Future[None]] = {}
+
+    def take_in_turn(step: Step) -> None:
+        wait([started[each] for each in step.needs if each in started])
+        take(step, timeout)
+
     with ThreadPoolExecutor(len(host.usable_cpus())) as pool:
-        waiting = {}
         for step in steps:
-            before = [waiting[each] for each in step.needs if each in waiting]
-            waiting[step] = pool.submit(lambda s, b: ([each.result() for each in b], take(s, timeout)), step, before)
-        for each in waiting.values():
-            each.result()
+            started[step] = pool.submit(take_in_turn, step)
+    for each in started.values():
+        each.result()
 
 
 def take(step: Step, timeout: float) -> None:
@@ -126,13 +130,9 @@ def _export(case: Model, weights: tuple[str, ...]) -> Step:
         code, packages = [*EXPORTING_CODE, f"zoo/{own.module}"], ["torch"]
     else:
         code, packages = [*EXPORTING_CODE, "zoo/packaged"], ["torch", "torchvision", "timm"]
-    made_from = [case.id, own_defaults(case), *map(file_digest, weights), *map(_code, ["samples", *code])]
+    made_from = [case.id, OWN.get(case.model), *map(file_digest, weights), *map(_code, ["samples", *code])]
     folder = _folder(case, EXPORT, *made_from, *map(_version, packages))
     return Step(folder, EXPORT, replace(case, exported=str(folder.absolute())))
-
-
-def own_defaults(case: Model) -> dict[str, int]:
-    return dict(OWN[case.model].dimensions) if case.model in OWN else {}
 
 
 def _conversion(form: str, export: Step) -> Step:

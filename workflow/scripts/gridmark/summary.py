@@ -1,6 +1,7 @@
 """From stored measurements to one row for each case, system and library."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -129,15 +130,25 @@ def _with_published(rows: pd.DataFrame) -> pd.DataFrame:
 def _cases(rows: pd.DataFrame, in_order: Iterable[Case]) -> pd.DataFrame:
     """The suite's own come first, in its order."""
     known = {case.id: case for case in in_order}
-    stored = dict(zip(rows["case_id"], rows["parameters"], strict=True))
-    records: list[dict[str, Any]] = []
-    for name, case in (known | {name: None for name in sorted(stored) if name not in known}).items():
-        if name.startswith(EXTERNAL):
-            records.append({"case_id": name, "workload": EXTERNAL, "case": json.loads(stored[name])["test"]})
-        else:
-            case = case or case_from(json.loads(stored[name]))
-            records.append({"case_id": name, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)})
-            records[-1] |= case.record
+    stored = {
+        name: json.loads(text)
+        for name, text in zip(rows["case_id"], rows["parameters"], strict=True)
+        if name not in known
+    }
+    others = [case_from(each) for each in stored.values() if each["workload"] != EXTERNAL]
+    others.sort(
+        key=lambda case: (case.workload, case.dtype, case.variant * case.is_heavy, case.flops, case.sizes, case.id)
+    )
+    records: list[dict[str, Any]] = [
+        {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)} | case.record
+        for case in [*known.values(), *others]
+    ]
+    tests = [
+        (re.sub(r"\d+", lambda found: found[0].zfill(12), each["test"]), name)
+        for name, each in stored.items()
+        if "test" in each
+    ]
+    records += [{"case_id": name, "workload": EXTERNAL, "case": stored[name]["test"]} for _, name in sorted(tests)]
     cases = pd.DataFrame(records)
     own = (each for name in cases["workload"].unique() if name != EXTERNAL for each in WORKLOADS[name].parameters())
     types = {each.name: NULLABLE[each.type] for each in own if each.type in NULLABLE}

@@ -14,7 +14,7 @@ from gridmark.workloads import WORKLOADS, Case
 
 # Besides a case's parameters. Which values these have depends on the store.
 OF_RESULTS = ["library", "system", "device", "hardware", "threads", "version"]
-POINTS_PER_INCH, NARROWEST_INCHES, WIDEST_INCHES = 72, 2, 20
+POINTS_PER_INCH, LEAST_INCHES, MOST_INCHES = 72, 2, 20
 
 
 class FigureSection(Section):
@@ -33,7 +33,8 @@ def figures_of(
 ) -> tuple[Figure, ...]:
     figures: list[Figure] = []
     for index, each in enumerate(sections):
-        route, name, kind = ["figures", index], each.name or f"figure{index + 1}", plain(each.kind)
+        route: Route = ["figures", index]
+        name, kind = each.name or f"figure{index + 1}", plain(each.kind)
         if kind not in CAPTIONS:
             raise document.error([*route, "kind"], unknown("kind", each.kind, CAPTIONS))
         if not re.fullmatch(r"\w[\w-]{0,80}", name, re.ASCII) or name in [other.name for other in figures]:
@@ -74,8 +75,9 @@ def _size(document: Document, route: Route, size: str | list[float]) -> tuple[in
     if (
         isinstance(size, str)
         or len(size) != 2
-        or not (size[0] >= NARROWEST_INCHES and 0.5 < min(size) <= max(size) <= WIDEST_INCHES)
+        or size[0] < LEAST_INCHES
+        or not 1 <= size[1] <= max(size) <= MOST_INCHES
     ):
-        problem = f"expected {' or '.join(WIDTHS)}, or [width, height] in inches, from {NARROWEST_INCHES} wide to {WIDEST_INCHES}"
-        raise document.error([*route, "size"], problem)
+        sizes = f"[width, height] in inches, from [{LEAST_INCHES}, 1] to [{MOST_INCHES}, {MOST_INCHES}]"
+        raise document.error([*route, "size"], f"expected {', '.join(WIDTHS)} or {sizes}")
     return round(size[0] * POINTS_PER_INCH), round(size[1] * POINTS_PER_INCH)

@@ -138,7 +138,7 @@ class Suite:
         for index, shape in enumerate(given):
             shapes.append(self.reader.axes([*route, "shapes", index], workload, shape))
             if problem := _gap_or_overlap(workload, shared, shapes[-1]):
-                own = ["shapes", index] if "shapes" in section.model_fields_set else []
+                own: Route = ["shapes", index] if "shapes" in section.model_fields_set else []
                 raise self.document.error([*route, *own], problem)
         return shapes
 

@@ -73,7 +73,8 @@ def read(content: bytes) -> Iterator[Published]:
 
 def _sheet(name: str, rows: list[Row], common: Published) -> Iterator[Published]:
     notes: list[str] = []
-    title, headers = "", []
+    headers: list[str] = []
+    title = ""
     for line, row in enumerate(rows, 1):
         texts = [plain(re.sub(r"\(.*", "", cell)) if isinstance(cell, str) else "" for cell in row]
         if found := next((text for text in filter(None, texts[:3]) if text.startswith(tuple(SECTIONS))), None):

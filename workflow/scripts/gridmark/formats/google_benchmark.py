@@ -56,7 +56,7 @@ def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
         if row.status != "ok":  # with a time of 0, compare.py would call it infinitely faster
             entries.append(entry | {"error_occurred": True, "error_message": f"{row.status}: {row.reason}"})
         elif pd.notna(row.median_s):
-            own = by_id.get(row.id, [(row.median_s, 1)])
+            own: Any = by_id.get(str(row.id), [(row.median_s, 1)])
             entry |= {"repetitions": len(own), "time_unit": "ns"}
             for index, (seconds, count) in enumerate(own):
                 entries.append(entry | {"repetition_index": index, "iterations": int(count)} | _times(seconds))

@@ -64,7 +64,8 @@ class Tinygrad(Adapter):
         optimisers = [SGD(own, rate, MOMENTUM, WEIGHT_DECAY) for rate, own in by_rate(trained).items()]
         velocities = [each for optimiser in optimisers for each in optimiser.b]
         state = [(each, each.realize().numpy().copy()) for each in [*trained.values(), *velocities]]
-        group, last = OptimizerGroup(*optimisers), []
+        group = OptimizerGroup(*optimisers)
+        last: list[Any] = []
 
         def step(*given: Any) -> list[Any]:
             with Context(TRAINING=1):

@@ -16,7 +16,7 @@ LINEAR = (nn.Linear, nn.modules.conv._ConvNd)
 
 def calibrate(network: Any, inputs: Sequence[Any]) -> None:
     """One pass over a batch, in which each layer is scaled to what reaches it."""
-    hooks = {}
+    hooks: dict[Any, Any] = {}
 
     def once(adjust: Any) -> Any:
         def hook(layer: Any, arguments: tuple[Any, ...]) -> None:

@@ -90,6 +90,8 @@ def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **opt
 
 
 def litert_int8(case: Model, source: Path, folder: Path) -> None:
+    if case.batch > 1:
+        raise Unsupported("onnx2tf calibrates only a batch of 1")
     calibration = []
     for name, array in _inputs(case).items():
         np.save(path := folder / f"{name}.npy", array)

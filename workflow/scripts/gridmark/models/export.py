@@ -23,6 +23,8 @@ from gridmark.workloads.model import ARRAYS, Model, rms
 # A batch repeats this many items at most, so that its reference costs no more than they do.
 DISTINCT = 4
 OPSET = 17
+# In training: the scale of the loss, as a share of it; and the least scale of a gradient, as a share of the median.
+LEAST_SHARE = 0.05
 WEIGHTS = "model.pt"
 
 
@@ -51,7 +53,7 @@ def export(case: Model, folder: Path) -> None:
 
     network.double()
     torch.set_default_dtype(torch.float64)
-    torch.Tensor.float = torch.Tensor.double  # type: ignore[method-assign]  # which some models call on their own
+    torch.Tensor.float = torch.Tensor.double  # which some models call on their own
     if case.accumulates:
         shapes = [each.shape for each in as_tuple(network(*_in_float64(inputs)))]
         inputs += [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]
@@ -101,9 +103,9 @@ def _step(trainer: Trainer, counted: Callable[[Any], Any]) -> tuple[list[Array],
     outputs, trained = _arrays(tuple(trainer.result())), trainer.trained
     gradients = [sample_of(each.grad).numpy() for each in trained.values()]
     changes = [(sample_of(each) - before[name]).detach().numpy() for name, each in trained.items()]
-    scales = [samples.OWN_SIZE * outputs[0]]
+    scales = [LEAST_SHARE * outputs[0]]
     for own in (gradients, changes):
-        floor = samples.OWN_SIZE * np.median(list(map(rms, own)))
+        floor = LEAST_SHARE * np.median(list(map(rms, own)))
         scales.append(np.concatenate([np.full(len(each), rms(each) + floor) for each in own]))
     scales[2] += 1000 * DTYPES["float32"].rounding * np.abs(outputs[2])  # a change may be lost in a weight's rounding
     return outputs, scales, {"trained": list(trained), "stale_error": 1}

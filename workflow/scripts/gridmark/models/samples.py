@@ -12,7 +12,7 @@ from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import ARRAYS, MANIFEST, names, negated, rms
 
 # The share of an output's own size in the scale of its error, so that an output that is nearly constant has one.
-OWN_SIZE = 0.05
+OWN_SIZE = 0.01
 
 
 class Input(NamedTuple):

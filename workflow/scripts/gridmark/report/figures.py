@@ -1,6 +1,7 @@
 """Choosing the figures of a summary, and writing each as PDF, SVG and PNG, with its data and its Vega-Lite."""
 
 import importlib
+import io
 import json
 import re
 import sys
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
+import pikepdf
 import vl_convert
 
 from gridmark.config.spelling import plain
@@ -37,7 +39,8 @@ def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure
     for drawn in drawings(summary, declared):
         svg = _fitted(drawn)
         (folder / f"{drawn.name}.svg").write_text(svg, encoding="utf-8")
-        (folder / f"{drawn.name}.pdf").write_bytes(vl_convert.svg_to_pdf(svg))
+        # The renderer writes a PDF's dictionaries in a different order each time. Saving it again sorts them.
+        pikepdf.open(io.BytesIO(vl_convert.svg_to_pdf(svg))).save(folder / f"{drawn.name}.pdf", deterministic_id=True)
         (folder / f"{drawn.name}.png").write_bytes(vl_convert.svg_to_png(svg, ppi=72 * PNG_DOTS_PER_POINT))
         (folder / f"{drawn.name}.vl.json").write_text(json.dumps(drawn.spec), encoding="utf-8")
         write_csv(drawn.data.drop(columns="label", errors="ignore"), folder / f"{drawn.name}.csv")
@@ -90,9 +93,13 @@ def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
             wrapped(name, width + AXIS_WIDTH / 2), fontSize=TYPE, fontWeight="normal", offset=3, frame="bounds"
         )
         is_named = name and (len(drawing.panels) > 1 or figure.title != "" or UNVERIFIED in name)
-        panel = panel.transform_filter(alt.FieldEqualPredicate(field="panel", equal=name))
+        # A guiding line brings data of its own.
+        is_own = alt.FieldEqualPredicate(field="panel", equal=name) | ~alt.FieldValidPredicate(
+            field="panel", valid=True
+        )
+        panel = panel.transform_filter(is_own)
         panels.append(panel.properties(width=width, **{"title": heading} if is_named else {}))
-    chart = alt.ConcatChart(alt.NamedData("rows"), panels, columns=drawing.columns, spacing=PANEL_SPACING)
+    chart = alt.ConcatChart(concat=panels, data=alt.NamedData("rows"), columns=drawing.columns, spacing=PANEL_SPACING)
     title = f"{drawing.title}: {subject}" if figure.title is None else figure.title
     heading = alt.Title(
         wrapped(title, 0.85 * figure.width), subtitle=wrapped(" ".join(drawing.notes), figure.width), offset=6
@@ -109,7 +116,7 @@ def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
     )
     if not title:  # its notes belong in the paper's caption
         del spec["title"]
-    return spec | {"datasets": {"rows": json.loads(drawing.data.to_json(orient="records", double_precision=15))}}
+    return dict(spec) | {"datasets": {"rows": json.loads(drawing.data.to_json(orient="records", double_precision=15))}}
 
 
 def _fitted(drawn: Drawn) -> str:

@@ -31,7 +31,7 @@ def latex_text(value: object) -> str:
     """A character that pdflatex has no glyph for is spelt by its number."""
 
     def spelt(character: str) -> str:
-        letter, *marks = unicodedata.normalize("NFD", character)
+        letter, *marks = list(unicodedata.normalize("NFD", character))
         is_known = letter.isascii() and (not marks or (marks[0] in ACCENTS and ord(character) < 256))
         return LATEX.get(character) or (character if is_known else f"U+{ord(character):04X}")
 

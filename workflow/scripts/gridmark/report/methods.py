@@ -27,7 +27,7 @@ def _of_measurements(own: pd.DataFrame) -> list[str]:
         "with the libraries in alternation; intervals are at 95% confidence over the rounds.",
         "Only steady-state calls were timed, by the host's clock and up to the device's completion; preparation, "
         "the first call and transfers are excluded.",
-        "Inputs were seeded and random, and the output of the timed calls was checked against a reference in every round.",
+        "Inputs were seeded and random, and what the timed calls wrote was checked against a reference in each round.",
     ]
     if (models := ok[ok["workload"] == "model"]).size:
         seeded = "seeded and calibrated" if not (models["pretrained"] | (models["file"] != "")).any() else "the same"

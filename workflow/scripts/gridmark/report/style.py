@@ -13,6 +13,7 @@ from gridmark.report.looks import Looks
 
 TYPE, LETTER, LINE = 8, 4.4, 9  # the size of type, a letter's width at most, and a line's height
 NARROWEST_PANEL = 230
+CROWD, BINS = 400, 10
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
 LABELS = {"labelFontSize": TYPE, "labelLimit": 0, "titleFontSize": TYPE, "titleFontWeight": "normal"}
 CONFIG: dict[str, Any] = {
@@ -63,6 +64,24 @@ def points(chart: alt.Chart, marker: alt.Shape, count: int = 1, hollow: str = "n
     return [filled.encode(marker), empty.encode(marker)]
 
 
+def scatter(chart: alt.Chart, y: alt.Y, marker: alt.Shape, rows: pd.DataFrame) -> list[alt.Chart]:
+    """Points against `work`. Where they would hide each other they are faint, under each library's median."""
+    if len(rows) <= CROWD:
+        return points(chart.encode(y), marker, len(rows))
+    name, step = str(y.shorthand).partition(":")[0], max(0.1, math.log(rows["work"].max() / rows["work"].min()) / BINS)
+    binned = chart.transform_calculate(bin=f"round(log(datum.work) / {step:.3f})")
+    trend = binned.transform_aggregate(work="median(work)", groupby=["bin", "library"], **{name: f"median({name})"})  # type: ignore[arg-type]
+    trend = trend.encode(y)
+    return [chart.encode(y).mark_circle(size=4, opacity=0.2), trend.mark_line(strokeWidth=1), *points(trend, marker)]
+
+
+def scatter_note(rows: pd.DataFrame) -> list[str]:
+    sizes = rows.groupby("panel").size()
+    return ["Lines through a cloud join its medians."] * bool(sizes.max() > CROWD) + noise_note(
+        rows[rows["panel"].map(sizes) <= CROWD]
+    )
+
+
 def noise_note(rows: pd.DataFrame) -> list[str]:
     return ["Hollow markers are noisy."] if rows["noisy"].any() else []
 
@@ -71,7 +90,8 @@ def dashed(*ends: tuple[float, float], x: Any, y: Any) -> alt.Chart:
     """A line through these points, on the channels of a panel."""
     names = [each.shorthand.partition(":")[0] for each in (x, y)]
     data = alt.InlineData([dict(zip(names, map(float, end), strict=True)) for end in ends])
-    return alt.Chart(data).mark_line(strokeDash=[4, 3], color="#444", strokeWidth=0.8, clip=True).encode(x, y)
+    line: alt.Chart = alt.Chart(data).mark_line(strokeDash=[4, 3], color="#444", strokeWidth=0.8, clip=True)
+    return line.encode(x, y)
 
 
 def wrapped(text: str, width: float) -> list[str]:

@@ -62,7 +62,7 @@ def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     rows = pd.concat([each.rows for each in places])
     by_row = rows.groupby(["place", "case"])
     units = by_row["median_s"].transform("min").map(time_unit)
-    scaled = (rows[each] / units.str[0] for each in ["median_s", "low_s", "high_s"])
+    scaled = (rows[each] / units.str[0].astype(float) for each in ["median_s", "low_s", "high_s"])
     time, half = zip(*map(supported, *scaled), strict=True)
     data = rows[["place", "case", "library"]].assign(time=time, plus_minus=half, unit=units.str[1])
     leads = (rows["cost_low"] <= by_row["cost_high"].transform("min")) & (by_row["cost"].transform("size") > 1)

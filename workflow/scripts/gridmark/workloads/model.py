@@ -80,7 +80,7 @@ class Model(Case):
             return NOT_EXPORTED
 
     @property
-    def nbytes(self) -> int:  # type: ignore[override]
+    def nbytes(self) -> int:
         """Never remembered, since planning asks before the export."""
         return sum(operand.nbytes for operand in [*self.inputs, self.output])
 

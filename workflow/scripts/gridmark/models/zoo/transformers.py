@@ -44,8 +44,8 @@ class Block(nn.Module):
         """Also gives the new keys and values."""
         batch, tokens = map(int, x.shape[:2])
         q, k, v = (each.reshape(batch, tokens, HEADS, -1).transpose(1, 2) for each in self.projection(x).chunk(3, -1))
-        seen = [torch.cat(pair, 2) for pair in zip(past, (k, v), strict=True)] if past else (k, v)
-        mixed = functional.scaled_dot_product_attention(q, *seen, is_causal=causal)
+        keys, values = [torch.cat(pair, 2) for pair in zip(past, (k, v), strict=True)] if past else (k, v)
+        mixed = functional.scaled_dot_product_attention(q, keys, values, is_causal=causal)
         return self.merge(mixed.transpose(1, 2).reshape(batch, tokens, WIDTH)), k, v
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gridmark.report.style import Canvas, Drawing, by_panel, layered, log_axis, noise_note, points, time_axis
 
-MOST_PANELS, NARROWEST = 12, 165
+MOST_ROWS, NARROWEST = 4, 165
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
@@ -16,7 +16,8 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     rows = rows[rows.groupby("panel")["batch"].transform("nunique") > 1]
     if not (names := list(rows["panel"].unique())):
         return None
-    data = rows[rows["panel"].isin(names[:MOST_PANELS])]
+    most = MOST_ROWS * canvas.columns(NARROWEST)
+    data = rows[rows["panel"].isin(names[:most])]
     data = data[["panel", "library", "batch", "items_per_s", "median_s", "low_s", "high_s", "noisy"]]
     (colour, marker), panels = canvas.looks.channels(data["library"]), {}
     for name, own in by_panel(data):
@@ -30,7 +31,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     sizes = sorted(data["batch"].unique())
     notes = [f"{rows['place'].iloc[0]}."] * (not len(place))
     notes.append(f"Each line rises through its batches, from {sizes[0]} to {sizes[-1]}.")
-    notes += [f"These are the first {MOST_PANELS} of {len(names)} models."] * (len(names) > MOST_PANELS)
+    notes += [f"These are the first {most} of {len(names)} models."] * (len(names) > most)
     return Drawing(
         "Latency against throughput",
         data,

@@ -1,5 +1,7 @@
 """The time of a call: bars for each case, or their distribution where they are many."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
@@ -49,7 +51,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         # A wild interval is cut off, so that it cannot shrink all the bars.
         limit = min(own["end"].max(), 1.5 * own["median_s"].max())
         data.loc[own.index, "end"] = own["end"].clip(upper=limit)
-        x = {"scale": alt.Scale(domain=[0, limit], nice=False, clamp=True), "axis": None}
+        x: dict[str, Any] = {"scale": alt.Scale(domain=[0, limit], nice=False, clamp=True), "axis": None}
         panels[name] = layered(
             base.mark_bar(size=7, opacity=0.8).encode(alt.X("median_s:Q", **x), colour),
             base.mark_rule(strokeWidth=0.7).encode(alt.X("low_s:Q", **x), alt.X2("end:Q")),
@@ -58,6 +60,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         )
     columns = min(len(panels), canvas.columns(LETTER * longest + NUMBER_WIDTH + LEAST_BARS_WIDTH))
     notes = [f"{places[0]}."] * (len(places) == 1) + ["Bars start at zero, on a scale for each case."]
+    notes += ["Very long intervals are cut off."] * bool((data["end"] < data["high_s"]).any())
     return Drawing("Latency", data, panels, columns, notes + ["* is noisy."] * bool(rows["noisy"].any()), legend=None)
 
 

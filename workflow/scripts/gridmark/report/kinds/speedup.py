@@ -5,6 +5,7 @@ import pandas as pd
 
 from gridmark.report.speeds import with_rates, work_column
 from gridmark.report.style import (
+    CROWD,
     LINE,
     WORK_TITLES,
     Canvas,
@@ -13,8 +14,9 @@ from gridmark.report.style import (
     layered,
     lines_axis,
     log_axis,
-    noise_note,
     points,
+    scatter,
+    scatter_note,
     wrapped,
 )
 
@@ -54,9 +56,9 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
             whiskers = base.encode(alt.Y("speedup_low:Q", **ratios), alt.Y2("speedup_high:Q"))
         parity = alt.Chart(alt.InlineData([{"speedup": 1}])).mark_rule(strokeDash=[4, 3], strokeWidth=0.8)
         panels[name] = layered(
-            whiskers.mark_rule(strokeWidth=0.7, opacity=1 if is_listed else 0.4),
-            *points(base.encode(middle), marker, len(own)),
+            *[whiskers.mark_rule(strokeWidth=0.7, opacity=1 if is_listed else 0.4)] * (len(own) <= CROWD),
+            *(scatter(base, middle, marker, own) if isinstance(middle, alt.Y) else points(base.encode(middle), marker)),
             parity.encode(middle),
             height=own["case"].nunique() * step if is_listed else 170,
         )
-    return Drawing("Speed-up", data, panels, columns, noise_note(data))
+    return Drawing("Speed-up", data, panels, columns, scatter_note(data))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gridmark.report.speeds import unit_of, with_rates, work_column
 from gridmark.report.style import (
+    CROWD,
     WORK_TITLES,
     Canvas,
     Drawing,
@@ -15,8 +16,9 @@ from gridmark.report.style import (
     layered,
     lines_axis,
     log_axis,
-    noise_note,
     points,
+    scatter,
+    scatter_note,
     wrapped,
 )
 from gridmark.workloads import WORKLOADS, Case
@@ -53,7 +55,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     panels = {}
     for name, own in by_panel(data):
         alike = data[data["size"].notna() == own["size"].notna().iloc[0]]
-        is_joined = alike["size"].notna().any() or _is_series([cases[each] for each in alike["case"].unique()])
+        is_joined = alike["size"].count() > 0 or _is_series([cases[each] for each in alike["case"].unique()])
         places = _places(alike, is_joined, canvas, columns, WORK_TITLES[work_column(rows)])
         base = alt.Chart().encode(*places, colour)
         if len(places) > 1:
@@ -65,13 +67,15 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         middle, band = base.encode(alt.Y("rate:Q", **y)), base.encode(alt.Y("low:Q", **y), alt.Y2("high:Q"))
         lines = [band.mark_area(opacity=0.18), middle.mark_line(strokeWidth=1)]
         peak = alt.Chart().mark_rule(strokeDash=[4, 3], color="#444", strokeWidth=0.8).encode(alt.Y("max(peak):Q", **y))
-        panels[name] = layered(
-            *(lines if is_joined else [band.mark_rule(strokeWidth=3, opacity=0.25)]),
-            *[peak] * bool(own["peak"].count()),
-            *points(middle, marker, len(own)),
+        whiskers = [band.mark_rule(strokeWidth=3, opacity=0.25)] * (len(own) <= CROWD)
+        marks = (
+            [*lines, *points(middle, marker, len(own))]
+            if is_joined
+            else [*whiskers, *scatter(base, alt.Y("rate:Q", **y), marker, own)]
         )
+        panels[name] = layered(*[peak] * bool(own["peak"].count()), *marks)
     ceiling = ["The dashed line is the measured peak."] if data["peak"].count() else []
-    return Drawing("Throughput", data, panels, columns, [*noise_note(rows), *ceiling])
+    return Drawing("Throughput", data, panels, columns, [*scatter_note(data), *ceiling])
 
 
 def _places(rows: pd.DataFrame, is_joined: bool, canvas: Canvas, columns: int, work_title: str) -> list[Any]:

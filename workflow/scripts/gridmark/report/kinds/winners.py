@@ -36,9 +36,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     for each in markers:
         each.mark.yOffset = -4
     layers = [
-        base.mark_rect(stroke="white", opacity=0.2).encode(
-            alt.Fill("library:N", scale=colour.to_dict()["scale"], legend=None)
-        ),
+        base.mark_rect(stroke="white", opacity=0.2).encode(alt.Fill("library:N", scale=colour["scale"], legend=None)),
         *markers,
         base.mark_text(fontSize=TYPE - 1, dy=5).encode(text="lead:N"),
     ]

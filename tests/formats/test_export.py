@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from gridmark.formats.exporting import export
+from gridmark.privacy import shareable
+from gridmark.results import load_samples, load_summary
+from gridmark.workloads.gemm import Gemm
+from invented import invent
+from project import ADAPTER, cubes
+
+CASES = [Gemm(m=size, n=8, k=8) for size in (8, 16)]
+
+
+def test_each_format_has_the_whole_store(project):
+    invent(CASES, ["mkl", "=cmd"], version="1")
+    invent(CASES, ["mkl"], version="2", day=2)
+    summary, samples = load_summary(), load_samples()
+    assert summary["version"].tolist() == ["1", "2"] * 2 and len(load_summary(history=True)) == 6
+    medians = samples.groupby(["id", "round"])["seconds"].median().groupby("id").median()
+    assert medians[summary["id"]].tolist() == pytest.approx(summary["median_s"].tolist(), rel=0.01)
+
+    project.gridmark("export", "--out", "out/all.csv")
+    assert pd.read_csv("out/all.csv")["library"].tolist() == ["'=cmd", "mkl"] * 2
+    export(Path("results"), Path("all.parquet"))
+    pd.testing.assert_frame_equal(pd.read_parquet("all.parquet"), summary)
+    export(Path("results"), Path("all.json"))
+    entries = [each for each in json.loads(Path("all.json").read_text())["benchmarks"] if "8x8x8/mkl" in each["name"]]
+    assert [each["run_type"] for each in entries] == ["iteration"] * 6 + ["aggregate"]
+    assert entries[-1]["real_time"] == pytest.approx(summary["median_s"][1] * 1e9)
+    assert ".csv, .parquet or .json" in project.gridmark("export", "--out", "all.txt", status=2)
+
+
+def test_nothing_shared_holds_a_home_or_a_secret(project, monkeypatch):
+    monkeypatch.setenv("MKL_ACCESS_TOKEN", "hunter2")
+    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", "-I/home/alice/include")
+    source = ADAPTER + "\n    def __init__(self, target, **options):\n        super().__init__(target)\n"
+    project.adapter("mine", source, api_key="hunter2", cache=str(Path.home() / "cache"))
+    project.suite(["mine"], cubes(8))
+    project.snakemake()
+    project.snakemake("--report", "snakemake.html")
+    texts = [
+        path.read_text() for path in Path("results/study").rglob("*") if path.suffix in (".html", ".tex", ".csv", ".md")
+    ]
+    shared = " ".join([project.stored().to_csv(), *texts, Path("snakemake.html").read_text()])
+    assert "Speed against the size of the work" in Path("snakemake.html").read_text()
+    assert not [each for each in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder)] if each in shared]
+
+
+def test_what_is_kept_of_a_path():
+    texts = ["/home/bob/a.so: no", "https://bob:pw@host/x", "m/n", 3]
+    assert shareable({"max_tokens": "9", "texts": texts}) == {
+        "max_tokens": "9",
+        "texts": ["~/a.so: no", "https://host/x", "m/n", 3],
+    }

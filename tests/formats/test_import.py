@@ -1,0 +1,160 @@
+import json
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from gridmark.formats.importing import import_files
+from gridmark.results import load_summary
+from gridmark.workloads.gemm import Gemm
+from invented import invent
+from project import ROOT
+
+REAL = ROOT.parent / "shared/real-results"
+COMPOSITE = """<?xml version="1.0"?><PhoronixTestSuite>
+<System><Identifier>one</Identifier><Hardware>Processor: A @ 3GHz (8 Cores, 16 Threads), Memory: 16GB</Hardware>
+<Software>OS: Some 1</Software><User>alice</User><TimeStamp>2022-02-16 10:00:00</TimeStamp></System>
+<System><Identifier>two</Identifier><Hardware>Processor: B</Hardware></System>
+<Result><Identifier>pts/t-1</Identifier><Title>T</Title><Description>D</Description><Scale>FPS</Scale>
+<Proportion>HIB</Proportion><Data>
+<Entry><Identifier>one</Identifier><Value>20</Value><RawString>19:20:21</RawString></Entry>
+<Entry><Identifier>two</Identifier><Value></Value><JSON>{"error": "no /home/alice/t"}</JSON></Entry></Data></Result>
+<Result><Identifier>pts/t-1</Identifier><Title>T</Title><Description>D</Description><Scale>ms</Scale>
+<Proportion>LIB</Proportion><Data><Entry><Identifier>two</Identifier><Value>4.5</Value><RawString/></Entry></Data></Result>
+</PhoronixTestSuite>"""
+
+
+def imported(*paths):
+    assert import_files(list(map(Path, paths)), Path("results"))
+    return load_summary()
+
+
+def spreadsheet(path, *rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.create_sheet("Specs").append(["GPU Model", "Card 9"])
+    book.save(path)
+    return path
+
+
+def test_a_sheet_is_read_by_its_headers_and_joins_our_case(project):
+    sizes = ["pad_h", "pad_w", "Vertical stride", "Horizontal Stride", "W", "H", "C", "N", "K (filters)", "R", "S"]
+    rows = imported(
+        spreadsheet(
+            "a.xlsx",
+            ["Precision", "Int8 inputs, 32 bit math", None, "Convolution results are still in float"],
+            [],
+            ["Dense Matrix Multiplication", None, "K", "M", "N", "B Transpose", "A Transpose", "Time (msec)"],
+            [None, "source", 30, 10, 20, "N", "T", 0.5],
+            [None, "source", 30, 10, 20, "N", "T", 0.7],
+            [None, "untimed", 1, 1, 1, "N", "N"],
+            ["Convolution"],
+            [None, None, *sizes, "Forward (msec)", "wrt Inputs (msec)", "wrt Parameters (msec)"],
+            [None, None, 0, 1, 2, 3, 40, 30, 4, 2, 8, 5, 7, 2.0, "N/A*", "Not Supported"],
+        )
+    )
+    assert rows[["dtype", "phase", "status"]].values.tolist() == [
+        ["float32", "forward", "ok"],
+        ["float32", "backward_weights", "unsupported"],
+        ["int8", "forward", "ok"],
+    ]
+    assert rows.loc[0, ["filter_h", "filter_w", "pad_w", "stride_w", "median_s"]].tolist() == [5, 7, 1, 3, 0.002]
+    assert rows.loc[2, ["case_id", "value", "unit", "rounds"]].tolist() == [
+        Gemm(m=10, n=20, k=30, a_t=True, dtype="int8").id,
+        0.5,
+        "ms",
+        2,
+    ]
+    assert not rows["verified"].any() and set(rows["source"]) == {"DeepBench: a.xlsx"}
+
+    invent([Gemm(m=10, n=20, k=30, a_t=True, dtype="int8")], ["mkl"])
+    project.suite(["mkl"], [{"m": 10, "n": 20, "k": 30, "a_t": True}], dtype="int8")
+    project.snakemake("figures")
+    assert "Card 9 (published, unverified)" in Path("results/study/figures/gemm-int8-systems.svg").read_text()
+
+
+def test_phoronix_keeps_units_directions_and_failures_but_no_user(project):
+    rows = imported(project.write("composite.xml", COMPOSITE)).sort_values(["hardware", "unit"])
+    assert rows[["hardware", "status", "unit", "better"]].values.tolist() == [
+        ["one", "ok", "FPS", "higher"],
+        ["two", "crashed", "FPS", "higher"],
+        ["two", "ok", "ms", "lower"],
+    ]
+    assert rows["value"].dropna().tolist() == [20, 4.5] and rows["median_s"].dropna().tolist() == [
+        pytest.approx(0.0045)
+    ]
+    assert rows["value_high"].iloc[0] == pytest.approx(22.484, abs=1e-3) and rows["cpu"].iloc[0].endswith("16 Threads)")
+    assert "alice" not in project.stored().to_csv()
+    project.snakemake("figures", "--config", "suite=stored")
+    assert "unverified" in Path("results/stored/report.html").read_text()
+
+
+def test_google_benchmark_with_only_aggregates_or_an_error(project):
+    aggregates = [
+        {
+            "name": f"a_{kind}",
+            "run_name": "a",
+            "run_type": "aggregate",
+            "aggregate_name": kind,
+            "real_time": time,
+            "time_unit": "us",
+        }
+        for kind, time in [("mean", 3), ("median", 2), ("cv", 0.1)]
+    ]
+    others = [{"name": "b", "run_type": "iteration", "error_occurred": True, "error_message": "no", "real_time": 0}]
+    others += [{"name": "c_BigO", "run_name": "c", "run_type": "aggregate", "aggregate_name": "BigO"}]
+    context = {"executable": "/home/alice/bench", "host_name": "alices-laptop"}
+    rows = imported(project.write("g.json", json.dumps({"context": context, "benchmarks": aggregates + others})))
+    assert rows[["case", "library", "status"]].values.tolist() == [["a", "bench", "ok"], ["b", "bench", "crashed"]]
+    assert rows["median_s"][0] == pytest.approx(2e-6) and "alice" not in project.stored().to_csv()
+
+
+def test_importing_twice_adds_nothing_and_a_store_stays_verified(project, capsys):
+    invent([Gemm(m=8, n=8, k=8)], ["mkl"], store=Path("theirs/results/store"))
+    shutil.copy(project.write("composite.xml", COMPOSITE), "renamed.XML")
+    assert imported("composite.xml", "theirs")["verified"].sum() == 1
+    files = list(Path("results").rglob("*"))
+    imported("renamed.XML", "theirs/results", "results")
+    assert list(Path("results").rglob("*")) == files and "0 results added, 3 already there" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("cut.xml", COMPOSITE[:-40], "line"),
+        ("late.xml", COMPOSITE.replace("4.5", "fast"), "not 'fast'"),
+        ("other.xml", "<html/>", "<html>"),
+        ("text.xlsx", "text", "zip"),
+        ("other.json", "[1]", "is not a DeepBench"),
+        ("empty.json", '{"benchmarks": []}', "no result"),
+        ("part.json", '{"targets": ["base"], "data": []}', "has no 'device'"),
+        ("notes.txt", "", "is not a DeepBench"),
+    ],
+)
+def test_an_unreadable_file_is_named_and_adds_nothing(project, capsys, name, text, cause):
+    assert not import_files([project.write(name, text)], Path("results"))
+    message = capsys.readouterr().err
+    assert name in message and cause in message and not Path("results").exists()
+
+
+@pytest.mark.skipif(not REAL.is_dir(), reason="needs the files that other tools really wrote")
+def test_real_files(project):
+    rows = imported(*(each for each in REAL.iterdir() if each.suffix != ".md"))
+
+    def value(hardware, query):
+        (found,) = rows[rows["hardware"].str.contains(hardware)].query(query)["value"]
+        return found
+
+    product = "m == 1760 and n == 16 and k == 1760 and not a_t"
+    convolution = "w == 700 and n == 4 and filter_w == 20 and phase == 'forward' and dtype == 'float32'"
+    assert [value("V100", f"{product} and dtype == '{each}'") for each in ["float32", "float16"]] == [0.038, 0.02]
+    assert [value(each, convolution) for each in ["V100", "MI25"]] == [0.078, 0.208]
+    assert value("MI25", "case == 'DeepBench gru forward, float32, 2816 units, batch 32, 1500 steps'") == 847.499
+    assert value("^GeForce", "m == 2048 and n == 2048 and k == 2048 and library == 'cublas'") == 66.232
+    assert rows.query("library == 'mkl' and m == 32 and n == 32 and k == 32")["gflops"].item() == pytest.approx(
+        65.5, abs=0.1
+    )
+    assert value("7763", "case == 'Tinymembench: Standard Memcpy'") == 23844.2
+    assert value("160 CPUs", "case == 'UM_Latency_GPUToGPU/4/0/1/manual_time'") == pytest.approx(216360.3146)

@@ -1,0 +1,96 @@
+"""Whole models on the real runtimes."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from gridmark.plan import make_plans
+from gridmark.preparation import ENVIRONMENT, take_all
+from project import SUMMARY, need
+
+RUNTIMES = ["torch", "onnxruntime", "openvino", "ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]
+# With its loopback down, a namespace has no route at all, and the kernel counts each try to use one.
+OFFLINE = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    '"$@"; ended=$?; cat /proc/net/snmp* >snmp; exit $ended',
+    "-",
+]
+ONNX_ADAPTER = """
+import numpy as np, onnxruntime
+from gridmark.adapter import Adapter, Returning
+
+class Mine(Adapter):
+    dtypes = ["float32", "bfloat16"]
+
+    def __init__(self, target, fault=None):
+        super().__init__(target)
+        self.fault = fault
+
+    def model(self, case, x, output):
+        session = onnxruntime.InferenceSession(case.path("onnx"))
+        given = {"first": x.copy(), "swapped": x[::-1]}.get(self.fault, x)
+        return Returning(lambda: session.run(None, {case.input_names[0]: np.ascontiguousarray(given)}))
+"""
+
+
+def tries_to_connect(project):
+    lines = [line.split() for line in (project.folder / "snmp").read_text().splitlines()]
+    counts = dict(zip(*lines[:2], strict=True)) | dict(each for each in lines if len(each) == 2)
+    return int(counts["OutNoRoutes"]) + int(counts.get("Ip6OutNoRoutes", 0))
+
+
+def test_every_runtime_is_right_and_none_tries_to_connect(project):
+    need(not subprocess.run([*OFFLINE, "true"]).returncode, "a network namespace")
+    subprocess.run([*OFFLINE, sys.executable, "-c", "import socket; socket.socket().connect_ex(('127.0.0.1', 9))"])
+    assert tries_to_connect(project) == 1
+
+    shared = {"workload": "model", "model": "cifar10-quick", "batch": 6}
+    benchmarks = [shared | {"libraries": RUNTIMES}]
+    benchmarks += [shared | {"libraries": ["onnxruntime", "openvino", "litert", "torch"], "dtype": "int8"}]
+    benchmarks[1] |= {"model": "mobilenetv1_100", "batch": 1, "dimensions": {"size": 96}}
+    project.write("study.yaml", yaml.safe_dump({"benchmarks": benchmarks}))
+    (plan,) = make_plans(project.studies())
+    take_all([each for each in plan.pending_steps(plan.wanted) if each.form == ENVIRONMENT], 120)
+
+    project.wrapper = [*OFFLINE, "env", "-u", "CI"]  # with which OpenVINO is silent anyway
+    output = project.snakemake(SUMMARY)
+    rows = project.summary().set_index(["dtype", "library"])
+    assert rows.loc[rows["status"] != "ok", "status"].to_dict() == {("int8", "torch"): "unsupported"}, (
+        rows["reason"].dropna().tolist()
+    )
+    assert tries_to_connect(project) == 0
+    assert output.count("localrule export_model") == 2 and output.count("localrule convert_model") == 7
+
+    single, short = rows.loc["float32"], rows.loc["int8"].drop("torch")
+    assert single["error"].max() < 1e-4 < short["error"].min()
+    assert (single["weights"] == 145_578).all() and (single["flops"] == 6 * 2 * 12_354_176).all()
+    assert single["items_per_s"].tolist() == pytest.approx((6 / single["median_s"]).tolist())
+    assert "llvmpipe" in single.loc["ncnn-vulkan", "kernel"] and single.loc["ncnn-vulkan", "device"] == "cpu"
+    assert "nothing to measure" in project.snakemake(SUMMARY, "--dry-run")
+
+
+def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project):
+    for fault in ["none", "first", "swapped"]:
+        project.adapter(fault, ONNX_ADAPTER, fault=fault)
+    project.models(
+        ["none", "first", "swapped"],
+        "mobilenet_v3_small",
+        batch=2,
+        dimensions={"size": 64},
+        dtype=["float32", "bfloat16"],
+    )
+    rows = project.measure().pivot(index="library", columns="dtype", values="status")
+    assert rows.T.to_dict("list") == {"first": ["wrong"] * 2, "swapped": ["wrong"] * 2, "none": ["unsupported", "ok"]}
+
+
+def test_training_is_checked_on_both_libraries(project):
+    project.models(["torch", "tinygrad", "onnxruntime"], "cifar10-quick", batch=2, phase="training")
+    rows = project.measure().set_index("library")
+    assert rows["status"].to_dict() == {"onnxruntime": "unsupported", "tinygrad": "ok", "torch": "ok"}
+    assert rows.loc["tinygrad", "compile_s"] > 10 * rows.loc["tinygrad", "median_s"]

@@ -1,0 +1,107 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import altair as alt
+import pandas as pd
+import pytest
+import yaml
+
+from gridmark.errors import InputError
+from gridmark.figure_kinds import CAPTIONS, Figure
+from gridmark.libraries import LIBRARIES
+from gridmark.report.figures import drawings
+from gridmark.report.looks import BUILT_IN, Looks
+from gridmark.results import load_summary
+from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.model import Model
+from invented import invent
+
+GRID = [Gemm(m=m, n=n, k=64) for m in (64, 512) for n in (64, 512)]
+SHAPES = [{"m": [64, 512], "n": [64, 512], "k": 64}]
+
+
+def declare(project, *figures):
+    benchmarks = [{"workload": "gemm", "libraries": ["mkl", "blis"], "shapes": SHAPES}]
+    project.write("study.yaml", yaml.safe_dump({"baseline": "mkl", "benchmarks": benchmarks, "figures": list(figures)}))
+
+
+def test_every_kind_is_valid_vega_lite_with_no_empty_panel(project):
+    libraries = ["mkl", "blis", "a'b\"c</svg>"]
+    invent(
+        [*GRID, Gemm(m=64, n=64, k=64, dtype="int8"), *(Model(model="net", batch=each) for each in (1, 4))], libraries
+    )
+    invent(GRID, libraries, threads=1)
+    invent(GRID, libraries, hardware="Chip Two")
+    found = {each.figure.kind: each for each in drawings(load_summary().assign(peak_gflops=200.0, peak_gbps=20.0))}
+    assert found.keys() == CAPTIONS.keys()
+    for each in found.values():
+        alt.ConcatChart.validate(each.spec | {"datasets": {}})
+        assert len(each.spec["concat"]) == each.data["panel"].nunique()
+
+
+def test_the_winner_map_needs_a_grid_and_tells_leads_from_ties(project):
+    invent(GRID, ["a", "b"])
+    rows = load_summary()
+    rows["median_s"] = (rows["m"] * rows["n"] / 64**2).where(rows["library"] == "b", 8).astype(float)
+    rows = rows.eval("low_s = median_s * 0.9").eval("high_s = median_s * 1.1")
+    cells = next(drawings(rows, [Figure("winners", "map")])).data.sort_values(["m", "n"])
+    assert cells[["lead", "is_tie"]].values.tolist() == [["8.0", False], ["1.0", True], ["1.0", True], ["8.0", False]]
+    assert cells["library"].iloc[[0, 3]].tolist() == ["b", "a"]
+    assert "winners" not in [each.figure.kind for each in drawings(rows[rows["m"] == 64])]
+
+
+def test_a_library_looks_the_same_among_any_others_and_has_a_marker_of_its_own():
+    names = [f"mine{index}" for index in range(12)]
+    assert BUILT_IN.keys() == LIBRARIES.keys()
+    assert len({marker for _, marker in Looks(names).looks.values()}) == len(LIBRARIES) + 12
+    assert Looks(["mine0"]).looks["mine0"] == Looks(["mkl", *names]).looks["mine0"]
+
+
+def test_a_copied_store_gives_the_same_bytes_and_the_suites_own_figure(project, tmp_path_factory):
+    invent(GRID, ["mkl", "blis"])
+    declare(
+        project,
+        {
+            "kind": "speedup",
+            "name": "mine",
+            "filter": {"m": 64},
+            "baseline": "blis",
+            "title": "50% <b>",
+            "size": "one-column",
+        },
+    )
+    project.snakemake("figures")
+    first, project.folder = project.folder, tmp_path_factory.mktemp("laptop")
+    shutil.copytree(first / "results/store", project.folder / "results/store")
+    shutil.copy(first / "study.yaml", project.folder)
+    project.snakemake("figures")
+    made = [path.relative_to(first) for path in (first / "results/study").rglob("*.*")]
+    assert len(made) > 25 and not [
+        each for each in made if (first / each).read_bytes() != (project.folder / each).read_bytes()
+    ]
+
+    stem = "results/study/figures/mine-speedup"
+    data, svg = pd.read_csv(f"{stem}.csv"), Path(f"{stem}.svg").read_text()
+    assert data[["baseline", "library"]].values.tolist() == [["blis", "mkl"]] * 2 and "50% &lt;b&gt;" in svg
+    assert 235 <= float(re.search(r'width="([\d.]+)"', svg)[1]) <= 238
+    assert len(json.loads(Path(f"{stem}.vl.json").read_text())["datasets"]["rows"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("figure", "message"),
+    [
+        ({"kind": "speedups"}, "the nearest is 'speedup'"),
+        ({"kind": "latency", "where": {}}, "the nearest is 'filter'"),
+        ({"kind": "latency", "filter": {"dtyp": "int8"}}, "the nearest is 'dtype'"),
+        ({"kind": "latency", "filter": {"m": "big"}}, "a whole number"),
+        ({"kind": "latency", "name": "../x"}, "letters, digits"),
+        ({"kind": "latency", "baseline": "mlk"}, "the nearest is 'mkl'"),
+        ({"kind": "latency", "size": [400, 300]}, "in inches"),
+    ],
+)
+def test_a_bad_figure_is_refused_before_any_job(project, figure, message):
+    declare(project, figure)
+    with pytest.raises(InputError, match=message):
+        project.studies()
