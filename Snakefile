@@ -4,14 +4,15 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 min_version("9.27")
-sys.path.insert(0, str(Path(workflow.basedir, "workflow/scripts")))
+sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow/scripts")))
 
 from gridmark.figure_kinds import CAPTIONS
 from gridmark.pipeline import Pipeline
 
 # Reads and checks the configuration (see config/README.md), and sets it against the store.
-pipeline = Pipeline(workflow)
-shell.prefix(pipeline.shell_prefix)
+pipeline = Pipeline(workflow, config, checkpoints)
+# The resources of a job that runs on a device.
+NEEDS = ["runtime", "mem_mb", "gpu", "gpu_model", "constraint"]
 
 
 report: "workflow/report/workflow.rst"
@@ -32,7 +33,7 @@ rule all:
 rule figures:
     """Write the same from stored results alone. With this target nothing is ever measured."""
     input:
-        pipeline.results,
+        pipeline.stored_results,
 
 
 rule models:

@@ -17,7 +17,7 @@ from gridmark.machine.variables import for_cpus
 from gridmark.machine.workers import NO_TELEMETRY
 from gridmark.study import DeviceRequest
 
-MODEL, TURNS, LOOP_S = "resnet34", 5, 1
+MODEL, TURNS, LOOP_S = "resnet34", 9, 1
 LIBRARIES = ["torch", "onnxruntime", "openvino", "ncnn", "mnn", "litert", "opencv"]
 THREADS = len(os.sched_getaffinity(0))
 
@@ -95,7 +95,7 @@ def output_of(*command: str) -> str:
 def theirs(library: str) -> float:
     if library != "openvino":
         return float(output_of(sys.executable, __file__, library).split()[-1])
-    settings = ["-hint=latency", "-api=sync", "-infer_precision=f32", f"-nthreads={THREADS}", "-ip=f32", f"-t={LOOP_S}"]
+    settings = ["-hint=latency", "-api=sync", "-infer_precision=f32", "-ip=f32", f"-t={LOOP_S}"]
     return (
         float(re.search(r"Median: +([\d.]+) ms", output_of("benchmark_app", "-m", file_of("onnx"), *settings))[1]) / 1e3
     )

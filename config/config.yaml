@@ -1,4 +1,5 @@
-# config/README.md describes every key. Singular keys select; plural keys define.
+# yaml-language-server: $schema=schemas/config.json
+# gridmark's config/README.md describes every key. Singular keys select; plural keys define.
 
 suite: quick
 device: cpu
@@ -16,7 +17,9 @@ device: cpu
 
 # devices:
 #   one-core: {hardware: cpu, threads: 1}
+#   a100: {partition: gpu, gpus: 1, constraint: a100, threads: 8}   # with --profile profiles/slurm
 
 # libraries:
 #   my-blas: {adapter: cblas, path: build/libmyblas.so}
 #   my-kernel: {adapter: kernels/mine.py}
+#   numpy-next: {adapter: numpy, environment: next}   # envs/next.yaml, or the folder of a venv

@@ -43,3 +43,17 @@ def blas(project, compile_c):
         return path
 
     return build
+
+
+@pytest.fixture
+def gpus(project, compile_c, monkeypatch):
+    """Builds tests/gpus.c under the names of some drivers' libraries, and gives it these cards."""
+
+    def install(cards, *libraries):
+        (folder := project.folder / "drivers").mkdir()
+        for name in libraries:
+            compile_c(Path(__file__).with_name("gpus.c"), folder / name)
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+        monkeypatch.setenv("CARDS", str(project.write("cards", cards)))
+
+    return install

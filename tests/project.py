@@ -32,6 +32,13 @@ class Mine(Adapter):
 """
 
 
+ON_A_GPU = f"""{ADAPTER}
+    def describe(self):
+        from gridmark.adapter import Description
+        return Description(kind="gpu")
+"""
+
+
 def need(is_there, what):
     """CI has everything, and must not skip."""
     if not is_there:

@@ -19,6 +19,10 @@ benchmarks:
     shapes:
       - {m: 64, n: 64, k: 64}
       - {m: 512, n: 512, k: 512}
+  - workload: gemm
+    only_on: gpu
+    libraries: [cublas, torch, clblast, opencl]
+    shapes: [{m: 512, n: 512, k: 512}, {m: 2048, n: 2048, k: 2048}, {m: 4096, n: [16, 4096], k: 4096}]
   - workload: conv2d
     libraries: [onednn, opencl]
     shapes: [{c: 64, h: 56, w: 56, k: 64, filter_h: 3, filter_w: 3, pad_h: 1, pad_w: 1}]

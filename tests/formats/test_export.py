@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -46,7 +47,9 @@ def test_nothing_shared_holds_a_home_or_a_secret(project, monkeypatch):
     ]
     shared = " ".join([project.stored().to_csv(), *texts, Path("snakemake.html").read_text()])
     assert "Speed against the size of the work" in Path("snakemake.html").read_text()
-    assert not [each for each in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder)] if each in shared]
+    assert not [
+        each for each in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder), sys.prefix] if each in shared
+    ]
 
 
 def test_what_is_kept_of_a_path():

@@ -19,6 +19,7 @@ POCL = replace(CARD, loader_entry="pocl.icd", driver="Portable Computing Languag
 
 def resolved(monkeypatch, drivers, *names, threads=None):
     monkeypatch.setattr(devices, "opencl_devices", lambda afresh: drivers)
+    monkeypatch.setattr(devices, "runtime_cards", dict)
     return devices.resolve([DeviceRequest(name, name, threads, "here") for name in names])
 
 
@@ -52,7 +53,7 @@ def test_the_first_cpu_driver_that_compiles_is_used(monkeypatch):
 
 
 def test_a_cpu_is_never_measured_under_a_gpus_name(project, monkeypatch):
-    cpu = devices.present(opencl_devices(afresh=False))[0].opencl
+    cpu = devices.present(opencl_devices(afresh=False), {})[0].opencl
     monkeypatch.setattr(devices, "opencl_devices", lambda afresh: [replace(cpu, kind="gpu")])
     project.suite(["numpy", "openblas", "opencl"], cubes(8))
     rows = project.measure(device="gpu0")

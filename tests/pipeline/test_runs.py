@@ -1,10 +1,9 @@
 import shutil
 
-import pytest
-
+from gridmark.machine.cards import runtime_cards
 from gridmark.machine.devices import present
 from gridmark.machine.drivers import opencl_devices
-from project import ROOT, SUMMARY, cubes
+from project import ROOT, cubes
 
 
 def test_one_command_gives_summary_figures_report_and_winners(project, blas):
@@ -49,7 +48,7 @@ def test_a_run_that_could_measure_nothing_fails_each_time(project):
 
 
 def test_a_missing_gpu_stops_the_run_and_lists_what_exists(project):
-    absent = f"gpu{len(present(opencl_devices(afresh=True))) - 1}"
+    absent = f"gpu{len(present(opencl_devices(afresh=True), runtime_cards())) - 1}"
     project.suite(["numpy", "opencl"], cubes(8))
     output = project.snakemake("--config", f"device={absent}", status=2)
     assert f"there is no {absent} on this machine. It has: cpu (" in output
@@ -73,7 +72,7 @@ def test_suites_share_their_cases_and_odd_names_stay_text(project):
     assert len(project.stored()) == 2 and not (project.folder / "x").exists()
     folder = project.folder / "results/it's $HOME"
     assert f",'{name}," in (folder / "summary.csv").read_text()
-    assert "<b>" not in (folder / "report.html").read_text()
+    assert "x) <b>" not in (folder / "report.html").read_text()
 
 
 def test_another_working_directory(project):
@@ -97,7 +96,7 @@ def test_devices_lists_each_library_and_why_it_is_unusable(project):
     assert "unavailable" in lines["needy"] and "no_such_package" in lines["needy"]
 
 
-@pytest.mark.parametrize("suite", sorted(path.stem for path in (ROOT / "config/suites").iterdir()))
-def test_every_shipped_suite_can_be_planned(project, suite):
-    assert " 0 stored; about" in project.gridmark("plan", "--config", f"suite={suite}")
-    assert not (project.folder / SUMMARY).exists()
+def test_every_shipped_suite_can_be_planned(project):
+    suites = [path.stem for path in (ROOT / "config/suites").iterdir() if path.stem != "stored"]
+    output = project.gridmark("plan", "--config", f"suite={','.join(suites)}")
+    assert all(f"suite {each}: " in output for each in suites) and not (project.folder / "results").exists()

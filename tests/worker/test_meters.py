@@ -1,18 +1,9 @@
-"""Against stand-ins for the kernel's files and NVIDIA's library."""
+"""Against stand-ins for the kernel's files."""
 
 import pytest
 
 from gridmark.adapter import Target
 from gridmark.worker import meters
-
-NVML = """
-#include <string.h>
-typedef unsigned long long counter;
-static counter used;
-int nvmlInit_v2(void) { return 0; }
-int nvmlDeviceGetHandleByPciBusId_v2(const char *id, void **card) { *card = &used; return strcmp(id, "0000:3b:00.0"); }
-int nvmlDeviceGetTotalEnergyConsumption(counter *card, counter *mj) { *mj = *card += 2500; return 0; }
-"""
 
 
 def test_rapl_adds_up_packages_and_survives_a_wrap(project, monkeypatch):
@@ -28,9 +19,3 @@ def test_rapl_adds_up_packages_and_survives_a_wrap(project, monkeypatch):
 
     (project.folder / "intel-rapl:0/energy_uj").unlink()
     assert meters.energy_meter(Target("cpu", 1)) is None
-
-
-def test_nvml_reads_the_card_at_the_devices_address(project, compile_c, monkeypatch):
-    monkeypatch.setattr(meters, "NVML", str(compile_c(project.write("n.c", NVML), project.folder / "libn.so")))
-    assert meters.energy_meter(Target("gpu", 1, pci_bus="0000:3b")).start()() == pytest.approx(2.5)
-    assert meters.energy_meter(Target("gpu", 1, pci_bus="0000:3c")) is None

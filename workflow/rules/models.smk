@@ -17,7 +17,7 @@ rule export_model:
     conda:
         "../../envs/default.yaml"
     shell:
-        "job prepare {log:q} {input.request:q} {wildcards.step}"
+        'exec sh -c "$GRIDMARK_JOB" - prepare {log:q} {input.request:q} {wildcards.step}'
 
 
 use rule export_model as convert_model with:

@@ -24,7 +24,7 @@ rule summarise:
     conda:
         "../../envs/default.yaml"
     shell:
-        "job summarise {log:q} {input.request:q} {wildcards.suite:q} {output:q}"
+        'exec sh -c "$GRIDMARK_JOB" - summarise {log:q} {input.request:q} {wildcards.suite:q} {output:q}'
 
 
 rule draw_figures:
@@ -46,7 +46,7 @@ rule draw_figures:
     params:
         captions=CAPTIONS,
     shell:
-        "job draw {log:q} {input.summary:q} {output:q}"
+        'exec sh -c "$GRIDMARK_JOB" - draw {log:q} {input.summary:q} {output:q}'
 
 
 rule write_tables:
@@ -60,7 +60,7 @@ rule write_tables:
     conda:
         "../../envs/default.yaml"
     shell:
-        "job tabulate {log:q} {input.history:q} {output:q}"
+        'exec sh -c "$GRIDMARK_JOB" - tabulate {log:q} {input.history:q} {output:q}'
 
 
 rule write_report:
@@ -75,4 +75,4 @@ rule write_report:
     conda:
         "../../envs/default.yaml"
     shell:
-        "job report {log:q} {wildcards.suite:q} {input:q} {output:q}"
+        'exec sh -c "$GRIDMARK_JOB" - report {log:q} {wildcards.suite:q} {input:q} {output:q}'

@@ -51,9 +51,8 @@ def plan(config: Values = None, more: MoreValues = None, files: Files = None, fo
     """Count the new and the stored cases, and estimate the time."""
     from gridmark.config import load_studies
     from gridmark.listings import print_plans
-    from gridmark.plan import make_plans
 
-    print_plans(make_plans(load_studies(_configuration(config, more, files, folder))))
+    print_plans(load_studies(_configuration(config, more, files, folder)))
 
 
 @app.command()
@@ -125,6 +124,14 @@ def tune(
     run_tuner(_configuration(config, more, files, folder), budget, dtype)
 
 
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(file_okay=False)] = Path()) -> None:
+    """Lay out a study, with a commented configuration and suite."""
+    from gridmark.starter import lay_out
+
+    print(*lay_out(folder), "Edit the suite, then run `gridmark run --cores 2` in that folder.", sep="\n")
+
+
 @app.command("import")
 def import_(
     files: Annotated[list[Path], typer.Argument(help="Result files, or other results folders.")],
@@ -153,9 +160,9 @@ def export(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
 def run(context: typer.Context) -> None:
     """Run Snakemake on gridmark's Snakefile, from any folder."""
-    from gridmark.home import HOME
+    from gridmark.home import SNAKEFILE
 
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", f"--snakefile={HOME / 'Snakefile'}", *context.args])
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", f"--snakefile={SNAKEFILE}", *context.args])
 
 
 def _configuration(config: Values, more: MoreValues, files: Files, folder: Path, **values: object) -> "Configuration":

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil
 from typing import TypeVar
 
-from gridmark.plan import Plan, Wanted
+from gridmark import nodes
+from gridmark.plan import Plan, make_plan, new_in
 from gridmark.store import Store
-from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort, Study
+from gridmark.survey import Wanted
 
 T = TypeVar("T")
 Runner = tuple[str, int, str, str]
@@ -90,3 +92,13 @@ def outlook(plan: Plan, new: Sequence[Wanted]) -> str:
     counts = f"suite {plan.study.suite}: {len(new):,} cases new, {len(plan.wanted) - len(new):,} stored"
     seconds = Forecast(plan.store, plan.study.effort).with_starting(new) if new else 0
     return f"{counts}; about {duration(seconds)} to measure" if new else f"{counts}; nothing to measure"
+
+
+def outlooks_elsewhere(studies: Iterable[Study], store: Store) -> Iterator[str]:
+    for study in studies:
+        if found := nodes.last_survey(study):
+            plan = make_plan(study, store, found)
+            yield f"{outlook(plan, new_in([plan])[0])}, if the nodes are as they were last found"
+        else:
+            count = len(study.devices) * sum(map(len, study.cases.values()))
+            yield f"suite {study.suite}: up to {count:,} cases; a first job on each device will tell which are new"

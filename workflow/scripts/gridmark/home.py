@@ -12,3 +12,4 @@ def _find_home() -> Path:
 
 
 HOME = _find_home()
+SNAKEFILE = str(HOME / "Snakefile")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import pickle
 import signal
 import sys
 from collections.abc import Callable
@@ -12,22 +13,39 @@ from gridmark.machine.lock import beside_others
 from gridmark.processes import die_with_parent
 
 
+def identify(request_file: str, number: str, out: str) -> None:
+    from gridmark.request import Request
+    from gridmark.survey import survey
+
+    request = Request.read(Path(request_file))
+    studies = (request.study_on(suite, request.devices[int(number)]) for suite in request.studies)
+    Path(out).write_bytes(pickle.dumps({each.suite: survey(each, afresh=True) for each in studies}))
+
+
 def measure(request_file: str, number: str) -> None:
     from gridmark.measure.batch import measure_batch
     from gridmark.plan import make_plan
-    from gridmark.request import Request, marker
+    from gridmark.request import Request
     from gridmark.store import Store
     from gridmark.study import STORE
+    from gridmark.survey import survey
 
-    request = Request.read(Path(request_file))
+    request = Request.read(path := Path(request_file))
     batch = request.batches[int(number)]
-    plan = make_plan(request.studies[batch.suite], Store(STORE))
+    plan = make_plan(
+        request.studies[batch.suite], Store(STORE), survey(request.study_on(batch.suite, batch.needs.device))
+    )
+    # On a cluster the others run elsewhere, and each job tells only its own progress.
     others = {
-        index: each for index, each in enumerate(request.batches) if each.suite == batch.suite and each is not batch
+        index: each
+        for index, each in enumerate(request.batches)
+        if (each.suite, each.needs.device) == (batch.suite, batch.needs.device)
+        and each is not batch
+        and not request.surveys
     }
-    done = [others.pop(index) for index in list(others) if marker(Path(request_file), index).exists()]
+    done = [others.pop(index) for index in list(others) if request.batch_marker(path, index).exists()]
     later = batch._replace(members=frozenset().union(*(each.members for each in others.values())))
-    measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done), False)
+    measure_batch(plan, batch.select(plan), later.select(plan), sum(len(each.members) for each in done), retry=False)
 
 
 def prepare(request_file: str, name: str) -> None:
@@ -44,7 +62,8 @@ def summarise(request_file: str, suite: str, *outputs: str) -> None:
     from gridmark.store import Store
     from gridmark.study import STORE
 
-    plan = make_plan(Request.read(Path(request_file)).studies[suite], Store(STORE))
+    request = Request.read(Path(request_file))
+    plan = make_plan(request.studies[suite], Store(STORE), request.surveys.get(suite))
     with beside_others():
         from gridmark.summary import write_summary
 
@@ -82,7 +101,7 @@ def report(suite: str, history: str, samples: str, figures: str, out: str) -> No
     write_page(suite, pd.read_parquet(history), pd.read_parquet(samples), Path(figures), Path(out))
 
 
-COMMANDS: list[Callable[..., None]] = [prepare, measure, summarise, draw, tabulate, report]
+COMMANDS: list[Callable[..., None]] = [identify, prepare, measure, summarise, draw, tabulate, report]
 
 
 def main(name: str, log: str, *arguments: str) -> None:

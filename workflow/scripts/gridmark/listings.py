@@ -5,19 +5,23 @@ from collections.abc import Sequence
 
 from gridmark.config import Configuration, check_keys
 from gridmark.config.names import library_named, library_names
-from gridmark.forecast import Forecast, duration, outlook
+from gridmark.forecast import Forecast, duration, outlook, outlooks_elsewhere
 from gridmark.machine.builds import Build, find_builds
+from gridmark.machine.cards import runtime_cards
 from gridmark.machine.devices import present
 from gridmark.machine.drivers import opencl_devices
-from gridmark.plan import Plan, Wanted, new_in
+from gridmark.plan import make_plans, new_in
 from gridmark.report.terminal import print_table
+from gridmark.store import Store
+from gridmark.study import STORE, Study
+from gridmark.survey import Wanted
 
 
 def print_devices(config: Configuration) -> None:
     check_keys(config)
     libraries = [library_named(config, name) for name in library_names(config)]
     drivers = opencl_devices(afresh=True)
-    devices = present(drivers)
+    devices = present(drivers, runtime_cards())
     print_table(
         "Devices" if len(devices) > 1 else "Devices (no GPU was found)",
         ["device", "hardware", "threads>", "memory>", "system"],
@@ -37,7 +41,10 @@ def print_devices(config: Configuration) -> None:
         )
 
 
-def print_plans(plans: Sequence[Plan]) -> None:
+def print_plans(studies: Sequence[Study]) -> None:
+    if any(each.is_on_cluster for study in studies for each in study.devices):
+        return print(*outlooks_elsewhere(studies, Store(STORE)), sep="\n")
+    plans = make_plans(studies, installs=False)
     for plan, new in zip(plans, new_in(plans), strict=True):
         forecast = Forecast(plan.store, plan.study.effort)
         totals = Counter(map(_runner, plan.wanted))

@@ -9,18 +9,23 @@ from gridmark.errors import InputError, nearest, unknown
 from gridmark.machine import host
 from gridmark.machine.probes import Answer, Probe, ask
 from gridmark.models import OWN, PACKAGED_DIMENSIONS
+from gridmark.study import Study
 from gridmark.workloads.model import Model
 
 
-def check_models(cases: Iterable[Model], place: str, timeout: float) -> dict[str, list[str]]:
+def check_models(study: Study) -> dict[str, list[str]]:
     """Gives the files that hold each ONNX file's weights. Where a package is missing, the export says so."""
     answers: dict[str, Answer] = {}
-    for case in cases:
+    for case, names in study.cases.items():
+        if not (isinstance(case, Model) and names and study.libraries):
+            continue
+        if case.is_file and not case.file:
+            raise InputError(f"suite {study.suite}: there is no model at {case.source}")
         if case.model in OWN:
             problem = _with_own(case)
         else:
             if case.source not in answers:
-                answers[case.source] = _ask(case.source, timeout)
+                answers[case.source] = _ask(case.source, study.effort.timeout)
             answer = answers[case.source]
             if answer.status == "unavailable":
                 continue
@@ -29,7 +34,7 @@ def check_models(cases: Iterable[Model], place: str, timeout: float) -> dict[str
             else:
                 problem = _with_file(case, answer.result) if case.is_file else _with_packaged(case, answer.result)
         if problem:
-            raise InputError(f"{place}: model {case.model}: {problem}")
+            raise InputError(f"suite {study.suite}: model {case.model}: {problem}")
     return {source: answer.result["weights"] for source, answer in answers.items() if source and answer.result}
 
 

@@ -2,30 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
 
 from gridmark import preparation, remeasuring
 from gridmark.ceilings import Ceilings, ceilings
 from gridmark.digests import digest
-from gridmark.errors import InputError, stop
-from gridmark.machine.builds import Build, find_builds
-from gridmark.machine.devices import Device, resolve
-from gridmark.model_checks import check_models
+from gridmark.errors import stop
+from gridmark.machine.devices import Device
 from gridmark.preparation import Step
 from gridmark.store import Entry, Store, age
 from gridmark.study import STORE, Study
+from gridmark.survey import Survey, Wanted, survey
 from gridmark.workloads import Case
 from gridmark.workloads.model import Model
 
 SUMMARY_DIGEST_KEY = b"gridmark_summary_of"
-
-
-class Wanted(NamedTuple):
-    """One case on one library on one device."""
-
-    case: Case
-    build: Build
-    key: str
 
 
 @dataclass(frozen=True)
@@ -91,34 +81,21 @@ class Plan:
         return digest(shown, [case.id for case in study.cases], wishes, sorted(self.ceilings().items()))
 
     def measured_nothing(self) -> bool:
-        entries = (self.store.newest.get(wanted.key) for wanted in self.wanted)
-        return bool(self.wanted) and not any(entry and entry.status == "ok" for entry in entries)
+        """By names, not keys: a cluster may have run a job on another kind of node than the one that was asked."""
+        asked = {(build.device.name, build.library.name, case.id) for case, build, _ in self.wanted}
+        entries = (each for each in self.summary_entries if (each.device, each.library, each.case_id) in asked)
+        return bool(asked) and not any(entry.status == "ok" for entry in entries)
 
 
-def make_plans(studies: Iterable[Study]) -> list[Plan]:
-    """For the start of a run. Asked to remeasure, it does not trust what it remembers of libraries either."""
+def make_plans(studies: Iterable[Study], installs: bool = True) -> list[Plan]:
+    """For this machine. Asked to remeasure, it does not trust what it remembers of libraries either."""
     store = Store(STORE)
-    return [make_plan(study, store, afresh=bool(study.remeasure)) for study in studies]
+    return [make_plan(study, store, survey(study, bool(study.remeasure), installs)) for study in studies]
 
 
-def make_plan(study: Study, store: Store, afresh: bool = False) -> Plan:
-    libraries, timeout = list(study.libraries.values()), study.effort.timeout
-    study = _with_known_files(study, store)
-    models = [case for case, names in study.cases.items() if isinstance(case, Model) and names and libraries]
-    weights = check_models(models, f"suite {study.suite}", timeout)
-    devices = resolve(study.devices, any(each.facts.uses_opencl for each in libraries)) if libraries else []
-    wanted: list[Wanted] = []
-    steps: dict[str, Step | None] = {}
-    for device in devices:
-        builds = {each.library.name: each for each in find_builds(device, libraries, timeout, afresh)}
-        for case, names in study.cases.items():
-            for build in map(builds.__getitem__, names if study.only_on.get(case, device.kind) == device.kind else ()):
-                own = case
-                if isinstance(case, Model):
-                    own, step = preparation.located(case, build, weights.get(case.source, []))
-                    steps[build.key(own)] = step
-                wanted.append(Wanted(own, build, build.key(own)))
-    return Plan(study, store, devices, wanted, remeasuring.superseded(study, store), steps)
+def make_plan(study: Study, store: Store, found: Survey | None = None) -> Plan:
+    found, study = found or survey(study), _with_known_files(study, store)
+    return Plan(study, store, found.devices, found.wanted, remeasuring.superseded(study, store), found.steps)
 
 
 def _with_known_files(study: Study, store: Store) -> Study:
@@ -126,10 +103,8 @@ def _with_known_files(study: Study, store: Store) -> Study:
     cases = {}
     for case, names in study.cases.items():
         if isinstance(case, Model) and case.is_file and not case.file:
-            if names and study.libraries:
-                raise InputError(f"suite {study.suite}: there is no model at {case.source}")
-            if stored := [each for each in store.newest.values() if each.case_id.startswith(f"{case.id} file=")]:
-                case = replace(case, file=max(stored).case_id.rpartition("=")[2])
+            stored = [each for each in store.newest.values() if each.case_id.startswith(f"{case.id} file=")]
+            case = replace(case, file=max(stored).case_id.rpartition("=")[2]) if stored else case
         cases[case] = names
     return replace(study, cases=cases)
 

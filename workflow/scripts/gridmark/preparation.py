@@ -42,6 +42,7 @@ class Step:
     form: str  # EXPORT, one of FORMS, or ENVIRONMENT
     case: Model | None = None
     needs: tuple["Step", ...] = ()
+    recipe: Path | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -65,6 +66,10 @@ def located(case: Model, build: Build, weights: Iterable[str]) -> tuple[Model, S
     export = _export(replace(case, dtype="float32", mode="latency", cache="warm"), tuple(weights))
     last = _conversion(form, export)
     return replace(case, exported=str(export.folder.absolute()), converted=str(last.folder.absolute())), last
+
+
+def environment_step(recipe: Path) -> Step:
+    return Step(environments.folder_of(recipe), ENVIRONMENT, recipe=recipe)
 
 
 def pending(steps: Iterable[Step | None]) -> list[Step]:
@@ -104,10 +109,10 @@ def _attempt(step: Step, timeout: float) -> Failure | None:
         with beside_others():
             if step.case:
                 _ask_worker(step, step.case, timeout)
-            else:
-                environments.build(step.folder)
+            if step.recipe:
+                environments.build(step.recipe, step.folder)
     except Failure as failure:
-        doing = {EXPORT: "exporting the model", ENVIRONMENT: "building the converter's environment"}
+        doing = {EXPORT: "exporting the model", ENVIRONMENT: "building an environment"}
         return Failure(failure.status, f"{doing.get(step.form, f'converting to {step.form}')}: {failure.reason}")
     return None
 
@@ -141,7 +146,7 @@ def _conversion(form: str, export: Step) -> Step:
         return export
     how = FORMS[form]
     needs = [_conversion(how.source, export)]
-    needs += [Step(environments.folder_of(how.environment), ENVIRONMENT)] if how.environment else []
+    needs += [environment_step(environments.RECIPES / f"{how.environment}.yaml")] if how.environment else []
     made_from = [*(each.folder.name for each in needs), _code(how.module), *map(_version, how.packages)]
     return Step(_folder(export.case, form, *made_from), form, export.case, tuple(needs))
 

@@ -11,6 +11,9 @@ TIMES = ["median_s", "low_s", "high_s"]
 PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 # A percentile is given when at least this many calls were slower than it.
 CALLS_BEYOND = 10
+CARD_STATE = dict.fromkeys(["gpu_clock_mhz", "gpu_memory_clock_mhz"], "median") | {"gpu_throttled": "mean"}
+CARD_STATE |= dict.fromkeys(["gpu_temperature_c", "gpu_other_processes"], "max")
+CARD = list(CARD_STATE)
 
 
 def samples_of(stored: pa.Table) -> pd.DataFrame:
@@ -37,6 +40,7 @@ def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
     figures = by_row[["prepare_s", "first_call_s", "transfer_s", "overhead_s", "energy_j"]].median()
     # Memory that an earlier case left with the library can only add to a visit's peak.
     figures["peak_memory_bytes"] = by_row["peak_memory_bytes"].min()
+    figures[CARD] = each[CARD].astype(float).groupby(row_of_visit).agg(CARD_STATE)
     figures = figures.reindex(range(len(visits)))
 
     samples = flat.field("samples_s")

@@ -28,6 +28,11 @@ VISIT = pa.struct(
         **dict.fromkeys(["prepare_s", "first_call_s", "upload_s", "download_s", "settled_s"], pa.float64()),
         **dict.fromkeys(["overhead_s", "elapsed_s", "energy_j", "error", "busy_cpus", "load"], pa.float64()),
         "disturbed": pa.bool_(),
+        # Since format 2.
+        **dict.fromkeys(
+            ["gpu_clock_mhz", "gpu_memory_clock_mhz", "gpu_temperature_c", "gpu_other_processes"], pa.int32()
+        ),
+        "gpu_throttled": pa.bool_(),
     }
 )
 SCHEMA = pa.schema(
@@ -108,7 +113,7 @@ class Store:
         for path in sorted(ids):
             table = pq.ParquetFile(path).read()
             tables.append(table.filter([each in ids[path] for each in table["id"].to_pylist()]))
-        return pa.concat_tables(tables, promote_options="default")  # which fills in what an earlier format lacks
+        return pa.concat_tables(tables, promote_options="permissive")  # which fills in what an earlier format lacks
 
 
 def store_in(folder: Path, must_exist: bool = True) -> Path:

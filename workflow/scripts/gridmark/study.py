@@ -26,7 +26,9 @@ class Library:
     name: str
     adapter: str  # a built-in adapter's name, or the absolute path of a Python file
     options: dict[str, Any]
-    python: str  # the interpreter of its environment
+    # Its environment, if it has one of its own: an interpreter, or the file to build it from.
+    python: str | None = None
+    recipe: Path | None = None
 
     @property
     def facts(self) -> AdapterFacts:
@@ -39,6 +41,15 @@ class DeviceRequest:
     hardware: str  # cpu, gpu0, gpu1, ... or all
     threads: int | None
     place: str  # where it was asked for, to begin an error message
+    # What to ask a cluster for.
+    partition: str | None = None
+    gpu: int | None = None
+    gpu_model: str | None = None
+    constraint: str | None = None
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return bool(self.partition or self.gpu_model or self.constraint)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from gridmark.ceilings import MEMORY, Ceilings
 from gridmark.intervals import Interval, independent_ratio, mean_interval
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
 from gridmark.privacy import shareable
-from gridmark.samples import PERCENTILES, TIMES, from_visits, samples_of
+from gridmark.samples import CARD, PERCENTILES, TIMES, from_visits, samples_of
 from gridmark.spreadsheets import write_csv
 from gridmark.store import EXTERNAL
 from gridmark.workloads import WORKLOADS, Case, case_from
@@ -34,6 +34,7 @@ LAST_COLUMNS = [
     *["status", "reason", *TIMES, "gflops", "gbps", "items_per_s", *SPEEDUPS, "dense_s"],
     *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
     *["prepare_s", "first_call_s", "compile_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
+    *CARD,
     *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],
@@ -100,7 +101,7 @@ def _history(plan: Plan, stored: pa.Table) -> pd.DataFrame:
     is_timed = (rows["status"] == "ok") & (rows["rounds"] > 0)
     rows = _with_published(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
     is_wide = rows["high_s"] > rows["median_s"] * (1 + rows["precision"])
-    rows["noisy"] = is_wide | (rows["disturbed"] & (rows["status"] == "ok"))
+    rows["noisy"] = is_wide | (rows["gpu_other_processes"] > 0) | (rows["disturbed"] & (rows["status"] == "ok"))
     rows["reason"] = rows["reason"].map(shareable).astype("str")
 
     cases = _cases(rows.drop_duplicates("case_id"), plan.study.cases)

@@ -1,13 +1,12 @@
 """What the names in a configuration stand for: suites, devices and libraries."""
 
-import os
 import re
-import sys
 from pathlib import Path
 
 from gridmark.config.clblast_tuning import read_clblast_tuning
 from gridmark.config.documents import Route, shown
-from gridmark.config.settings import Configuration, LibrarySection
+from gridmark.config.recipes import environment_named
+from gridmark.config.settings import Configuration, DeviceSection, LibrarySection
 from gridmark.config.spelling import respelled
 from gridmark.errors import unknown
 from gridmark.home import HOME
@@ -60,13 +59,23 @@ def device_requests(config: Configuration) -> tuple[DeviceRequest, ...]:
     requests = []
     for name in (respelled(each, {*builtin, "all", *defined}) for each in config.settings.device):
         if name in defined:
-            hardware = name if HARDWARE.fullmatch(name) else defined[name].hardware
-            requests.append(DeviceRequest(name, hardware, defined[name].threads, config.place(["devices", name])))
+            requests.append(_defined(name, defined[name], config.place(["devices", name])))
         elif name == "all" or HARDWARE.fullmatch(name):
-            requests.append(DeviceRequest(name, name, None, config.place(["device"])))
+            requests.append(_defined(name, DeviceSection.model_validate({"hardware": name}), config.place(["device"])))
         else:
             raise config.error(["device"], unknown("device", name, [*builtin, "all", *defined], HARDWARE_ALIASES))
     return tuple(requests)
+
+
+def _defined(name: str, section: DeviceSection, place: str) -> DeviceRequest:
+    """A device that asks for GPUs is the first of them. One that is gpu1 needs two, to have a second."""
+    usual = "gpu0" if section.gpus or section.gpu_model else "cpu"
+    given = section.hardware if "hardware" in section.model_fields_set else usual
+    hardware = name if HARDWARE.fullmatch(name) else given
+    gpus = section.gpus or (int(hardware[3:]) + 1 if hardware.startswith("gpu") else None)
+    return DeviceRequest(
+        name, hardware, section.threads, place, section.partition, gpus, section.gpu_model, section.constraint
+    )
 
 
 def library_names(config: Configuration) -> list[str]:
@@ -117,19 +126,11 @@ def library_named(config: Configuration, name: str) -> Library:
         if not (path := config.path(route, str(options["tuning"]))).exists():
             raise config.error(route, f"expected a file or a folder of CLBlast's tuners; there is no {shown(path)}")
         options["tuning"] = read_clblast_tuning(path, version_in_name(str(options.get("path", ""))))
-    python = _interpreter(config, name, section.environment) if section.environment else sys.executable
-    return Library(name, adapter, options, python)
-
-
-def _interpreter(config: Configuration, name: str, environment: str) -> str:
-    route = ["libraries", name, "environment"]
-    path = config.path(route, environment)
-    python = path / "bin/python" if path.is_dir() else path
-    if not (python.is_file() and os.access(python, os.X_OK)):
-        raise config.error(
-            route, f"expected a Python interpreter or the folder of an environment; there is none at {python}"
-        )
-    return str(python)
+    if not section.environment:
+        return Library(name, adapter, options)
+    return Library(
+        name, adapter, options, *environment_named(config, ["libraries", name, "environment"], section.environment)
+    )
 
 
 def _options(section: LibrarySection) -> dict[str, object]:

@@ -30,10 +30,14 @@ Names = Annotated[list[str], BeforeValidator(_split)]
 
 
 class DeviceSection(Section):
-    aliases: ClassVar[dict[str, str]] = {"device": "hardware", "cores": "threads"}
+    aliases: ClassVar[dict[str, str]] = {"device": "hardware", "cores": "threads", "queue": "partition", "gres": "gpus"}
 
     hardware: str = "cpu"
     threads: int | None = Field(None, gt=0)
+    partition: str | None = Field(None, pattern=r"^[\w.,-]+$")
+    gpus: int | None = Field(None, gt=0)
+    gpu_model: str | None = Field(None, pattern=r"^[\w.]+$")
+    constraint: str | None = Field(None, pattern=r"^[\w.,&|*()\[\]-]+$")
 
 
 class LibrarySection(Section):

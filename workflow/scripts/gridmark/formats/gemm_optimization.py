@@ -16,7 +16,8 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
     settings: dict[str, Any] = {"alpha": float(document.get("alpha", 1)), "beta": float(document.get("beta", 0))}
     settings["mode"] = "throughput" if document.get("parallel") else "latency"
     for shape in document["data"]:
-        case, calls = Gemm(**settings | {name: read_size(shape[name.upper()]) for name in "mnk"}), shape["times"]
+        m, n, k = (read_size(shape[name]) for name in "MNK")
+        case, calls = Gemm(m=m, n=n, k=k, **settings), shape["times"]
         for target in filter(shape.__contains__, document["targets"]):
             library = OUR_NAMES.get(target.casefold(), target.casefold())
             yield Published(

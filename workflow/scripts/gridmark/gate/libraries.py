@@ -10,10 +10,11 @@ from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
-from gridmark.plan import Wanted, make_plan
+from gridmark.plan import make_plan
 from gridmark.preparation import take_all
 from gridmark.store import Store
 from gridmark.study import FEWEST_ROUNDS, STORE, Study
+from gridmark.survey import Wanted, survey
 from gridmark.workloads import Case
 
 # A verdict needs the first number of rounds, unless they would overrun the budget. An undecided case gets
@@ -45,7 +46,7 @@ class Duel:
 
 def compare_libraries(study: Study, old: str, new: str, threshold: float) -> list[Comparison]:
     store = Store(STORE)
-    plan = make_plan(study, store, afresh=True)
+    plan = make_plan(study, store, survey(study, afresh=True, installs=True))
     take_all(plan.pending_steps(plan.wanted), study.effort.timeout)
     olds = [each for each in plan.wanted if each.build.library.name == old]
     # A library that is compared with itself needs a second build, to have workers of its own.

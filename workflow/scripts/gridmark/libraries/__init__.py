@@ -24,6 +24,7 @@ class AdapterFacts:
     # For each dtype, the form in which it reads a model.
     models: Mapping[str, str] = field(default_factory=dict)
     trains: bool = False
+    has_cuda_build: bool = False  # in envs/cuda.yaml
 
 
 def _always(form: str) -> dict[str, str]:
@@ -41,10 +42,16 @@ ADAPTERS = {
     "clblast": AdapterFacts(OPENCL, {"path": (), "tuning": ()}, uses_opencl=True),
     "clblas": AdapterFacts((*OPENCL, "AMD_CLBLAS_", "CLBLAS_"), {"path": ()}, uses_opencl=True),
     "miopengemm": AdapterFacts(OPENCL, {"path": ()}, uses_opencl=True),
-    "cublas": AdapterFacts((*CUDA, "CUPY_")),
-    "cupy": AdapterFacts((*CUDA, "CUPY_")),
-    "torch": AdapterFacts((*TORCH, "TORCHINDUCTOR_"), {"compile": (True, False)}, models=_always("torch"), trains=True),
-    "onnxruntime": AdapterFacts(("ORT_", "MLAS_", *CUDA), models=ONNX),
+    "cublas": AdapterFacts((*CUDA, "CUPY_"), has_cuda_build=True),
+    "cupy": AdapterFacts((*CUDA, "CUPY_"), has_cuda_build=True),
+    "torch": AdapterFacts(
+        (*TORCH, "TORCHINDUCTOR_"),
+        {"compile": (True, False)},
+        models=_always("torch"),
+        trains=True,
+        has_cuda_build=True,
+    ),
+    "onnxruntime": AdapterFacts(("ORT_", "MLAS_", *CUDA), models=ONNX, has_cuda_build=True),
     "openvino": AdapterFacts((*ONEDNN, "OV_", "TBB_"), models=ONNX | _always("onnx")),
     "ncnn": AdapterFacts((*OPENMP, "NCNN_"), models=_always("ncnn")),
     "ncnn-vulkan": AdapterFacts((*OPENMP, "NCNN_", "VK_", "MESA_", "LP_", "GALLIVM_"), models=_always("ncnn")),

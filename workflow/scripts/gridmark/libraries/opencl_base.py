@@ -96,6 +96,8 @@ class OpenClAdapter(Adapter):
 
 
 def opened(target: Target) -> cl.Device:
+    if target.opencl_address is None and target.kind == "gpu":
+        raise Unavailable("no OpenCL driver offers this card; its maker's is registered in /etc/OpenCL/vendors")
     if target.opencl_address is None:
         raise Unavailable(
             "no OpenCL driver works on this CPU; install pocl-cpu from conda-forge, or pocl-opencl-icd "

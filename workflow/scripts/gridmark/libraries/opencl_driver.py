@@ -1,8 +1,11 @@
 """The devices of the one OpenCL driver that this process has loaded."""
 
+import ctypes
 from typing import Any
 
 import pyopencl as cl
+
+PCI_BUS_INFO = 0x410F
 
 
 def kind_of(device: cl.Device) -> str:
@@ -23,6 +26,10 @@ def pci_address(device: cl.Device) -> str | None:
         return f"pci:{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}"
     if "cl_amd_device_attribute_query" in extensions and kind_of(device) == "gpu":
         return f"pci:0000:{device.topology_amd.bus & 0xFF:02x}"
+    if "cl_khr_pci_bus_info" in extensions and kind_of(device) == "gpu":  # which pyopencl cannot ask for
+        found, ask = (ctypes.c_uint * 4)(), ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo
+        if not ask(ctypes.c_void_p(device.int_ptr), PCI_BUS_INFO, ctypes.c_size_t(ctypes.sizeof(found)), found, None):
+            return f"pci:{found[0]:04x}:{found[1]:02x}"
     return None
 
 
@@ -46,6 +53,7 @@ def survey() -> list[dict[str, Any]]:
             "compute_units": device.max_compute_units,
             "memory_bytes": device.global_mem_size,
             "integrated": bool(device.host_unified_memory),
+            "maker": device.vendor_id,
             "problem": _compiler_problem(device) if kind_of(device) == "cpu" else None,
         }
         for address, device in devices_by_address().items()

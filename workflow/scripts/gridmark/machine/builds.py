@@ -10,7 +10,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from gridmark import __version__
+from gridmark import __version__, environments
 from gridmark.adapter import Description, Tuning
 from gridmark.digests import digest
 from gridmark.libraries import ADAPTERS
@@ -19,6 +19,7 @@ from gridmark.machine.devices import Device
 from gridmark.machine.probes import Answer, Probe, ask
 from gridmark.study import Library
 from gridmark.workloads import Case
+from gridmark.workloads.model import OUTCOME, outcome_in
 
 # Raise this with any change to how cases are timed or checked that could move a number.
 METHOD_VERSION = 1
@@ -60,6 +61,7 @@ class Build:
         return {
             "hardware": self.device.hardware,
             **host.software(),
+            **({"gpu_driver": self.device.card.driver} if self.device.card else {}),
             "python": (self.answer.result or {}).get("python"),
             "adapter": Path(self.library.adapter).name,
             "options": self._options,
@@ -83,6 +85,7 @@ class Build:
             variables.inherited(self.library.facts.variables),
             self.device.hardware,
             self.device.threads,
+            self.device.card and self.device.card.driver,
             host.governor(),
         )
 
@@ -91,8 +94,25 @@ def find_builds(device: Device, libraries: Sequence[Library], timeout: float, af
     libraries = [_tuned(each, tunings.saved(each, device)) for each in libraries]
     probes = [_probe(library, device) for library in libraries]
     # The cached answer for a GPU could be about a card that this job has not been given.
-    answers = ask(probes, timeout, afresh or device.kind == "gpu")
+    absences = [_absence(library, device) for library in libraries]
+    asked = iter(
+        ask(
+            [each for each, absent in zip(probes, absences, strict=True) if not absent],
+            timeout,
+            afresh or device.kind == "gpu",
+        )
+    )
+    answers = [Answer("unavailable", reason, None, "", {}, {}, "") if reason else next(asked) for reason in absences]
     return list(map(Build, libraries, repeat(device), probes, answers))
+
+
+def _absence(library: Library, device: Device) -> str | None:
+    """Why its environment is not there."""
+    if not (recipe := environments.recipe_of(library, device.has_cuda)):
+        return None
+    if not ((folder := environments.folder_of(recipe)) / OUTCOME).exists():
+        return f"its environment, {recipe.name}, is built by the first run that needs it"
+    return failure.reason if (failure := outcome_in(folder)) else None
 
 
 def _tuned(library: Library, tuning: Tuning) -> Library:
@@ -111,7 +131,9 @@ def _probe(library: Library, device: Device) -> Probe:
     if "path" in library.options:
         files.append(library.options["path"])
     request = {"operation": "load", "adapter": library.adapter, "options": library.options, "target": target}
-    return Probe(library.python, request, settings, device.cpus, files)
+    recipe = environments.recipe_of(library, device.has_cuda)
+    python = environments.interpreter(environments.folder_of(recipe)) if recipe else library.python or sys.executable
+    return Probe(python, request, settings, device.cpus, files)
 
 
 @cache

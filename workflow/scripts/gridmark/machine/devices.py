@@ -1,7 +1,7 @@
 """From a device's name to the hardware behind it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from gridmark.digests import digest
 from gridmark.errors import InputError
 from gridmark.machine import host
+from gridmark.machine.cards import Card, cards, runtime_cards
 from gridmark.machine.drivers import OpenClDevice, opencl_devices
 from gridmark.study import DeviceRequest
 
@@ -20,6 +21,12 @@ class Device:
     hardware: dict[str, Any]
     cpus: tuple[int, ...]
     opencl: OpenClDevice | None
+    card: Card | None = None
+    request: DeviceRequest | None = None
+
+    @property
+    def has_cuda(self) -> bool:
+        return self.card is not None and self.card.runtime == "cuda"
 
     @property
     def threads(self) -> int:
@@ -31,8 +38,7 @@ class Device:
 
     @property
     def pci_bus(self) -> str | None:
-        kind, _, bus = (self.opencl.address if self.opencl else "").partition(":")
-        return bus if kind == "pci" else None
+        return self.card.pci_bus if self.card else None
 
     @property
     def memory_gib(self) -> float:
@@ -48,12 +54,12 @@ def system_name(product: str, identity: object) -> str:
     return "-".join([*words[:5], digest(identity)[:6]])
 
 
-def present(drivers: Sequence[OpenClDevice]) -> list[Device]:
+def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[Card]]) -> list[Device]:
     """The CPU, then each GPU that this process may use."""
     machine, cpus = host.hardware(), tuple(host.usable_cpus())
     cpu_driver = next((each for each in drivers if each.kind == "cpu" and not each.problem), None)
     devices = [Device("cpu", "cpu", machine, cpus, cpu_driver)]
-    for number, card in enumerate(_cards(drivers)):
+    for number, card in enumerate(cards(drivers, by_runtime)):
         gpu = {
             "gpu": card.name,
             "gpu_compute_units": card.compute_units,
@@ -61,27 +67,19 @@ def present(drivers: Sequence[OpenClDevice]) -> list[Device]:
             # Two like cards in one machine are measured apart. A job that is given one card calls it gpu0.
             "gpu_number": sum(other.product == card.name for other in devices[1:]),
         }
-        devices.append(Device(f"gpu{number}", "gpu", machine | gpu, cpus, card))
+        devices.append(Device(f"gpu{number}", "gpu", machine | gpu, cpus, card.opencl, card))
     return devices
 
 
 def resolve(requests: Sequence[DeviceRequest], with_opencl: bool = True) -> list[Device]:
     with_gpus = any(request.hardware != "cpu" for request in requests)
-    existing = present(opencl_devices(afresh=with_gpus) if with_gpus or with_opencl else [])
+    drivers = opencl_devices(afresh=with_gpus) if with_gpus or with_opencl else []
+    existing = present(drivers, runtime_cards() if with_gpus else {})
     chosen: dict[tuple[str, int], Device] = {}
     for request in requests:
         for device in existing if request.hardware == "all" else [_find(request, existing)]:
-            chosen.setdefault((device.system, device.threads), device)
+            chosen.setdefault((device.system, device.threads), replace(device, request=request))
     return list(chosen.values())
-
-
-def _cards(drivers: Sequence[OpenClDevice]) -> list[OpenClDevice]:
-    """Each GPU once: discrete ones first, and through its maker's driver where PoCL also offers it."""
-    gpus = [each for each in drivers if each.kind == "gpu"]
-    cards: dict[object, OpenClDevice] = {}
-    for gpu in sorted(gpus, key=lambda each: (each.integrated, each.driver.startswith("Portable"))):
-        cards.setdefault(gpu.address if gpu.address.startswith("pci:") else (gpu.loader_entry, gpu.address), gpu)
-    return list(cards.values())
 
 
 def _find(request: DeviceRequest, existing: Sequence[Device]) -> Device:
@@ -90,7 +88,7 @@ def _find(request: DeviceRequest, existing: Sequence[Device]) -> Device:
         listed = ", ".join(f"{each.name} ({each.product})" for each in existing)
         raise InputError(
             f"{request.place}: there is no {request.hardware} on this machine. It has: {listed}. "
-            "A GPU is found through its OpenCL driver; `gridmark devices` lists the drivers"
+            "A GPU is found through CUDA, HIP or its OpenCL driver; `gridmark devices` lists the drivers"
         )
     if (threads := request.threads or device.threads) > device.threads:
         raise InputError(

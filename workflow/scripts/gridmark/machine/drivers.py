@@ -26,6 +26,12 @@ class OpenClDevice:
     memory_bytes: int
     integrated: bool
     problem: str | None
+    maker: int = 0  # its PCI id
+
+    @property
+    def pci_bus(self) -> str | None:
+        kind, _, bus = self.address.partition(":")
+        return bus if kind == "pci" else None
 
 
 def loader_entries() -> list[str]:

@@ -10,8 +10,9 @@ from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
-from gridmark.plan import Plan, Wanted
+from gridmark.plan import Plan
 from gridmark.preparation import take_all
+from gridmark.survey import Wanted
 
 # Finished cases wait at most about this long to be stored. Each save is a file, and files slow every plan.
 SAVE_S = 45

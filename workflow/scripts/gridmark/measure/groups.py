@@ -14,8 +14,9 @@ from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.rounds import Prepared, Round, shuffled_by
-from gridmark.plan import Wanted, by_case
+from gridmark.plan import by_case
 from gridmark.study import ROUND_COST_S
+from gridmark.survey import Wanted
 from gridmark.worker.arena import Arena
 from gridmark.workloads import Case
 

@@ -10,9 +10,9 @@ from typing import Any
 from gridmark.errors import Failure, Unsupported
 from gridmark.intervals import time_interval
 from gridmark.machine.workers import tidy
-from gridmark.plan import Wanted
 from gridmark.privacy import shareable
 from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.survey import Wanted
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import Experience
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from gridmark.forecast import Forecast, duration
 from gridmark.measure.measurement import Measurement
-from gridmark.plan import Wanted
+from gridmark.survey import Wanted
 
 # Seconds between updates, on a terminal and in a log.
 TERMINAL_S, LOG_S = 0.5, 10

@@ -9,7 +9,14 @@ import pandas as pd
 from gridmark.report.rankings import with_costs
 from gridmark.report.speeds import geometric_mean, shared
 
-NAMES = {"cpu": "CPU", "gpu": "GPU", "os": "OS", "memory_gib": "Memory (GiB)", "model": "CPU model"}
+NAMES = {
+    "cpu": "CPU",
+    "gpu": "GPU",
+    "gpu_driver": "GPU driver",
+    "os": "OS",
+    "memory_gib": "Memory (GiB)",
+    "model": "CPU model",
+}
 
 
 class Fact(NamedTuple):
@@ -42,7 +49,11 @@ def facts_of(rows: pd.DataFrame) -> tuple[list[str], list[Fact]]:
         newest = own.sort_values("measured_at").drop_duplicates("library", keep="last").sort_values("library")
         recorded = json.loads(newest["provenance"].iloc[-1])
         facts = {"system": own["system"].iloc[0]} | recorded["hardware"]
-        facts |= {name: recorded.get(name) for name in ["os", "governor", "python", "gridmark"] if name not in facts}
+        facts |= {
+            name: recorded.get(name)
+            for name in ["os", "governor", "gpu_driver", "python", "gridmark"]
+            if name not in facts
+        }
         facts = {
             NAMES.get(name, name.replace("_", " ").capitalize() if name.islower() else name): each
             for name, each in facts.items()

@@ -10,6 +10,9 @@ const EXTRAS = {
   prepare_s: ["Preparation or loading", seconds], first_call_s: ["First call", seconds],
   compile_s: ["Compilation", seconds], transfer_s: ["Transfers", seconds], energy_j: ["Joules per call", rounded],
   peak_memory_bytes: ["Peak memory", (bytes) => `${rounded(bytes / 2 ** 20)} MiB`],
+  gpu_clock_mhz: ["GPU clock, MHz", String], gpu_memory_clock_mhz: ["GPU memory clock, MHz", String],
+  gpu_temperature_c: ["GPU temperature, °C", String], gpu_other_processes: ["Other processes on the GPU", String],
+  gpu_throttled: ["Rounds throttled", (share) => `${Math.round(100 * share)}%`],
   error: ["Error", (error) => error.toExponential(1)],
 };
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gridmark.samples import CARD
+
 TEXTS = ["place", "library", "workload", "dtype", "case", "status", "reason", "version", "kernel", "driver", "device"]
 TEXTS += ["source", "unit", "better", "stopped", "parameters", "provenance", "measured_at"]
 NUMBERS = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "error", "rounds", "threads", "noisy"]
 NUMBERS += ["gflops", "gbps", "items_per_s", "p50_s", "p90_s", "p99_s", "prepare_s", "first_call_s", "compile_s"]
-NUMBERS += ["transfer_s", "peak_memory_bytes", "energy_j"]
+NUMBERS += ["transfer_s", "peak_memory_bytes", "energy_j", *CARD]
 # A sample is stored in 16 bits, as this many times the logarithm of its ratio to the median.
 SAMPLE_STEPS = 4000
 

@@ -14,8 +14,8 @@ from gridmark.machine.builds import Build
 from gridmark.machine.lock import alone
 from gridmark.measure.groups import measure_group
 from gridmark.measure.measurement import Measurement
-from gridmark.plan import Wanted
 from gridmark.study import FEWEST_ROUNDS, Effort
+from gridmark.survey import Wanted
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 

@@ -40,6 +40,11 @@ class Server:
 
         return survey()
 
+    def cards(self, runtime: str) -> object:
+        from gridmark.libraries.gpu_runtimes import cards
+
+        return cards(runtime)
+
     def load(self, adapter: str, options: dict[str, Any], target: dict[str, Any]) -> object:
         self.adapter = load_adapter(adapter, options, Target(**target))
         self.idle_bytes = meters.resident_bytes()

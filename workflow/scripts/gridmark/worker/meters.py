@@ -1,16 +1,15 @@
-"""What a call costs besides time: memory and energy."""
+"""What a call costs besides time: memory and energy; and the state of the card."""
 
-import ctypes
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gridmark.adapter import Target
+from gridmark.libraries import nvml
 
 POWERCAP = Path("/sys/class/powercap")
-NVML = "libnvidia-ml.so.1"
 
 
 def resident_bytes(field: str = "VmRSS") -> int:
@@ -59,18 +58,16 @@ def _rapl() -> EnergyMeter:
 
 
 def _nvml(pci_bus: str | None) -> EnergyMeter:
-    library, card, millijoules = ctypes.CDLL(NVML), ctypes.c_void_p(), ctypes.c_ulonglong()
-    bus_id = f"{pci_bus}:00.0".encode()
-    if library.nvmlInit_v2() or library.nvmlDeviceGetHandleByPciBusId_v2(bus_id, ctypes.byref(card)):
-        raise OSError("NVML does not know this card")
-
-    def read() -> float:
-        if library.nvmlDeviceGetTotalEnergyConsumption(card, ctypes.byref(millijoules)):
-            raise OSError("the card has no energy counter")
-        return millijoules.value / 1e3
+    card = nvml.card_at(pci_bus)
 
     def start() -> Callable[[], float]:
-        before = read()
-        return lambda: read() - before
+        before = nvml.joules(card)
+        return lambda: nvml.joules(card) - before
 
     return EnergyMeter(start, 1)
+
+
+def card_state(target: Target) -> dict[str, Any]:
+    with suppress(OSError):
+        return nvml.state(nvml.card_at(target.pci_bus)) if target.kind == "gpu" else {}
+    return {}

@@ -13,7 +13,7 @@ from gridmark.adapter import Adapter, Returning, Stepping
 from gridmark.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
 from gridmark.worker.caches import evictor
-from gridmark.worker.meters import energy_meter
+from gridmark.worker.meters import card_state, energy_meter
 from gridmark.worker.timing import Timer
 from gridmark.workloads.case import Case, Operand
 from gridmark.workloads.dtypes import Array
@@ -102,6 +102,7 @@ class Visitor:
             return self.timer.time()
 
     def _finish(self, samples: list[float]) -> dict[str, Any]:
+        self.record |= card_state(self.adapter.target)
         with self._timed("download_s"):
             self._download()
             self._wait()

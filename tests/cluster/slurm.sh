@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Runs a command beside a Slurm of two nodes, as in: tests/cluster/slurm.sh ./run pytest tests/cluster
+# It needs root, and installs Debian's packages. The daemons and their files live in namespaces that end with it.
+set -euo pipefail
+
+if [ $$ -ne 1 ]; then
+  if ! command -v slurmctld >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client munge iproute2
+  fi
+  exec unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$0" "$@"
+fi
+
+hostname login
+ip link set lo up
+ip address add 10.0.0.1/32 dev lo  # with 127.0.0.1 alone, getaddrinfo finds nothing
+for folder in /run /etc/slurm /etc/munge; do mount -t tmpfs -o mode=755,dev none $folder; done
+echo "127.0.0.1 localhost login" >/run/hosts
+mount --bind /run/hosts /etc/hosts
+mkdir -p /run/{munge,state,node,nodes/one,nodes/two} /tmp/gridmark.lock
+mknod /run/gpu0 c 1 3
+
+head -c 128 /dev/urandom >/etc/munge/munge.key
+chmod 600 /etc/munge/munge.key
+munged --force --log-file /run/munge/log --seed-file /run/munge/seed
+
+echo "Name=gpu File=/run/gpu0" >/etc/slurm/gres.conf
+echo "CgroupPlugin=cgroup/v1" >/etc/slurm/cgroup.conf
+cat >/etc/slurm/slurm.conf <<END
+ClusterName=test
+SlurmctldHost=login(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+GresTypes=gpu
+StateSaveLocation=/run/state
+SlurmdSpoolDir=/run/spool-%n
+SlurmdPidFile=/run/%n.pid
+SlurmdLogFile=/run/%n.log
+SlurmctldLogFile=/run/controller.log
+NodeName=DEFAULT CPUs=2 RealMemory=8000 Gres=gpu:1
+NodeName=one NodeHostname=login NodeAddr=127.0.0.1 Port=7001 Features=a100
+NodeName=two NodeHostname=login NodeAddr=127.0.0.1 Port=7002 Features=h100
+PartitionName=empty Default=YES
+PartitionName=gpu Nodes=one,two
+END
+slurmctld
+
+# Each node has a lock of its own, and its own files in /run/node, where the login node has none.
+for node in one two; do
+  unshare --mount sh -c "mount --bind /run/nodes/$node /run/node && mount -t tmpfs none /tmp/gridmark.lock && slurmd -N $node"
+done
+timeout 60 sh -c 'until [ "$(sinfo --noheader --partition gpu --format %A)" = 0/2 ]; do sleep 0.2; done'
+TEST_SLURM=1 "$@"

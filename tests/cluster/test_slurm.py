@@ -1,0 +1,76 @@
+"""Against the Slurm that slurm.sh starts, and never any other."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from project import ON_A_GPU, ROOT, SUMMARY, cubes, wait_until
+
+pytestmark = pytest.mark.skipif(not os.environ.get("TEST_SLURM"), reason="run it under tests/cluster/slurm.sh")
+
+NODES = Path("/run/nodes")
+PROFILE = ["--profile", ROOT / "profiles/slurm", "--slurm-no-account", "--slurm-status-command=squeue"]
+PROFILE += ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
+# In its second round, a node that has the file `gate` waits there.
+WAITS = """
+    def __init__(self, target):
+        super().__init__(target)
+        import os, time
+        while os.path.exists("/run/node/gate") and os.path.exists("/run/node/visited"):
+            open("/run/node/waiting", "w").close()
+            time.sleep(0.1)
+
+    def begin(self, case):
+        open("/run/node/visited", "w").close()
+"""
+
+
+def jobs(form):
+    return subprocess.run(
+        ["squeue", "--noheader", f"--format={form}"], capture_output=True, text=True
+    ).stdout.splitlines()
+
+
+def test_submit_cancel_resume_and_change(project, gpus):
+    gpus("", "libcuda.so.1", "libnvidia-ml.so.1")
+    for node, card in {"one": "A100", "two": "H100"}.items():
+        for library in Path("drivers").iterdir():
+            shutil.copy(library, NODES / node)
+        (NODES / node / "cards").write_text(f"GPU-1 3b 100 580.1 {card}\n")
+        (NODES / node / "gate").touch()
+    project.variables = {"LD_LIBRARY_PATH": "/run/node", "CARDS": "/run/node/cards"}
+    project.adapter("mine", ON_A_GPU + WAITS)
+    project.suite(["mine"], cubes(8, 16))
+    project.config["devices"] = {
+        each: {"partition": "gpu", "gpus": 1, "constraint": each, "threads": 2} for each in ["a100", "h100"]
+    }
+    command = [SUMMARY, *PROFILE, "--config", "device=a100,h100"]
+    assert "up to 4 cases" in project.gridmark("plan", "--config", "device=a100,h100")
+
+    # Both nodes are measuring at once, with what the plan asked for. Then one job is cancelled.
+    run = project.start(*command)
+    wait_until(lambda: run.poll() is not None or len(list(NODES.glob("*/waiting"))) == 2, 200)
+    assert sorted(jobs("%N %P %f %h %l %m")) == ["one gpu a100 NO 11:00 1501M", "two gpu h100 NO 11:00 1501M"], (
+        project.finish(run)
+    )
+    subprocess.run(["scancel", "--nodelist=one"], check=True)
+    (NODES / "two/gate").unlink()
+    project.finish(run, status=1)
+    assert project.stored()["hardware"].tolist() == ["H100"] * 2
+    kept = [json.loads(each.read_text())["samples_s"] for each in Path("results/.journal").iterdir()]
+    assert len(kept) == 2
+
+    # The rest is resumed; and the other node has a new driver, and the suite a new shape.
+    (NODES / "one/gate").unlink()
+    (NODES / "two/cards").write_text("GPU-1 3b 100 590.2 H100\n")
+    project.suite(["mine"], cubes(8, 16, 24))
+    assert "4 cases new, 2 stored" in project.gridmark("plan", "--config", "device=a100,h100")
+    assert "6 cases new, 0 stored" in project.snakemake(*command)
+    stored, rows = project.stored(), project.summary()
+    assert len(stored) == 8 and all(each in [list(own[0]["samples_s"]) for own in stored["visits"]] for each in kept)
+    assert rows.groupby("device")["hardware"].agg(set).to_dict() == {"a100": {"A100"}, "h100": {"H100"}}
+    assert set(rows["status"]) == {"ok"} and rows["system"].nunique() == 2 and len(rows) == 6

@@ -1,0 +1,43 @@
+"""What a library's `environment` names: a recipe to build, or an interpreter that exists."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from gridmark.config.documents import Document, Route, Section, first_problem
+from gridmark.config.settings import Configuration
+from gridmark.errors import unknown
+from gridmark.home import HOME
+
+SUFFIXES = (".yaml", ".yml")
+
+
+class PipSection(Section):
+    pip: list[str]
+
+
+class RecipeSection(Section):
+    name: str | None = None
+    channels: list[Literal["conda-forge", "nodefaults"]] = []  # noqa: RUF012
+    dependencies: list[str | PipSection]
+
+
+def environment_named(config: Configuration, route: Route, name: str) -> tuple[str | None, Path | None]:
+    """An interpreter, or a recipe. One in the working folder's envs/ hides a built-in one of the same name."""
+    path = config.path(route, name)
+    python = path / "bin/python" if path.is_dir() else path
+    if python.is_file() and os.access(python, os.X_OK) and path.suffix not in SUFFIXES:
+        return str(python), None
+    files = (each for folder in [HOME, Path.cwd()] for each in sorted((folder / "envs").glob("*")))
+    named = {each.stem: each for each in files if each.suffix in SUFFIXES}
+    if not (recipe := path if path.suffix in SUFFIXES and path.is_file() else named.get(name)):
+        problem = f"there is none at {python}, and in envs/: {unknown('environment', name, named)}"
+        raise config.error(route, f"expected a Python interpreter or the folder of an environment; {problem}")
+    document = Document.read(recipe)
+    try:
+        RecipeSection.model_validate(document.data)
+    except ValidationError as error:
+        raise document.error(*first_problem(error)) from error
+    return None, recipe

@@ -1,0 +1,71 @@
+"""JSON schemas of the configuration and of a suite, for editors. Run this module to rewrite config/schemas/."""
+
+import json
+from typing import Any, get_args
+
+from gridmark.config.parameters import readers
+from gridmark.config.settings import Settings
+from gridmark.config.suites import BenchmarkSection, SuiteSection
+from gridmark.figure_kinds import CAPTIONS
+from gridmark.home import HOME
+from gridmark.workloads import WORKLOADS, Case
+
+Schema = dict[str, Any]
+
+DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+NAMES = {"type": ["string", "array"], "items": {"type": "string"}}
+SETTING = {"type": "string", "pattern": "^\\$"}
+PLAIN: dict[object, Schema] = {
+    int: {"type": ["integer", "object"], "minimum": 0},  # an object is a sweep
+    float: {"type": "number"},
+    bool: {"enum": [True, False, 0, 1]},
+    str: {"type": ["string", "object"]},
+}
+
+
+def schemas() -> dict[str, str]:
+    """By the name of their files."""
+    return {
+        f"{name}.json": f"{json.dumps(DIALECT | make())}\n" for name, make in [("config", _config), ("suite", _suite)]
+    }
+
+
+def _config() -> Schema:
+    schema = Settings.model_json_schema()
+    schema["properties"] |= dict.fromkeys(["suite", "device", "library", "workload"], NAMES)
+    schema["properties"]["precision"] = {"type": ["number", "string"], "pattern": "%$"}
+    schema["$defs"]["LibrarySection"].pop("required")  # a built-in library needs no adapter
+    schema["$defs"]["DeviceSection"]["additionalProperties"] = False
+    return schema
+
+
+def _suite() -> Schema:
+    schema, own = SuiteSection.model_json_schema(), BenchmarkSection.model_json_schema()
+    own["properties"] |= {"workload": {"enum": list(WORKLOADS)}, "libraries": NAMES}
+    own["allOf"] = []
+    for name, workload in WORKLOADS.items():
+        schema["$defs"][name], same = _parameters(workload), {"$ref": f"#/$defs/{name}"}
+        shape = same | {"unevaluatedProperties": False}
+        shapes = {"anyOf": [{"type": "string"}, {"type": "array", "items": shape}, shape | {"type": "object"}]}
+        own["allOf"].append(
+            {"if": {"properties": {"workload": {"const": name}}}, "then": same | {"properties": {"shapes": shapes}}}
+        )
+    del own["additionalProperties"]
+    schema["properties"]["benchmarks"]["items"] = own | {"unevaluatedProperties": False}
+    schema["$defs"]["FigureSection"]["properties"]["kind"] = {"enum": list(CAPTIONS)}
+    return schema | {"additionalProperties": False}
+
+
+def _parameters(workload: type[Case]) -> Schema:
+    values = {each.name: PLAIN.get(each.type) or {"enum": get_args(each.type)} for each in workload.parameters()}
+    return {
+        "properties": {
+            name: {"anyOf": [values[name], {"type": "array", "items": values[name]}, SETTING]}
+            for name in readers(workload)
+        }
+    }
+
+
+if __name__ == "__main__":
+    for file, text in schemas().items():
+        (HOME / "config/schemas" / file).write_text(text, encoding="utf-8")
