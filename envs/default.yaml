@@ -21,6 +21,7 @@ dependencies:
       - ai-edge-litert==2.5.1  # optional
       - altair==6.4.0
       - jinja2==3.1.6
+      - mlpack==4.8.0  # optional
       - mnn==3.6.1  # optional
       - ncnn==1.0.20261020  # optional
       - numpy==2.4.6
@@ -37,9 +38,11 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyopencl==2026.1.5
+      - pyrnnoise==0.4.5  # alone
       - pytest==9.2.0
       - pyyaml==6.0.3
       - rich==15.0.0
+      - scikit-learn==1.10.0  # optional
       - scipy==1.17.1
       - snakemake==9.27.2
       - threadpoolctl==3.8.0

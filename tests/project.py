@@ -20,7 +20,7 @@ from gridmark.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 SUMMARY = "results/study/summary.parquet"
-ONLY_MODELS = {"ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"}
+WITHOUT_GEMM = {"ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad", "scikit-learn", "mlpack", "rnnoise"}
 ADAPTER = """
 import numpy as np
 from gridmark.adapter import Adapter

@@ -5,6 +5,7 @@ settings:
   dtype: [float32]
   image_batch: [16, 32, 64]
   ssd_batch: [8, 16, 32]
+  dssd_batch: [1, 2, 4]
   mask_batch: [2, 4, 8]
   ncf_batch: [128, 256, 512]
   interest_batch: [256, 512, 1024]
@@ -21,6 +22,7 @@ benchmarks:
     model: [googlenet, resnet50, resnet152, densenet121, synnet]
     batch: $image_batch
   - {<<: *all, model: ssd300_vgg16, batch: $ssd_batch}
+  - {<<: *all, model: dssd, batch: $dssd_batch}
   - {<<: *all, model: maskrcnn_resnet50_fpn, batch: $mask_batch}
   - {<<: *all, model: ncf, batch: $ncf_batch}
   - {<<: *all, model: [din, dien], batch: $interest_batch}

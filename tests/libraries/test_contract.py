@@ -6,7 +6,7 @@ import random
 import pytest
 
 from gridmark.libraries import LIBRARIES
-from project import ONLY_MODELS
+from project import WITHOUT_GEMM
 
 # What pip alone supplies on every platform.
 ALWAYS_THERE = {"numpy", "openblas", "opencl", "opencl-naive"}
@@ -36,7 +36,7 @@ def measured(project, library):
     return rows
 
 
-@pytest.mark.parametrize("library", [each for each in LIBRARIES if each not in ONLY_MODELS])
+@pytest.mark.parametrize("library", [each for each in LIBRARIES if each not in WITHOUT_GEMM])
 def test_it_computes_gemm(project, library):
     project.suite([library], awkward_shapes(library, ["float32", "float64"]))
     rows = measured(project, library)

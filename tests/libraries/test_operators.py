@@ -7,7 +7,7 @@ import yaml
 
 from gridmark.libraries import LIBRARIES
 from gridmark.workloads import WORKLOADS
-from project import ADAPTER, ONLY_MODELS, cubes
+from project import ADAPTER, WITHOUT_GEMM, cubes
 
 PHASES = ["forward", "backward_data", "backward_weights"]
 MATRICES = [{"rows": 12, "columns": 37}, {"rows": 260, "columns": 528}]
@@ -42,7 +42,7 @@ SHAPES = {
     "cube": [each | {"dtype": ["float32", "int32"]} for each in MATRICES],
     **{name: [{"size": 70_001}] for name in ["fma", "copy", "launch", "transfer"]},
 }
-ALL = set(WORKLOADS) - {"gemm", "model"}
+ALL = set(WORKLOADS) - {"gemm", "model", "command", "svm", "ica", "qda", "ridge", "denoise", "routine"}
 TENSOR_STREAM = {
     *["argmin", "bias_add_grad", "bias_add", "index", "minimum", "sum", "row_sum", "split", "add_n", "softmax"],
     *["matmul_sum", "sine_model", "sigmoid_product", "cube", "dropout"],
@@ -87,7 +87,7 @@ def measured(project, library, workloads, dtypes=None):
     return rows
 
 
-@pytest.mark.parametrize("library", [*(each for each in LIBRARIES if each not in ONLY_MODELS), "gpu-form"])
+@pytest.mark.parametrize("library", [*(each for each in LIBRARIES if each not in WITHOUT_GEMM), "gpu-form"])
 def test_it_is_right_in_each_workload_that_it_has(project, library):
     rows = measured(project, library, ALL)
     assert set(rows["workload"][rows["status"] == "ok"]) == HAS.get(library, ARRAYS if library == "cupy" else set())

@@ -75,7 +75,7 @@ def test_editing_gridmark_remeasures_only_what_the_file_computes(project):
     project.snakemake()
     figure = project.folder / "results/study/figures/gemm-float32-throughput.svg"
 
-    source = package / "report/throughput.py"
+    source = package / "report/kinds/throughput.py"
     source.write_text(source.read_text().replace('"Throughput"', '"Edited"'))
     project.snakemake()
     assert "Edited" in figure.read_text() and len(project.stored()) == 4
@@ -111,7 +111,7 @@ def test_another_driver_remeasures_the_libraries_that_use_it(project, compile_c)
 
     project.suite(["numpy", "opencl-naive"], cubes(8, 16))
     project.newly_measured()
-    entry = project.folder / present(opencl_devices(afresh=False))[0].opencl.loader_entry
+    entry = project.folder / present(opencl_devices(afresh=False), {})[0].opencl.loader_entry
     real = (entry.parent / entry.read_text().strip()) if entry.suffix == ".icd" else entry
     # A driver of another build: a shared library that is empty itself, and brings the real one with it.
     flags = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}"]

@@ -100,6 +100,8 @@ class Adapter:
     dtypes: Collection[str] = ("float32", "float64")
     # Blocks until the device has finished. None where the call itself does.
     wait: Call | None = None
+    # Files that it depends on without loading them.
+    files: Sequence[str] = ()
     # Empties a GPU's caches and waits. gridmark empties a CPU's itself.
     evict_caches: Call | None = None
 

@@ -44,7 +44,7 @@ def build(recipe: Path, folder: Path) -> None:
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
     log.info("%s", done.stdout)
     if done.returncode:
-        raise Unavailable(f"{recipe.name} could not be installed: {done.stdout.strip()[-250:]}")
+        raise Unavailable(f"{recipe.name} could not be installed: {done.stdout.strip().splitlines()[-1]}")
 
 
 def _one_to_a_line(recipe: Path) -> str:
@@ -54,7 +54,8 @@ def _one_to_a_line(recipe: Path) -> str:
         re.sub(r"(?<=\w) +(?=\d)", "=", each).removeprefix("conda-forge::") for each in given if isinstance(each, str)
     ]
     pip = [package for each in given if isinstance(each, dict) for package in each["pip"]]
-    lines = [f"  - {each.replace(' ', '')}" for each in ["python>=3.11", "pip", *conda]]
+    has_python = any(re.match(r"python\b(?!-)", each) for each in conda)
+    lines = [f"  - {each.replace(' ', '')}" for each in [*["python>=3.11"] * (not has_python), "pip", *conda]]
     return "\n".join(
         ["dependencies:", *lines, "  - pip:", *(f"      - {each.replace(' ', '')}" for each in ["numpy", *pip]), ""]
     )

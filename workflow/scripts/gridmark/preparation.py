@@ -132,7 +132,7 @@ def _export(case: Model, weights: tuple[str, ...]) -> Step:
     if case.is_file:
         code, packages = ["onnx_files"], ["onnx", "onnxruntime"]
     elif own := OWN.get(case.model):
-        code, packages = [*EXPORTING_CODE, f"zoo/{own.module}"], ["torch"]
+        code, packages = [*EXPORTING_CODE, f"zoo/{own.module}"], ["torch", *own.packages]
     else:
         code, packages = [*EXPORTING_CODE, "zoo/packaged"], ["torch", "torchvision", "timm"]
     made_from = [case.id, OWN.get(case.model), *map(file_digest, weights), *map(_code, ["samples", *code])]

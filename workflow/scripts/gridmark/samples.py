@@ -27,7 +27,7 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
         "calls": flat.field("calls").to_numpy()[visit],
         "seconds": flat.field("samples_s").flatten().to_numpy(),
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns)[pc.is_null(stored["source"]).to_numpy()[row[visit]]]  # a program's are its `runs`
 
 
 def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:

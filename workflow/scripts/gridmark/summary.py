@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gridmark.ceilings import MEMORY, Ceilings
-from gridmark.intervals import Interval, independent_ratio, mean_interval
+from gridmark.intervals import Interval, independent_ratio, mean_interval, time_interval
 from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
 from gridmark.privacy import shareable
 from gridmark.samples import CARD, PERCENTILES, TIMES, from_visits, samples_of
 from gridmark.spreadsheets import write_csv
 from gridmark.store import EXTERNAL
 from gridmark.workloads import WORKLOADS, Case, case_from
+from gridmark.workloads.commands import SELF_REPORTED
 from gridmark.workloads.sparse import SparseGemm
 
 __all__ = ["CONTEST", "FIGURES_KEY", "history_of", "samples_of", "summarise", "with_speedups", "write_summary"]
@@ -98,9 +99,9 @@ def _history(plan: Plan, stored: pa.Table) -> pd.DataFrame:
     devices = {entry.id: entry.device for entry in plan.summary_entries}
     rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
     rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()
-    is_timed = (rows["status"] == "ok") & (rows["rounds"] > 0)
+    is_timed = (rows["status"] == "ok") & rows["verified"]
     rows = _with_published(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
-    is_wide = rows["high_s"] > rows["median_s"] * (1 + rows["precision"])
+    is_wide = (rows["high_s"] / rows["median_s"]).fillna(rows["value_high"] / rows["value"]) > 1 + rows["precision"]
     rows["noisy"] = is_wide | (rows["gpu_other_processes"] > 0) | (rows["disturbed"] & (rows["status"] == "ok"))
     rows["reason"] = rows["reason"].map(shareable).astype("str")
 
@@ -119,10 +120,16 @@ def _history(plan: Plan, stored: pa.Table) -> pd.DataFrame:
 
 
 def _with_published(rows: pd.DataFrame) -> pd.DataFrame:
-    """An imported value has an interval only if its runs were published."""
-    half_widths = rows["runs"].map(lambda runs: np.nan if runs is None else mean_interval(runs)).astype(float)
-    value = rows["value"]
-    rows = rows.assign(value_low=(value - half_widths).clip(lower=value / 100), value_high=value + half_widths)
+    """An imported value has an interval only if its runs were published. A program's has that of its rounds."""
+    value, ends = rows["value"], np.full((len(rows), 2), np.nan)
+    for index, own, runs, source in rows.loc[value.notna(), ["value", "runs", "source"]].itertuples():
+        half_width = mean_interval(runs)
+        ends[index] = (
+            time_interval(runs)[1:]
+            if source == SELF_REPORTED
+            else np.maximum([own - half_width, own + half_width], own / 100)
+        )
+    rows = rows.assign(value_low=ends[:, 0], value_high=ends[:, 1])
     for time, published in zip(TIMES, ["value", "value_low", "value_high"], strict=True):
         rows[time] = rows[time].fillna(rows["call_s"] * (rows[published] / value))
     return rows.assign(rounds=rows["rounds"].where(rows["verified"], rows["runs"].map(np.size)))
@@ -147,7 +154,7 @@ def _cases(rows: pd.DataFrame, in_order: Iterable[Case]) -> pd.DataFrame:
     tests = [
         (re.sub(r"\d+", lambda found: found[0].zfill(12), each["test"]), name)
         for name, each in stored.items()
-        if "test" in each
+        if each["workload"] == EXTERNAL
     ]
     records += [{"case_id": name, "workload": EXTERNAL, "case": stored[name]["test"]} for _, name in sorted(tests)]
     cases = pd.DataFrame(records)
@@ -155,6 +162,7 @@ def _cases(rows: pd.DataFrame, in_order: Iterable[Case]) -> pd.DataFrame:
     types = {each.name: NULLABLE[each.type] for each in own if each.type in NULLABLE}
     always = {"dtype": "str", "phase": "str", "mode": "str", "bytes": "float"}
     cases = cases.reindex(columns=list(dict.fromkeys([*cases, *always]))).astype(types | always)
+    cases["dtype"] = cases["dtype"].mask(cases["dtype"] == "")
     # Two ONNX files, or two imported tests, may go by one name.
     is_twin = cases.duplicated(["workload", "dtype", "case"], keep=False)
     cases["case"] = cases["case"].mask(is_twin, cases["case"] + " #" + cases["case_id"].str[-4:])

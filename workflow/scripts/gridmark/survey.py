@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gridmark import environments, preparation
+from gridmark.command_lines import filled
 from gridmark.machine.builds import Build, find_builds
 from gridmark.machine.devices import Device, resolve
 from gridmark.model_checks import check_models
 from gridmark.preparation import Step
 from gridmark.study import Library, Study
 from gridmark.workloads import Case
+from gridmark.workloads.commands import Command
 from gridmark.workloads.model import Model
 
 
@@ -50,10 +52,12 @@ def survey_of(study: Study, builds: Sequence[Build], weights: dict[str, list[str
         by_name = {each.library.name: each for each in builds if each.device.name == device.name}
         for case, names in study.cases.items():
             for build in (by_name[name] for name in names if name in by_name and _is_for(study, case, device)):
-                own = case
+                own: Case = case
                 if isinstance(case, Model):
                     own, step = preparation.located(case, build, weights.get(case.source, []))
                     found.steps[build.key(own)] = step
+                elif isinstance(case, Command):
+                    own = filled(case, build)
                 found.wanted.append(Wanted(own, build, build.key(own)))
     return found
 

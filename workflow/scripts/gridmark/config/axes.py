@@ -32,9 +32,11 @@ class AxisReader:
                 raise self.suite.error([*route, key], f"{name!r} is given twice")
             if isinstance(value, dict) and read[name] is read_size:
                 axes[name] = self._sweep([*route, key], value)
-            elif isinstance(value, dict) and name == "dimensions":
-                sizes = (self._values([*route, key, each], read_size, value[each]) for each in value)
-                axes[name] = [read[name](dict(zip(value, each, strict=True))) for each in product(*sizes)]
+            elif isinstance(value, dict) and name in ("dimensions", "placeholders"):
+                lists = [listed(self.resolved([*route, key, each], value[each])) for each in value]
+                axes[name] = self._values(
+                    [*route, key], read[name], [dict(zip(value, each, strict=True)) for each in product(*lists)]
+                )
             else:
                 axes[name] = self._values([*route, key], read[name], value)
         return axes

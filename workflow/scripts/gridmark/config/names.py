@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from gridmark.config.clblast_tuning import read_clblast_tuning
-from gridmark.config.documents import Route, shown
+from gridmark.config.documents import Route, first_problem, shown
+from gridmark.config.programs import ProgramSection
 from gridmark.config.recipes import environment_named
 from gridmark.config.settings import Configuration, DeviceSection, LibrarySection
 from gridmark.config.spelling import respelled
@@ -88,6 +91,9 @@ def library_names(config: Configuration) -> list[str]:
             aliases = {library: each["adapter"] for library, each in LIBRARIES.items()}
             problem = unknown("adapter", section.adapter, ADAPTERS, aliases)
             raise config.error(["libraries", name, "adapter"], f"{problem}; your own is a path that ends in .py")
+        if section.adapter == "command":
+            _program(config, name)
+            continue
         valid, options = ADAPTERS[section.adapter].options, _options(section)
         for option, value in options.items():
             if option not in valid:
@@ -112,7 +118,7 @@ def selected_libraries(config: Configuration) -> list[str] | None:
 
 def library_named(config: Configuration, name: str) -> Library:
     section = config.settings.libraries.get(name) or LibrarySection.model_validate(LIBRARIES[name])
-    adapter, options = section.adapter, _options(section)
+    adapter, options = section.adapter, _program(config, name) if section.adapter == "command" else _options(section)
     if adapter not in ADAPTERS:
         route = ["libraries", name, "adapter"]
         if not (path := config.path(route, adapter)).is_file():
@@ -131,6 +137,14 @@ def library_named(config: Configuration, name: str) -> Library:
     return Library(
         name, adapter, options, *environment_named(config, ["libraries", name, "environment"], section.environment)
     )
+
+
+def _program(config: Configuration, name: str) -> dict[str, object]:
+    try:
+        return ProgramSection.model_validate(_options(config.settings.libraries[name])).model_dump(exclude_none=True)
+    except ValidationError as error:
+        within, problem = first_problem(error)
+        raise config.error(["libraries", name, *within], problem) from error
 
 
 def _options(section: LibrarySection) -> dict[str, object]:

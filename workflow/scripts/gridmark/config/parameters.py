@@ -1,5 +1,6 @@
 """Reading the values of a workload's parameters, as YAML or a spreadsheet gives them."""
 
+import json
 import math
 import re
 from collections.abc import Callable
@@ -33,6 +34,7 @@ def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
     """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
     plain: dict[object, Callable[[object], Any]] = {int: read_size, float: _number, bool: _truth}
     texts: dict[str, Callable[[object], Any]] = {"model": _name, "dimensions": _dimensions}
+    texts |= {"test": _text, "placeholders": _placeholders}
     given = [each for each in workload.parameters() if each.type is not str or each.name in texts]
     found = {
         each.name: texts.get(each.name) or plain.get(each.type) or partial(_choice, get_args(each.type))
@@ -59,11 +61,21 @@ def read_size(value: object, least: int = 1) -> int:
     return readings.pop()
 
 
+def _text(value: object) -> str:
+    if isinstance(value, dict | list | None) or not (text := str(value).strip()) or not text.isprintable():
+        raise ValueError(f"expected a line of text, not {value!r}")
+    return text
+
+
 def _name(value: object) -> str:
-    if not isinstance(value, str) or not value.strip().isprintable() or not value.strip():
-        raise ValueError(f"expected a name or an ONNX file, not {value!r}")
-    text = value.strip()
-    return text if text.casefold().endswith(".onnx") else text.casefold()
+    return text if (text := _text(value)).casefold().endswith(".onnx") else text.casefold()
+
+
+def _placeholders(value: object) -> str:
+    given = json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    if not isinstance(given, dict):
+        raise ValueError(f"expected names and values, as in {{model: alexnet}}, not {value!r}")
+    return json.dumps({str(name): _text(each) for name, each in given.items()}, sort_keys=True)
 
 
 def _dimensions(value: object) -> str:

@@ -95,11 +95,12 @@ class Settings(Section):
 
 
 class Configuration:
-    """Later layers win: gridmark's config/config.yaml, the working folder's, each --configfile, then --config."""
+    """Later layers win: gridmark's programs and config.yaml, the working folder's, each --configfile, then --config."""
 
     def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}, standard: bool = True) -> None:
         usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()] * standard)
         self.layers = [
+            Document.read(HOME / "config/programs.yaml"),
             *(replace(Document.read(path), folder=path.parents[1]) for path in usual if path.exists()),
             *(Document.read(path) for path in files),
             Document("--config", dict(values), Path.cwd()),

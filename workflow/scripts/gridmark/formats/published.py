@@ -13,9 +13,7 @@ from gridmark.machine.devices import system_name
 from gridmark.privacy import shareable
 from gridmark.store import EXTERNAL
 from gridmark.workloads import Case
-
-SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "microseconds": 1e-6}
-SECONDS |= {"ns": 1e-9, "nanoseconds": 1e-9, "minutes": 60}
+from gridmark.workloads.commands import SECONDS
 
 
 @dataclass(frozen=True)

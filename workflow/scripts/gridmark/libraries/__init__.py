@@ -59,6 +59,10 @@ ADAPTERS = {
     "litert": AdapterFacts(("TFLITE_",), models={"float32": "litert", "int8": "litert-int8"}),
     "opencv": AdapterFacts(("OPENCV_",), models=ONNX),
     "tinygrad": AdapterFacts((*OPENCL, *TINYGRAD), uses_opencl=True, models=ONNX, trains=True),
+    "scikit-learn": AdapterFacts((*NUMPY, "SKLEARN_")),
+    "mlpack": AdapterFacts(NUMPY),
+    "rnnoise": AdapterFacts((), {"path": ()}),
+    "command": AdapterFacts((*BLAS, *ONEDNN, *OPENCL)),  # config/programs.py has its options
     "python": AdapterFacts(("PYTHON_JIT", "PYTHONMALLOC")),
     "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
     "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
@@ -84,4 +88,5 @@ LIBRARIES: dict[str, dict[str, str]] = {
     "openvino": {"adapter": "openvino"},
     "python": {"adapter": "python"},
     **{name: {"adapter": name} for name in ["ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]},
+    **{name: {"adapter": name} for name in ["scikit-learn", "mlpack", "rnnoise"]},
 }

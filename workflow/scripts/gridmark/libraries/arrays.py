@@ -9,6 +9,7 @@ from gridmark.workloads.elementwise import Dropout, Minimum
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm
 from gridmark.workloads.reductions import LayerNorm
+from gridmark.workloads.routines import ROUTINES, Routine
 from gridmark.workloads.sparse import SparseGemm
 
 
@@ -33,6 +34,9 @@ class ArrayAdapter(Adapter):
         if case.storage == "dense":
             return partial(self.xp.matmul, a[0], b, c)
         return Returning(partial(self.csr(tuple(a), (case.m, case.k)).__matmul__, b))
+
+    def routine(self, case: Routine, x: Any, y: Any) -> Returning:
+        return Returning(partial(ROUTINES[case.routine], self.xp, x))
 
     def copy(self, case: Case, x: Any, y: Any) -> Call:
         return partial(self.xp.copyto, y, x)

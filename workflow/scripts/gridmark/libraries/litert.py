@@ -1,5 +1,6 @@
 """Models on LiteRT's interpreter, with its XNNPACK delegate."""
 
+import re
 from importlib.metadata import version
 
 from ai_edge_litert.interpreter import Interpreter
@@ -22,7 +23,8 @@ class LiteRt(Adapter):
             interpreter.allocate_tensors()
         except (RuntimeError, ValueError) as error:
             raise Unsupported(str(error)) from error
-        ends = {each["name"]: each for each in [*interpreter.get_input_details(), *interpreter.get_output_details()]}
+        details = [*interpreter.get_input_details(), *interpreter.get_output_details()]
+        ends = {re.findall(r"gridmark_[a-z]+\d+", each["name"])[0]: each for each in details}  # int8 adds to a name
         feeds = [(ends[name], array) for name, array in zip(case.input_names, buffers, strict=False)]
         outputs = [ends[name]["index"] for name in case.output_names]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from gridmark import __version__, environments
 from gridmark.adapter import Description, Tuning
-from gridmark.digests import digest
+from gridmark.digests import digest, file_digest
 from gridmark.libraries import ADAPTERS
 from gridmark.machine import host, tunings, variables
 from gridmark.machine.devices import Device
@@ -38,7 +38,8 @@ class Build:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.answer.status, self.answer.contents, self._options, self.answer.result)[:8]
+        recipe = self.library.recipe and file_digest(self.library.recipe) if self.library.adapter == "command" else None
+        return digest(self.answer.status, self.answer.contents, self._options, self.answer.result, recipe)[:8]
 
     @property
     def version(self) -> str | None:
@@ -130,9 +131,13 @@ def _probe(library: Library, device: Device) -> Probe:
     files = [] if library.adapter in ADAPTERS else [library.adapter]
     if "path" in library.options:
         files.append(library.options["path"])
-    request = {"operation": "load", "adapter": library.adapter, "options": library.options, "target": target}
     recipe = environments.recipe_of(library, device.has_cuda)
     python = environments.interpreter(environments.folder_of(recipe)) if recipe else library.python or sys.executable
+    options = library.options
+    if library.adapter == "command":  # its environment is the program's, and may have no Python that a worker could use
+        options, python = options | {"prefix": str(Path(python).parents[1])}, sys.executable
+        files.append(f"{options['prefix']}/bin/{options['arguments'][0]}")
+    request = {"operation": "load", "adapter": library.adapter, "options": options, "target": target}
     return Probe(python, request, settings, device.cpus, files)
 
 

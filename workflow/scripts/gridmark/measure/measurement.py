@@ -15,6 +15,7 @@ from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.survey import Wanted
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import Experience
+from gridmark.workloads.commands import SECONDS, SELF_REPORTED, cost_of
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 12
@@ -89,7 +90,7 @@ class Measurement:
 
     def row(self) -> dict[str, Any]:
         case, build, key = self.wanted
-        return {
+        measured = {
             "id": uuid.uuid4().hex,
             "key": key,
             "measured_at": datetime.now(UTC),
@@ -116,3 +117,13 @@ class Measurement:
             "call_s": None if self.failure else self.call_s,
             "visits": self.visits,
         }
+        return measured | (self._reported() if build.library.adapter == "command" else {})
+
+    def _reported(self) -> dict[str, Any]:
+        """A program's samples are in its own unit, or their inverses where higher is better."""
+        unit, better = (self.wanted.build.library.options[each] for each in ["unit", "better"])
+        value = cost_of(self.call_s, better) if self.call_s and not self.failure else None
+        seconds = SECONDS.get(unit.casefold()) if better == "lower" else None
+        facts = {"source": SELF_REPORTED, "value": value, "unit": unit, "better": better, "error": None}
+        runs = [cost_of(each, better) for each in self.round_times]
+        return facts | {"runs": runs, "call_s": value and seconds and value * seconds}

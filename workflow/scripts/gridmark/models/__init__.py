@@ -10,6 +10,7 @@ class Own(NamedTuple):
 
     module: str
     dimensions: Mapping[str, int] = {}
+    packages: tuple[str, ...] = ()  # that it takes blocks from
 
 
 OWN = {
@@ -25,6 +26,11 @@ OWN = {
     "gpt2": Own("transformers", {"sequence": 128}),
     "gpt2-prefill": Own("transformers", {"sequence": 128}),
     "gpt2-decode": Own("transformers", {"sequence": 128}),
+    **dict.fromkeys(["p1b2", "p3b1", "p3b2"], Own("candle")),
+    **dict.fromkeys(["nasnet-mobile", "lc0-10x128"], Own("assembled", packages=("timm",))),
+    **dict.fromkeys(
+        ["blazeface", "squeezenet-ssd", "yolov4-tiny", "dssd"], Own("detectors", packages=("torchvision",))
+    ),
 }
 # Of any model of torchvision or timm: an image's side.
 PACKAGED_DIMENSIONS = ["size"]

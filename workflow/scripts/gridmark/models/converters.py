@@ -85,7 +85,8 @@ def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **opt
             **options,
         )
     except (RuntimeError, SystemExit) as error:
-        raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
+        if "int16_act" not in str(error.__cause__):  # a further form, which it makes unasked and last
+            raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
     _keep(folder, {f"work/model_{kind}.tflite": "model.tflite"})
 
 
@@ -97,7 +98,8 @@ def litert_int8(case: Model, source: Path, folder: Path) -> None:
         np.save(path := folder / f"{name}.npy", array)
         calibration.append([name, str(path), 0, 1])
     options = {"output_integer_quantized_tflite": True, "custom_input_op_name_np_data_path": calibration}
-    litert(case, source, folder, "integer_quant", **options)
+    # Its scales for each channel of a depthwise layer make a file that LiteRT refuses.
+    litert(case, source, folder, "integer_quant", quant_type="per-tensor", **options)
 
 
 def _inputs(case: Model) -> dict[str, Array]:

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from gridmark.report.numbers import counted, seconds, times
-from gridmark.report.places import with_places
+from gridmark.report.numbers import counted, rounded, seconds, times
+from gridmark.report.places import is_own, with_places
 from gridmark.report.rankings import contests, shortfalls
 from gridmark.report.terminal import print_table
 
 
 def print_outcome(summary: pd.DataFrame) -> None:
-    if (rows := with_places(summary))["case_id"].nunique() == 1:
+    if (rows := with_places(summary))["case_id"].nunique() == 1 and rows["verified"].any():
         timed = rows.dropna(subset="median_s")[["library", "place", "median_s", "low_s", "high_s"]]
         cells = ([library, place, *map(seconds, own)] for library, place, *own in timed.itertuples(index=False))
         print_table(rows["case"].iloc[0], ["library", "on", "time>", "from>", "to>"], cells)
@@ -24,6 +24,10 @@ def print_outcome(summary: pd.DataFrame) -> None:
                     if each.wins or each.ties
                 ),
             )
+    if len(reported := rows[is_own(rows) & rows["value"].notna()]):
+        values = reported[["case", "place", "value", "value_low", "value_high", "unit"]].itertuples(index=False)
+        cells = ([case, place, *map(rounded, numbers), unit] for case, place, *numbers, unit in values)
+        print_table("Self-reported", ["test", "on", "value>", "from>", "to>", "unit"], cells)
     if disturbed := int((summary["disturbed"] & summary["noisy"]).sum()):
         print(f"\nOther work kept the CPUs busy during {counted(disturbed, 'case')}; `remeasure=failed` repeats them.")
     if found := shortfalls(summary):

@@ -21,6 +21,7 @@ from gridmark.report.places import UNVERIFIED, with_places
 from gridmark.report.style import CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
 from gridmark.spreadsheets import write_csv
 from gridmark.summary import with_speedups
+from gridmark.workloads import WORKLOADS
 
 PNG_DOTS_PER_POINT = 300 / 72
 PANEL_SPACING, AXIS_WIDTH = 12, 45
@@ -75,12 +76,12 @@ def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
 
 def _is_telling(kind: str, rows: pd.DataFrame) -> bool:
     """Whether to draw it unasked."""
-    is_about_time = rows["workload"].iloc[0] in ("model", "launch")
+    is_about_time = WORKLOADS[rows["workload"].iloc[0]].unit in ("s", "items/s")
     wishes = {
         "throughput": not is_about_time,
         "latency": is_about_time,
         "accuracy": rows["dtype"].nunique() > 1,
-        "costs": is_about_time or (rows["verified"] & (rows["hardware"] != rows["cpu"])).any(),
+        "costs": rows["workload"].iloc[0] == "model" or (rows["verified"] & (rows["hardware"] != rows["cpu"])).any(),
     }
     return bool(wishes.get(kind, True))
 

@@ -55,6 +55,9 @@ BUILT_IN = {
     "litert": (SKY, SLASH),
     "opencv": (BLACK, BACKSLASH),
     "tinygrad": (GREY, _polygon(5)),
+    "scikit-learn": (ORANGE, _polygon(7, 0.55, reach=1.35)),
+    "mlpack": (WINE, "M-1.1,.8L-.5,-.8H.5L1.1,.8Z"),
+    "rnnoise": (FOREST, "M-1.1,-.8L-.5,.8H.5L1.1,-.8Z"),
 }
 SPARE_MARKERS = [_polygon(6, 0.5, reach=1.4), _polygon(5, turn=1 / 2), _polygon(5, 0.45, 1 / 2, 1.4), _polygon(6)]
 SPARE_MARKERS += ["M-1,-1V1H1Z", "M-1,-1H1V1Z", "M-1,1H1V-1Z", "M-1,1V-1H1Z", "M-1,-1H1V-.3H.35V1H-.35V-.3H-1Z"]

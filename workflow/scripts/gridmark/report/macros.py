@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gridmark.report.markup import latex_text
-from gridmark.report.numbers import supported, time_unit, times
+from gridmark.report.numbers import seconds, supported, time_unit, times
 from gridmark.report.rankings import Contest
 from gridmark.report.speeds import unit_of, with_rates
 
@@ -33,6 +33,7 @@ def _numbers(contest: Contest) -> Iterator[tuple[str, ...]]:
     yield "cases", f"{contest.cases:,}"
     for each in contest.standings:
         yield each.name, "wins", f"{each.wins:,}"
+        yield from [(each.name, "mean", seconds(each.mean_s))] * bool(len(contest.shared_cases))
         yield from [(each.name, "speedup", times(each.speedup))] * bool(each.compared)
     unit = unit_of(contest.rows)
     columns = [

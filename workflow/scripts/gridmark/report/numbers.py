@@ -17,7 +17,7 @@ def time_unit(value: float) -> tuple[float, str]:
 
 def seconds(value: float) -> str:
     scale, unit = time_unit(value)
-    return f"{rounded(value / scale)} {unit}"
+    return "–" if math.isnan(value) else f"{rounded(value / scale)} {unit}"
 
 
 def supported(value: float, low: float, high: float) -> tuple[str, str]:

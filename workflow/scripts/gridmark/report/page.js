@@ -20,7 +20,8 @@ const rows = data.keys.map((key, index) => {
   const row = { key, index };
   for (const [name, [codes, values]] of Object.entries(data.texts)) row[name] = values[codes[index]];
   for (const [name, values] of Object.entries(data.numbers)) row[name] = values[index];
-  row.test = `${row.workload === "external" ? "" : row.workload} ${row.dtype} ${row.case}`.trim();
+  row.isImported = Boolean(row.source) && row.source !== "self-reported";
+  row.test = `${row.dtype ? row.workload : ""} ${row.dtype} ${row.case}`.trim();
   return row;
 });
 
@@ -61,20 +62,21 @@ function inPages(holder, items, atOnce, noun, draw) {
 }
 
 function barsOf([test, own], hasPlaces) {
-  const isPublished = own[0].workload === "external", isHigher = isPublished && own[0].better === "higher";
+  const isPublished = !own[0].dtype, isHigher = isPublished && own[0].better === "higher";
   const names = isPublished ? ["value", "value_low", "value_high"] : ["median_s", "low_s", "high_s"];
   const done = own.filter((row) => row.status === "ok").sort((a, b) => (a[names[0]] - b[names[0]]) * (isHigher ? -1 : 1));
   const values = done.map((row) => row[names[0]]), largest = Math.max(...values);
   const [scale, unit] = isPublished ? [1, own[0].unit] : timeUnit(Math.min(...values));
   const limit = Math.min(1.5 * largest, Math.max(largest, ...done.map((row) => row[names[2]])));
   const share = (value) => (100 * Math.min(value, limit)) / limit;
-  const name = (row) => make("td", {}, hasPlaces || row.source ? `${row.library} on ${row.place}` : row.library);
+  const name = (row) => make("td", {}, hasPlaces || row.isImported ? `${row.library} on ${row.place}` : row.library,
+    row.source && !row.isImported ? ` (${row.source})` : "");
   const lines = done.map((row) => {
     const [value, low, high] = names.map((each) => row[each]);
     const bar = make("div", { className: "bar", style: `width: ${share(value)}%; background: ${data.colours[row.library]}` });
     const whisker = make("div", { className: "whisker", style: `left: ${share(low)}%; right: ${100 - share(high)}%` });
     const interval = high === null ? "" : ` ± ${Number((100 * (high / value - 1)).toPrecision(2))}%${row.noisy ? "*" : ""}`;
-    const count = row.rounds ? `${row.rounds} ${row.source ? "runs" : "rounds"}` : "";
+    const count = row.rounds ? `${row.rounds} ${row.isImported ? "runs" : "rounds"}` : "";
     return make("tr", {}, name(row),
       make("td", {}, make("div", { className: "track" }, bar, high === null ? "" : whisker)),
       make("td", {}, opener(row, `${rounded(value / scale)} ${unit}`), interval), make("td", { className: "note" }, count));
@@ -139,9 +141,9 @@ function showDetails(row) {
   document.getElementById("details").replaceChildren(
     make("h3", {}, `${row.test}: ${row.library} on ${row.place}`),
     table([["Status", row.status], ["Reason", row.reason], ["Source", row.source],
-      ["As published", row.value === null ? null : `${row.value} ${row.unit}; ${row.better} is better`],
+      ["As reported", row.value === null ? null : `${row.value} ${row.unit}; ${row.better} is better`],
       ["Time per call", row.median_s === null ? null : seconds(row.median_s) + interval], ...extras]),
-    ...(row.source ? [] : [make("h3", {}, "To repeat it"), make("pre", {}, commandOf(row, provenance))]),
+    ...(row.isImported ? [] : [make("h3", {}, "To repeat it"), make("pre", {}, commandOf(row, provenance))]),
     make("h3", {}, "Provenance"),
     table([...["measured_at", "version", "kernel", "driver", "stopped", "key"].map((name) => [name, row[name]]), ...flattened(provenance)]),
     ...(samples.length ? [make("h3", {}, "Samples"), table(samples)] : []),

@@ -14,7 +14,7 @@ from gridmark.report.comparisons import facts_of, histories
 from gridmark.report.looks import Looks
 from gridmark.report.methods import methods
 from gridmark.report.page_data import page_data
-from gridmark.report.places import with_places
+from gridmark.report.places import is_own, with_places
 from gridmark.report.rankings import contests, shortfalls
 
 FOLDER = Path(__file__).parent
@@ -38,7 +38,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(times=numbers.times, counted=numbers.counted)
+    templates.filters.update(times=numbers.times, seconds=numbers.seconds, counted=numbers.counted)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     history = with_places(history)
     rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")
@@ -49,8 +49,9 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         suite=suite,
         measured=int(rows["verified"].sum()),
         verified=int((is_ok & rows["verified"]).sum()),
-        imported=int((~rows["verified"]).sum()),
-        noisy=int(rows["noisy"].sum()),
+        reported=int((is_own(rows) & ~rows["verified"]).sum()),
+        imported=int((~is_own(rows)).sum()),
+        noisy=int((rows["noisy"] & rows["verified"]).sum()),
         dates=sorted({dates.min(), dates.max()}) if len(dates) else [],
         choices={name: sorted(rows[name].dropna().unique()) for name in ["place", "library", "workload", "dtype"]},
         contests=list(contests(rows)),

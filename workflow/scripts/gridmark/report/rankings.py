@@ -7,11 +7,13 @@ from functools import cached_property
 import pandas as pd
 
 from gridmark.report.numbers import rounded
-from gridmark.report.places import with_places
+from gridmark.report.places import is_own, with_places
 from gridmark.report.speeds import geometric_mean, shared, unit_of, with_rates
 from gridmark.store import EXTERNAL
 
 ALL_SYSTEMS = "all systems"
+# Workloads whose tests each have a unit of their own, and that are ranked only across systems.
+OTHERS = {EXTERNAL: "other tools' tests", "command": "programs' own tests"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Standing:
     shared_wins: int  # the same two, among the cases that all contenders finished
     shared_ties: int
     slowdown: float  # on those cases, its geometric mean time over the least of any contender
+    mean_s: float  # and that time itself
     speedup: float  # geometric mean over the cases that it and the baseline both finished
     compared: int
     best: str  # its highest speed, with the unit
@@ -40,7 +43,7 @@ class Contest:
 
     @property
     def subject(self) -> str:
-        return "other tools' tests" if self.workload == EXTERNAL else f"{self.workload} {self.dtype}"
+        return OTHERS.get(self.workload) or f"{self.workload} {self.dtype}"
 
     @property
     def contender(self) -> str:
@@ -74,9 +77,10 @@ class Contest:
                 int((own["won"] & own["is_shared"]).sum()),
                 int((own["tied"] & own["is_shared"]).sum()),
                 slowdown=means[name] / means.min() if len(means) else float("nan"),
+                mean_s=means[name] if len(means) and self.workload not in OTHERS else float("nan"),
                 speedup=geometric_mean(own["speedup"]),
                 compared=int(own["speedup"].count()),
-                best="" if self.workload == EXTERNAL else f"{rounded(with_rates(own)['rate'].max())} {unit_of(own)}",
+                best="" if self.workload in OTHERS else f"{rounded(with_rates(own)['rate'].max())} {unit_of(own)}",
                 noisy=int(own["noisy"].sum()),
             )
             for name, own in rows.groupby(self.contender)
@@ -90,7 +94,7 @@ class Shortfall:
 
     place: str
     library: str
-    workload: str
+    workload: str  # empty for all
     status: str
     count: int
     case: str  # the first of them, with its reason
@@ -104,7 +108,7 @@ class Shortfall:
 def contests(summary: pd.DataFrame) -> Iterator[Contest]:
     rows = with_costs(with_places(summary)[summary["status"] == "ok"]).fillna({"dtype": ""})
     for (workload, dtype), alike in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
-        for place, own in alike.groupby("place") if workload != EXTERNAL else []:
+        for place, own in alike.groupby("place") if workload not in OTHERS else []:
             yield Contest(str(workload), str(dtype), str(place), own)
         quickest = alike.sort_values("cost", kind="stable").drop_duplicates(["place", "case"]).sort_index()
         if not (rivals := quickest[quickest.groupby("case")["system"].transform("nunique") > 1]).empty:
@@ -123,10 +127,10 @@ def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
 def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:
     rows, found = with_places(summary).fillna({"dtype": ""}), []
     # A library that is not there lacks every workload for the same reason.
-    rows["workloads"] = rows["workload"].mask(rows["version"].isna() & rows["verified"], "any")
+    rows["workloads"] = rows["workload"].mask(rows["version"].isna() & is_own(rows), "")
     for _, own in rows[rows["status"] != "ok"].groupby(["place", "library", "workloads", "status"]):
         first = own.iloc[0]
         place, library, workload, status, reason = first[["place", "library", "workloads", "status", "reason"]]
-        case = f"{first['workload']} {first['dtype']} {first['case']}"
+        case = " ".join(filter(None, first[["workload", "dtype", "case"]]))
         found.append(Shortfall(place, library, workload, status, len(own), case, reason))
     return sorted(found, key=lambda each: not each.is_failure)

@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any
 
 from gridmark.adapter import Adapter, Target
-from gridmark.errors import Failure
+from gridmark.errors import Failure, Unsupported
 from gridmark.models import maker_of
 from gridmark.processes import die_with_parent
 from gridmark.worker import meters
@@ -21,6 +21,7 @@ from gridmark.worker.footprint import Footprint
 from gridmark.worker.loading import load_adapter, read_back
 from gridmark.worker.visit import Experience, Visitor
 from gridmark.workloads import case_from
+from gridmark.workloads.commands import Command
 from gridmark.workloads.model import Model
 
 # Seconds between signs of life. Each one wakes the parent, so short visits send none.
@@ -75,6 +76,10 @@ class Server:
         self, case: dict[str, Any], arena: int, offsets: list[int], known: list[float] | None, **lengths: float
     ) -> object:
         work = case_from(case)
+        if isinstance(work, Command):
+            if not hasattr(self.adapter, "report"):
+                raise Unsupported("it is no program; see the adapter `command`")
+            return {"samples_s": [cost := self.adapter.report(work)], "first_call_s": cost, "settled_s": 0, "calls": 1}
         operands = Arena(arena).operands(work, offsets)
         meters.reset_peak_memory()
         record = Visitor(self.adapter, work, operands, self.show_progress).visit(
@@ -97,6 +102,7 @@ class Server:
             reply = {"status": failure.status, "reason": failure.reason}
         if footprint:
             reply["files"] = footprint.files(hasattr(self, "adapter") and self.adapter.computes_with_numpy)
+            reply["files"] += self.adapter.files if hasattr(self, "adapter") else []
             reply |= {"prefix": sys.prefix, "installed_in": [f"{sys.prefix}/lib", sysconfig.get_path("platlib")]}
         self.send(reply)
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gridmark.workloads import (  # noqa: F401 (each defines workloads)
+    audio,
     collectives,
+    commands,
     convolution,
     elementwise,
+    fits,
     gemm,
     images,
     model,
@@ -14,6 +17,7 @@ from gridmark.workloads import (  # noqa: F401 (each defines workloads)
     products,
     recurrent,
     reductions,
+    routines,
     sparse,
 )
 from gridmark.workloads.case import Case

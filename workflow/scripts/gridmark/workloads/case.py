@@ -35,7 +35,7 @@ class Case(ABC):
     workload: ClassVar[str]
     family: ClassVar[str] = ""  # the name of an adapter's method that serves several workloads
     unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
-    is_heavy: ClassVar[bool] = False  # whether preparing it takes far longer than a short visit
+    is_heavy: ClassVar[bool] = False  # whether a visit takes far longer than a short one
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
 

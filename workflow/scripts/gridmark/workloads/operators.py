@@ -96,7 +96,7 @@ def closeness(expected: Array, typical: float | None = None) -> Callable[[Array]
                     difference = (chunk if is_single else decoded(chunk)) - wanted[own][: len(chunk)]
                     difference *= weight[own][: len(chunk)]
                     extremes += [difference.max(), -difference.min()]
-        return float(np.max(extremes))
+        return abs(float(np.max(extremes)))
 
     return error
 

@@ -12,6 +12,7 @@ from torch import nn
 from gridmark.models import TIMM
 from gridmark.models.samples import Input, image
 from gridmark.models.zoo import Blueprint
+from gridmark.models.zoo.layers import Picked
 
 # Where a model's own metadata gives no size, by its package in torchvision.
 SIDES = {"segmentation": 520, "detection": 800, "optical_flow": 256}
@@ -71,15 +72,6 @@ def _from_torchvision(name: str, size: int | None, pretrained: bool = False) -> 
     if hasattr(network, "rpn"):
         return Blueprint(TwoStage(network), [picture, Input((PROPOSALS, 4))])
     return Blueprint(OneStage(network), [picture])
-
-
-class Picked(nn.Module):
-    def __init__(self, network: Any, key: int | str) -> None:
-        super().__init__()
-        self.network, self.key = network, key
-
-    def forward(self, *inputs: Any) -> Any:
-        return self.network(*inputs)[self.key]
 
 
 class OneStage(nn.Module):

@@ -8,7 +8,7 @@ from torch import nn
 
 from gridmark.models.samples import Input
 from gridmark.models.zoo import Blueprint
-from gridmark.models.zoo.layers import dense
+from gridmark.models.zoo.layers import Lstm, dense
 
 IWSLT15_WORDS = (17_191, 7_709)  # English and Vietnamese
 
@@ -22,16 +22,6 @@ def deepspeech(sequence: int) -> Blueprint:
     clipped = partial(nn.Hardtanh, 0, 20)
     before, after = dense(19 * 26, 2048, 2048, 2048, activation=clipped), dense(2048, 2048, 29, activation=clipped)
     return Blueprint(nn.Sequential(before, clipped(), Lstm(2048, 2048), after), [Input((sequence, 19 * 26))])
-
-
-class Lstm(nn.LSTM):
-    """Gives its outputs without its last state."""
-
-    def __init__(self, *sizes: int, **options: Any) -> None:
-        super().__init__(*sizes, batch_first=True, **options)
-
-    def forward(self, steps: Any) -> Any:
-        return super().forward(steps)[0]
 
 
 class Translator(nn.Module):

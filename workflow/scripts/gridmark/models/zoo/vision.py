@@ -1,12 +1,12 @@
 """Convolutional networks that no package has."""
 
 import random
-from typing import Any
 
 from torch import nn
 
 from gridmark.models.samples import image
 from gridmark.models.zoo import Blueprint
+from gridmark.models.zoo.layers import convolved
 
 
 def cifar10_quick() -> Blueprint:
@@ -30,7 +30,3 @@ def synnet(seed: int) -> Blueprint:
             channels = width
         layers.append(nn.MaxPool2d(2))
     return Blueprint(nn.Sequential(*layers, nn.Flatten(), nn.Linear(9 * channels, 1000)), [image(3, 224, 224)])
-
-
-def convolved(channels: int, width: int, side: int) -> list[Any]:
-    return [nn.Conv2d(channels, width, side, padding=side // 2, bias=False), nn.BatchNorm2d(width), nn.ReLU()]

@@ -1,0 +1,7 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.7
+  - pip:
+      - h5py==2.10.0
+      - plaidml-keras==0.7.0

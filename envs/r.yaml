@@ -1,0 +1,4 @@
+channels:
+  - conda-forge
+dependencies:
+  - r-base=4.6.1

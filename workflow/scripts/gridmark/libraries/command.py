@@ -1,0 +1,67 @@
+"""A program with no Python interface, defined in YAML. No shell ever sees its arguments."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gridmark.adapter import Adapter, Description, Target, Unavailable
+from gridmark.errors import Failure
+from gridmark.workloads.commands import Command, cost_of
+
+
+class Program(Adapter):
+    computes_with_numpy = False
+
+    def __init__(
+        self,
+        target: Target,
+        arguments: Sequence[str],
+        pattern: str,
+        better: str = "lower",
+        runs_on: str = "cpu",
+        path: str | None = None,
+        version: Sequence[str] = (),
+        variables: Mapping[str, str] = {},
+        prefix: str | None = None,
+        **_for_planning: object,
+    ) -> None:
+        super().__init__(target)
+        self.pattern, self.better, self.runs_on, self.version = (
+            re.compile(pattern, re.MULTILINE),
+            better,
+            runs_on,
+            version,
+        )
+        os.environ.update(variables, PATH=os.pathsep.join([*[f"{prefix}/bin"] * bool(prefix), os.environ["PATH"]]))
+        if not (found := shutil.which(path or arguments[0])):
+            raise Unavailable(f"there is no program {path or arguments[0]}; give this library the `path` of yours")
+        self.name, self.file = arguments[0], str(Path(found).absolute())
+        self.files = [self.file]
+
+    def describe(self) -> Description:
+        """The version is the first line of the version command's output that has a number in it."""
+        lines = self._output(self.version).splitlines() if self.version else []
+        version = next((each.strip()[:100] for each in lines if re.search(r"\d\.\d", each)), None)
+        return Description(version, kind=self.target.kind if self.runs_on == "any" else self.runs_on)
+
+    def report(self, case: Command) -> float:
+        if not (found := self.pattern.findall(output := self._output(case.arguments))):
+            raise Failure("crashed", f"its output does not match the pattern, and ends: {output[-200:]}")
+        try:
+            value = float(found[-1])
+        except ValueError as error:
+            raise Failure("crashed", f"the pattern found {found[-1]!r}, which is no number") from error
+        if not 0 < value < float("inf"):
+            raise Failure("wrong", f"it reports {found[-1]}")
+        return cost_of(value, self.better)
+
+    def _output(self, arguments: Sequence[str]) -> str:
+        command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+        output = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # without its colours
+        if done.returncode:
+            raise Failure("crashed", f"exited with status {done.returncode}: {output[-250:]}")
+        return output
