@@ -53,7 +53,7 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
     shared = {"workload": "model", "model": "cifar10-quick", "batch": 6}
     benchmarks = [shared | {"libraries": RUNTIMES}]
     benchmarks += [shared | {"libraries": ["onnxruntime", "openvino", "litert", "torch"], "dtype": "int8"}]
-    benchmarks[1] |= {"model": "mobilenetv1_100", "batch": 1, "dimensions": {"size": 96}}
+    benchmarks[1] |= {"model": "mobilenetv1_100", "batch": 2, "dimensions": {"size": 96}}
     project.write("study.yaml", yaml.safe_dump({"benchmarks": benchmarks}))
     (plan,) = make_plans(project.studies())
     take_all([each for each in plan.pending_steps(plan.wanted) if each.form == ENVIRONMENT], 120)
@@ -65,7 +65,7 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
         rows["reason"].dropna().tolist()
     )
     assert tries_to_connect(project) == 0
-    assert output.count("localrule export_model") == 2 and output.count("localrule convert_model") == 7
+    assert output.count("localrule export_model") == 2 and output.count("localrule convert_model") == 8
 
     single, short = rows.loc["float32"], rows.loc["int8"].drop("torch")
     assert single["error"].max() < 1e-4 < short["error"].min()

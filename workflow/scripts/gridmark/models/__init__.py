@@ -54,7 +54,7 @@ FORMS = {
     "ncnn": Form("onnx", packages=("pnnx",)),
     "mnn": Form("onnx", packages=("mnn",)),
     "litert": Form("onnx", environment="litert"),
-    "litert-int8": Form("onnx", environment="litert"),
+    "litert-int8": Form("litert", environment="litert-quantiser"),
 }
 
 

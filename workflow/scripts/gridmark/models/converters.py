@@ -1,9 +1,11 @@
-"""From ONNX to each runtime's own form. A function reads model.onnx in `source`, and writes into `folder`."""
+"""From ONNX to each runtime's own form. A function reads the model in `source`, and writes into `folder`."""
 
 import importlib.util
+import os
 import resource
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -72,9 +74,10 @@ def mnn(case: Model, source: Path, folder: Path) -> None:
         raise Unsupported("MNN's converter refuses the model")
 
 
-def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **options: object) -> None:
+def litert(case: Model, source: Path, folder: Path) -> None:
     import onnx2tf
 
+    os.environ["PATH"] = f"{sys.prefix}/bin:{os.environ['PATH']}"  # it runs its simplifier as a program
     shutil.copytree(source, work := folder / "work")  # it overwrites its input
     try:
         onnx2tf.convert(
@@ -82,24 +85,19 @@ def litert(case: Model, source: Path, folder: Path, kind: str = "float32", **opt
             output_folder_path=str(work),
             keep_shape_absolutely_input_names=case.input_names,  # or it would take images in NHWC
             non_verbose=True,
-            **options,
         )
     except (RuntimeError, SystemExit) as error:
-        if "int16_act" not in str(error.__cause__):  # a further form, which it makes unasked and last
-            raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
-    _keep(folder, {f"work/model_{kind}.tflite": "model.tflite"})
+        raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
+    _keep(folder, {"work/model_float32.tflite": "model.tflite"})
 
 
 def litert_int8(case: Model, source: Path, folder: Path) -> None:
-    if case.batch > 1:
-        raise Unsupported("onnx2tf calibrates only a batch of 1")
-    calibration = []
-    for name, array in _inputs(case).items():
-        np.save(path := folder / f"{name}.npy", array)
-        calibration.append([name, str(path), 0, 1])
-    options = {"output_integer_quantized_tflite": True, "custom_input_op_name_np_data_path": calibration}
-    # Its scales for each channel of a depthwise layer make a file that LiteRT refuses.
-    litert(case, source, folder, "integer_quant", quant_type="per-tensor", **options)
+    """From LiteRT's float32 form. Its inputs and outputs stay in float32, as on the other runtimes."""
+    from ai_edge_quantizer import quantizer, recipe
+
+    at_the_ends = [{"regex": ".*", "operation": each, "algorithm_key": "no_quantize"} for each in ["INPUT", "OUTPUT"]]
+    tool = quantizer.Quantizer(str(source / "model.tflite"), [*recipe.static_wi8_ai8(), *at_the_ends])
+    tool.quantize(tool.calibrate({"serving_default": [_inputs(case)]})).export_model(str(folder / "model.tflite"))
 
 
 def _inputs(case: Model) -> dict[str, Array]:

@@ -14,7 +14,7 @@ from gridmark.models.zoo.layers import Heads, convolved, dense
 
 def nasnet_mobile() -> Blueprint:
     """NASNet-A (4 @ 1056): the large one, narrower and with four cells of each six."""
-    network = NASNetALarge(stem_size=32, num_features=1056)
+    network = NASNetALarge(stem_size=32, num_features=1056, pad_type="")  # padded evenly, so by constants
     for index in (4, 5, 10, 11, 16, 17):
         setattr(network, f"cell_{index}", Skipped())
     return Blueprint(network, [image(3, 224, 224)])

@@ -8,7 +8,7 @@ from gridmark.models.zoo.layers import Heads, Lstm, Picked, dense
 
 
 def p1b2() -> Blueprint:
-    return Blueprint(dense(28_205, 1024, 512, 256, 10, activation=nn.Sigmoid), [Input((28_205,))])
+    return Blueprint(dense(28_204, 1024, 512, 256, 10, activation=nn.Sigmoid), [Input((28_204,))])
 
 
 def p3b1() -> Blueprint:
