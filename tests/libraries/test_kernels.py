@@ -9,6 +9,8 @@ from gridmark.libraries.kernels import cpu, gpu
 from gridmark.libraries.kernels.product import Hardware, Product, pieces
 from gridmark.workloads.gemm import Gemm
 
+pytestmark = pytest.mark.all_cpus
+
 # Sums of halves need no extension, so a driver without cl_khr_fp16 can test that code too.
 PRETENDING = """
 from gridmark.libraries.opencl import OpenCl

@@ -87,7 +87,14 @@ def measured(project, library, workloads, dtypes=None):
     return rows
 
 
-@pytest.mark.parametrize("library", [*(each for each in LIBRARIES if each not in WITHOUT_GEMM), "gpu-form"])
+@pytest.mark.parametrize(
+    "library",
+    [
+        pytest.param(each, marks=[pytest.mark.all_cpus] * (each in ("opencl", "torch")))
+        for each in [*LIBRARIES, "gpu-form"]
+        if each not in WITHOUT_GEMM
+    ],
+)
 def test_it_is_right_in_each_workload_that_it_has(project, library):
     rows = measured(project, library, ALL)
     assert set(rows["workload"][rows["status"] == "ok"]) == HAS.get(library, ARRAYS if library == "cupy" else set())
@@ -106,6 +113,13 @@ def test_other_dtypes_are_right_or_unsupported(project, library):
 def test_it_computes_layers_in_int8(project, library, monkeypatch):
     monkeypatch.setitem(SHAPES, "conv2d", [PLANE | {"phase": "forward", "c": 32, "k": 48, "layout": "nhwc"}])
     assert set(measured(project, library, ["conv2d", "fully_connected"], ["int8"])["status"]) == {"ok"}
+
+
+def test_torch_compiles_only_models(project):
+    project.define("compiled", adapter="torch", compile="true")
+    project.suite(["compiled"], cubes(8))
+    assert project.studies()[0].libraries["compiled"].options == {"compile": True}
+    assert project.measure()["status"][0] != "ok"
 
 
 def test_a_worker_has_telemetry_off_whatever_the_user_has_set(project, monkeypatch):

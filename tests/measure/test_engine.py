@@ -12,6 +12,8 @@ from gridmark.plan import make_plans
 from gridmark.study import Effort
 from project import ADAPTER, cubes
 
+pytestmark = pytest.mark.all_cpus
+
 # Logs its process and the size of each call, which takes as long as it is told to.
 COUNTER = """
 import os, time

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from gridmark.models import OWN
 from gridmark.workloads.model import Model
 
 # Those of the published models, where their authors or packages give one.
 PARAMETERS = {"cifar10-quick": 145_578, "ncf": 31_832_577, "bert-base": 109_482_240, "gpt2-decode": 124_439_808}
+PARAMETERS |= {"p1b2": 29_540_618, "nasnet-mobile": 5_289_978, "yolov4-tiny": 6_056_606}
 
 
 @pytest.mark.parametrize(("name", "count"), PARAMETERS.items())
@@ -63,3 +65,16 @@ def exported(tmp_path_factory):
     case = Model(model="resnet10t", dimensions="size=64", batch=8, phase="training", exported=str(folder))
     take(Step(folder, EXPORT, case), 120)
     return case
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_each_of_our_models_takes_its_inputs_and_keeps_the_batch_first(name):
+    import torch
+
+    from gridmark.models.training import as_tuple
+    from gridmark.models.zoo import maker
+
+    with torch.device("meta"):
+        network, wanted = maker(Model(model=name, dimensions="sequence=3" * ("sequence" in OWN[name].dimensions)))()
+        outputs = network.eval()(*(torch.empty(7, *each.shape, dtype=getattr(torch, each.dtype)) for each in wanted))
+    assert {len(each) for each in as_tuple(outputs)} == {7}

@@ -95,6 +95,7 @@ def test_other_hardware_is_another_system(measured):
     assert measured.summary().groupby("system").size().tolist() == [4, 4]
 
 
+@pytest.mark.all_cpus
 @pytest.mark.skipif(len(usable_cpus()) < 2, reason="needs two CPUs")
 def test_another_thread_count_is_measured_anew(measured):
     measured.config["devices"] = {"one": {"threads": 1}}

@@ -9,6 +9,8 @@ from gridmark.results import load_samples, load_summary
 from gridmark.tune.command import run_tuner
 from project import cubes
 
+pytestmark = pytest.mark.all_cpus
+
 # The shorter its pause the quicker it is; but with none it is wrong, and with a pause of 2 it dies.
 TUNABLE = """
 import os, time

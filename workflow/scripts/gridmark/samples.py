@@ -27,7 +27,8 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
         "calls": flat.field("calls").to_numpy()[visit],
         "seconds": flat.field("samples_s").flatten().to_numpy(),
     }
-    return pd.DataFrame(columns)[pc.is_null(stored["source"]).to_numpy()[row[visit]]]  # a program's are its `runs`
+    is_timed: np.ndarray = pc.is_null(stored["source"]).to_numpy()[row[visit]]  # a program's are its `runs`
+    return pd.DataFrame(columns).loc[is_timed].reset_index(drop=True)
 
 
 def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:

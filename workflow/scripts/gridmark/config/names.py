@@ -10,7 +10,7 @@ from gridmark.config.documents import Route, first_problem, shown
 from gridmark.config.programs import ProgramSection
 from gridmark.config.recipes import environment_named
 from gridmark.config.settings import Configuration, DeviceSection, LibrarySection
-from gridmark.config.spelling import respelled
+from gridmark.config.spelling import plain, respelled
 from gridmark.errors import unknown
 from gridmark.home import HOME
 from gridmark.libraries import ADAPTERS, LIBRARIES
@@ -100,7 +100,7 @@ def library_names(config: Configuration) -> list[str]:
                 raise config.error(
                     ["libraries", name, option], unknown("option", option, [*valid, "environment"], OPTION_ALIASES)
                 )
-            if valid[option] and value not in valid[option]:
+            if valid[option] and plain(value) not in map(plain, valid[option]):
                 raise config.error(["libraries", name, option], unknown(option, value, map(str, valid[option])))
         if section.adapter == "cblas" and len(options) != 1:
             raise config.error(["libraries", name], "the cblas adapter needs either a `path` or a `vendor`")
@@ -125,6 +125,9 @@ def library_named(config: Configuration, name: str) -> Library:
             problem = unknown("adapter", path.name, sorted(each.name for each in path.parent.glob("*.py")))
             raise config.error(route, f"there is no {shown(path)}: {problem}")
         adapter = str(path)
+    else:  # --config gives `true` as text
+        valid = ADAPTERS[adapter].options
+        options |= {key: each for key in options for each in valid.get(key, ()) if plain(each) == plain(options[key])}
     if section.path:
         options["path"] = str(config.path(["libraries", name, "path"], section.path))
     if adapter == "clblast" and "tuning" in options:

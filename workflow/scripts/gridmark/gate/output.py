@@ -70,7 +70,7 @@ def _name(each: Comparison, with_runner: bool) -> str:
 
 
 def _time(row: Row | None) -> float | None:
-    return float(row["call_s"]) if row and is_ok(row) else None
+    return float(row["call_s"]) if row and row["call_s"] else None
 
 
 def _rounds(each: Comparison) -> int:

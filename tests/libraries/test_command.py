@@ -1,0 +1,92 @@
+"""Programs that are defined in YAML."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from gridmark.errors import InputError
+
+PROGRAM = """
+import sys
+speed, text, _ = sys.argv[1:]
+open("seen", "w").write(text)
+print("score: 1 so far")
+print({"none": "nothing", "fail": 1}.get(speed) or f"\\x1b[1mscore: {speed}\\x1b[0m")
+sys.exit(3 * (speed == "fail"))
+"""
+TEXT = "$(touch x); 'a b' {c}"
+
+
+def define(project, name="mine", **changes):
+    arguments = [sys.executable, str(project.write("program.py", PROGRAM)), "{speed}", "{text}", "--threads={threads}"]
+    definition = {"arguments": arguments, "pattern": r"^score: (\S+)$", "unit": "fps", "better": "higher"}
+    definition |= {"placeholders": {"text": TEXT}, "version": [sys.executable, "--version"]}
+    project.define(name, adapter="command", **definition | changes)
+
+
+def suite(project, libraries, *speeds):
+    project.suite(libraries, [{"placeholders": {"speed": list(speeds)}}], workload="command", test="demo")
+
+
+def test_rounds_statuses_reuse_and_no_shell(project):
+    define(project)
+    define(project, "timed", unit="ms", better="lower")
+    define(project, "absent", path="build/absent")
+    define(project, "lacking", placeholders={})
+    suite(project, ["mine", "timed", "absent", "lacking", "numpy"], 50, 0, "none", "fail")
+    rows = project.measure().set_index("library")
+    assert rows.loc["mine", "status"].tolist() == ["ok", "wrong", "crashed", "crashed"]
+    first = rows.groupby("library").nth(0)
+    assert first["status"].to_dict() == {
+        "absent": "unavailable",
+        "lacking": "unavailable",
+        "mine": "ok",
+        "numpy": "unsupported",
+        "timed": "ok",
+    }
+    mine = first.loc["mine"]
+    assert mine[["value", "value_high", "unit", "rounds", "source", "verified"]].tolist() == [
+        50,
+        pytest.approx(50),
+        "fps",
+        3,
+        "self-reported",
+        False,
+    ]
+    assert (
+        mine.isna()["median_s"]
+        and first.loc["timed", "median_s"] == pytest.approx(0.05)
+        and "Python 3" in mine["version"]
+    )
+    assert Path("seen").read_text() == TEXT and not Path("x").exists()
+
+    assert "Self-reported" in project.snakemake() and len(project.stored()) == 20
+    assert "report on themselves" in Path("results/study/report.html").read_text()
+    project.write("program.py", PROGRAM + "# edited")
+    project.measure(library="mine")
+    assert len(project.stored()) == 24
+
+
+def test_the_gate_knows_which_way_is_better(project):
+    for name, speed in {"old": 50, "new": 40}.items():
+        define(project, name, placeholders={"text": "", "speed": speed})
+    project.suite(["old"], [{}], workload="command", test="demo")
+    assert "| slower " in project.gridmark("compare", "old", "new", status=1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"arguments": "prog --fast"}, "one item for each argument"),
+        ({"arguments": ["prog", "{speed.__class__}"]}, "a name in braces"),
+        ({"pattern": "score: [0-9]+"}, "one group"),
+        ({"pattern": "(["}, "no regular expression"),
+        ({"direction": "higher"}, "the nearest is 'better'"),
+    ],
+)
+def test_a_bad_definition_is_refused(project, changes, message):
+    define(project, **changes)
+    suite(project, ["mine"], 1)
+    with pytest.raises(InputError, match=message):
+        project.studies()
