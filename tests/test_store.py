@@ -6,6 +6,7 @@ import pytest
 from gridmark.config import Configuration, load_studies
 from gridmark.errors import InputError
 from gridmark.plan import make_plans
+from gridmark.results import load_summary
 from gridmark.store import FORMAT_KEY, Store
 from gridmark.study import STORE
 from gridmark.summary import summarise
@@ -34,6 +35,14 @@ def test_a_later_format_is_refused_and_a_stray_file_is_named(project, capsys):
     pq.write_table(table.replace_schema_metadata({FORMAT_KEY: "999"}), STORE / "later.parquet")
     with pytest.raises(InputError, match="format 999"):
         Store(STORE)
+
+
+def test_format_2_opens_whole_beside_format_1(project):
+    shutil.copytree(ROOT / "tests/formats", STORE, ignore=shutil.ignore_patterns("*.py", "__pycache__"))
+    rows = load_summary()
+    assert len(rows) == sum(pq.read_metadata(each).num_rows for each in STORE.rglob("*.parquet"))
+    assert rows["source"].dropna().tolist() == ["self-reported", "Phoronix Test Suite: composite.xml"]
+    assert rows["value"].count() == 2 and rows.loc[rows["workload"] == "model", "weights"].tolist() == [145_578]
 
 
 def test_format_1_opens_whole(project):

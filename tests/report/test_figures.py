@@ -6,6 +6,7 @@ from pathlib import Path
 import altair as alt
 import pandas as pd
 import pytest
+import vl_convert
 import yaml
 
 from gridmark.errors import InputError
@@ -39,6 +40,16 @@ def test_every_kind_is_valid_vega_lite_with_no_empty_panel(project):
     for each in found.values():
         alt.ConcatChart.validate(each.spec | {"datasets": {}})
         assert len(each.spec["concat"]) == each.data["panel"].nunique()
+
+
+def test_a_panel_has_its_own_rows_and_its_guiding_line(project):
+    for hardware in ["Chip 'One' \\", 'Chip "Two" é']:
+        invent(GRID, ["mkl", "blis"], hardware=hardware)
+    drawn = next(drawings(load_summary(), [Figure("speedup", "both")]))
+    svg = vl_convert.vegalite_to_svg(drawn.spec)
+    assert (
+        svg.count('aria-roledescription="point"') == len(drawn.data) == 8 and svg.count('stroke-dasharray="4,3"') == 2
+    )
 
 
 def test_the_winner_map_needs_a_grid_and_tells_leads_from_ties(project):

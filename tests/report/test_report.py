@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from gridmark.report.numbers import rounded, seconds
-from gridmark.report.rankings import Contest, with_costs
+from gridmark.report.rankings import Contest, Lead, with_costs
 from project import cubes
 
 
@@ -13,6 +13,7 @@ def test_only_a_clear_lead_wins_and_means_cover_shared_cases():
     ).assign(workload="gemm", dtype="float32", baseline="a", flops=1.0, noisy=False, better=None)
     rows = rows.assign(median_s=rows["low_s"], value=float("nan"), value_low=float("nan"), value_high=float("nan"))
     contest = Contest("gemm", "float32", "here", with_costs(rows))
+    assert contest.lead == Lead("a", "b", pytest.approx(6**0.5), 2)
     assert contest.shared_cases.tolist() == ["x", "y"]
     assert [
         (each.name, each.wins, each.shared_wins, each.ties, each.slowdown, each.speedup) for each in contest.standings

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from gridmark.gate.verdicts import VERDICTS, Comparison, Row, is_ok
+from gridmark.gate.verdicts import VERDICTS, Comparison, Row
 from gridmark.report.markup import markdown_table, markdown_text
 from gridmark.report.numbers import counted, seconds
 from gridmark.spreadsheets import write_csv

@@ -54,6 +54,7 @@ class Tinygrad(Adapter):
             return list(runner(dict(zip(case.input_names, given, strict=True))).values())
 
         if case.accumulates:
+            runner.onnx_ops = runner.onnx_ops | {"BatchNormalization": _batch_norm}
             trained = {name: runner.graph_values[name] for name in case.manifest["trained"]}
             return self._training(trained, forward, inputs)
         return Returning(_compiled(lambda *given: [each.realize() for each in forward(*given)], inputs))
@@ -89,6 +90,13 @@ class Tinygrad(Adapter):
             return [last[0], *(Tensor(np.concatenate(each)) for each in samples)]
 
         return Stepping(call, restart, result)
+
+
+def _batch_norm(x: Any, scale: Any, shift: Any, *running: Any, epsilon: float = 1e-5, **_: object) -> tuple[Any, ...]:
+    """In training. That of its ONNX reader passes no gradient through the batch's statistics."""
+    axes = (0, *range(2, x.ndim))
+    variance = (x - x.mean(axes, keepdim=True).detach()).square().mean(axes)
+    return x.batchnorm(scale, shift, x.mean(axes), (variance + epsilon).rsqrt()), *running
 
 
 def _compiled(function: Callable[..., Any], inputs: Any) -> Callable[[], Any]:

@@ -94,11 +94,7 @@ def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
             wrapped(name, width + AXIS_WIDTH / 2), fontSize=TYPE, fontWeight="normal", offset=3, frame="bounds"
         )
         is_named = name and (len(drawing.panels) > 1 or figure.title != "" or UNVERIFIED in name)
-        # A guiding line brings data of its own.
-        is_own = alt.FieldEqualPredicate(field="panel", equal=name) | ~alt.FieldValidPredicate(
-            field="panel", valid=True
-        )
-        panel = panel.transform_filter(is_own)
+        panel = panel.transform_filter(alt.FieldEqualPredicate(field="panel", equal=name))
         panels.append(panel.properties(width=width, **{"title": heading} if is_named else {}))
     chart = alt.ConcatChart(concat=panels, data=alt.NamedData("rows"), columns=drawing.columns, spacing=PANEL_SPACING)
     title = f"{drawing.title}: {subject}" if figure.title is None else figure.title
@@ -117,7 +113,8 @@ def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
     )
     if not title:  # its notes belong in the paper's caption
         del spec["title"]
-    return dict(spec) | {"datasets": {"rows": json.loads(drawing.data.to_json(orient="records", double_precision=15))}}
+    rows = json.loads(drawing.data.to_json(orient="records", double_precision=15))
+    return dict(spec) | {"datasets": spec.get("datasets", {}) | {"rows": rows}}
 
 
 def _fitted(drawn: Drawn) -> str:

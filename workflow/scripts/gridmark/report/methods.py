@@ -48,8 +48,7 @@ def _of_system(rows: pd.DataFrame) -> str:
     governor = f", governor {first['governor']}" if pd.notna(first["governor"]) else ""
     threads = sorted(rows["threads"].unique())
     builds = (
-        f"{library}{'' if version.startswith('build ') else f' {version}'}{'' if pd.isna(driver) else f' on {driver}'}"
-        for library, version, driver in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
+        _named(*each) for each in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
     )
     settings = sorted(
         {
@@ -60,9 +59,15 @@ def _of_system(rows: pd.DataFrame) -> str:
     )
     return (
         f"On {first['hardware']}{host} ({first['memory_gib']:g} GiB, {first['os']}{governor}), "
-        f"at {_listed(map(str, threads))} thread{'' if threads == [1] else 's'}, we ran {_listed(sorted(builds))}"
-        + (f", with {_listed(settings)}." if settings else ".")
+        f"at {_listed(map(str, threads))} thread{'' if threads == [1] else 's'}, "
+        f"we ran {_listed(sorted(builds, key=str.casefold))}" + (f", with {_listed(settings)}." if settings else ".")
     )
+
+
+def _named(library: str, version: str, driver: str | None) -> str:
+    """A version may already begin with the library's name, or be only a digest."""
+    name = version if version.casefold().startswith(library) else f"{library} {version}"
+    return (library if version.startswith("build ") else name) + ("" if pd.isna(driver) else f" on {driver}")
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -88,8 +88,9 @@ function barsOf([test, own], hasPlaces) {
     make("table", { className: "bars" }, ...lines, ...failures));
 }
 
-function gridOf(tests, hasPlaces) {
-  const runner = (row) => (hasPlaces ? `${row.library} on ${row.place}` : row.library);
+function gridOf(tests, place) {
+  const runner = (row) => row.library;
+  tests = tests.map(([test, own]) => [test, own.filter((row) => row.place === place)]).filter(([, own]) => own.length);
   const runners = [...new Set(tests.flatMap(([, own]) => own.map(runner)))].sort();
   const cell = (row) => {
     const accuracy = row.source ? "unverified" : row.error?.toExponential(0);
@@ -98,7 +99,7 @@ function gridOf(tests, hasPlaces) {
   const lines = tests.map(([test, own]) => make("tr", {}, make("td", { className: "whole" }, test),
     ...runners.map((each) => own.find((row) => runner(row) === each)).map((row) => (row ? cell(row) : make("td")))));
   const head = make("thead", {}, make("tr", {}, ...["", ...runners].map((each) => make("th", {}, each))));
-  return make("div", { className: "scroll" }, make("table", {}, head, ...lines));
+  return lines.length ? make("div", { className: "scroll" }, make("h3", {}, place), make("table", {}, head, ...lines)) : "";
 }
 
 function roundsOf(row) {
@@ -160,9 +161,9 @@ function applyFilters() {
     element.hidden = wishes.some(([name, value]) => about[name] && about[name] !== value);
   }
   const shown = rows.filter((row) => wishes.every(([name, value]) => row[name] === value) && row.test.toLowerCase().includes(text.toLowerCase()));
-  const tests = [...Map.groupBy(shown, (row) => row.test)], hasPlaces = new Set(shown.map((row) => row.place)).size > 1;
-  inPages(document.getElementById("bars"), tests, TESTS_AT_ONCE, "tests", (some) => make("div", {}, ...some.map((each) => barsOf(each, hasPlaces))));
-  inPages(document.getElementById("grid"), tests, GRID_ROWS_AT_ONCE, "cases", (some) => gridOf(some, hasPlaces));
+  const tests = [...Map.groupBy(shown, (row) => row.test)], places = [...new Set(shown.map((row) => row.place))];
+  inPages(document.getElementById("bars"), tests, TESTS_AT_ONCE, "tests", (some) => make("div", {}, ...some.map((each) => barsOf(each, places.length > 1))));
+  inPages(document.getElementById("grid"), tests, GRID_ROWS_AT_ONCE, "cases", (some) => make("div", {}, ...places.map((each) => gridOf(some, each))));
 }
 
 for (const button of document.querySelectorAll("[data-show]")) {

@@ -33,6 +33,14 @@ class Standing:
 
 
 @dataclass(frozen=True)
+class Lead:
+    first: str
+    second: str
+    ratio: float  # over the cases that both finished
+    cases: int
+
+
+@dataclass(frozen=True)
 class Contest:
     """The `ok` rows of one workload and dtype: of the libraries in one place, or of each place's quickest."""
 
@@ -60,6 +68,17 @@ class Contest:
     @cached_property
     def shared_cases(self) -> pd.Series:
         return shared(self.rows, [self.contender])["case"].drop_duplicates()
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        """The two that are nearest the best, among those that finished at least half as many cases as any."""
+        costs = self.rows.pivot(index="case", columns=self.contender, values="cost")
+        costs = costs.loc[:, 2 * costs.count() >= costs.count().max()]
+        both = costs[costs.div(costs.min(axis=1), axis=0).apply(geometric_mean).nsmallest(2).index].dropna()
+        if both.shape[1] < 2 or both.empty:
+            return None
+        means = both.apply(geometric_mean).sort_values()
+        return Lead(str(means.index[0]), str(means.index[1]), means.iloc[1] / means.iloc[0], len(both))
 
     @cached_property
     def standings(self) -> list[Standing]:
