@@ -15,8 +15,6 @@ dependencies:
   - pytorch-cpu=2.13.0  # optional
   - torchvision=0.28.0  # optional
   - timm=1.0.27  # optional
-  - libvulkan-loader  # optional
-  - mesa-lavapipe=26.2.3  # optional
   - pip:
       - ai-edge-litert==2.5.1  # optional
       - altair==6.4.0

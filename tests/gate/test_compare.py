@@ -11,6 +11,8 @@ from gridmark.intervals import Interval
 from gridmark.report.markup import markdown_text
 from project import cubes
 
+pytestmark = pytest.mark.all_cpus
+
 
 @pytest.fixture
 def gate(project, blas):

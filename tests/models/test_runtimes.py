@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -47,6 +48,7 @@ def tries_to_connect(project):
 
 def test_every_runtime_is_right_and_none_tries_to_connect(project):
     need(not subprocess.run([*OFFLINE, "true"]).returncode, "a network namespace")
+    need(list(Path("/usr/share/vulkan/icd.d").glob("lvp*")), "Mesa's lavapipe")
     subprocess.run([*OFFLINE, sys.executable, "-c", "import socket; socket.socket().connect_ex(('127.0.0.1', 9))"])
     assert tries_to_connect(project) == 1
 

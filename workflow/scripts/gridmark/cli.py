@@ -80,7 +80,8 @@ def measure(
         measure_batch(each, new)
         remeasuring.end(each.study)
         each.store.refresh()
-        print_outcome(summarise(each))
+        if each.summary_entries:
+            print_outcome(summarise(each))
     require_results(plans)
 
 

@@ -42,7 +42,8 @@ class Unavailable(Failure):
 def nearest(name: str, valid: Iterable[str], aliases: Mapping[str, str] = {}, cutoff: float = 0) -> str | None:
     """The valid name most like `name`. An alias stands for the name that it maps to."""
     spellings = {**aliases, **{each.casefold(): each for each in valid}}
-    matches = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=cutoff)
+    swapped = [each for each in spellings if sorted(each) == sorted(name.casefold())]
+    matches = difflib.get_close_matches(name.casefold(), swapped or spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 
 

@@ -197,6 +197,8 @@ class Pipeline:
         for plan, new in zip(self._plans, new_in(self._plans), strict=True):
             suite = plan.study.suite
             if self._measuring and not plan.study.whole_store:
+                if not plan.wanted and not plan.summary_entries:
+                    raise InputError(f"the suite {suite} has no case for this kind of device")
                 _say(outlook(plan, new))
             elif not plan.summary_entries:
                 raise InputError(f"{STORE} holds no result of the suite {suite}; measure it, or copy a store there")

@@ -9,7 +9,7 @@ from gridmark.libraries import native
 # The values of Vulkan's enumerations.
 APPLICATION_INFO, INSTANCE_INFO, PROPERTIES_2, PCI_BUS_INFO = 0, 1, 1000059001, 1000212000
 VERSION_1_1, CPU_TYPE = 1 << 22 | 1 << 12, 4
-HOW_TO_GET = "install libvulkan-loader, and for a CPU mesa-lavapipe, from conda-forge"
+HOW_TO_GET = "install your distribution's Vulkan loader and, for a CPU, Mesa's drivers (mesa-vulkan-drivers)"
 
 
 class Chained(ctypes.Structure):

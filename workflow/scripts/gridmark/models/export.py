@@ -37,7 +37,8 @@ def export(case: Model, folder: Path) -> None:
     network.eval()
     if not case.pretrained:
         calibrate(network, [torch.from_numpy(each.draw(rng, DISTINCT)) for each in wanted])
-    torch.save(network.state_dict(), folder / WEIGHTS)
+    # Asking for pretrained weights may change the architecture too, so such a network is kept whole.
+    torch.save(network if case.pretrained else network.state_dict(), folder / WEIGHTS)
 
     # A batch norm in training sees the same statistics only if all items are repeated equally often.
     equal_shares = (count for count in range(DISTINCT, 1, -1) if case.batch % count == 0)
@@ -70,7 +71,10 @@ def export(case: Model, folder: Path) -> None:
 def loaded(case: Model, make: Callable[[], Blueprint]) -> Any:
     """The exported network, with its loss if it is to be trained."""
     network, inputs = make()
-    network.load_state_dict(torch.load(Path(case.exported, WEIGHTS)))
+    if case.pretrained:
+        network = torch.load(Path(case.exported, WEIGHTS), weights_only=False)
+    else:
+        network.load_state_dict(torch.load(Path(case.exported, WEIGHTS)))
     return Trainee(network, len(inputs)) if case.accumulates else network.eval()
 
 
