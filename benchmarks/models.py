@@ -17,7 +17,7 @@ from gridmark.machine.variables import for_cpus
 from gridmark.machine.workers import NO_TELEMETRY
 from gridmark.study import DeviceRequest
 
-MODEL, TURNS, LOOP_S = "resnet34", 9, 1
+MODEL, TURNS, LOOP_S = "resnet34", 7, 1
 LIBRARIES = ["torch", "onnxruntime", "openvino", "ncnn", "mnn", "litert", "opencv"]
 THREADS = len(os.sched_getaffinity(0))
 

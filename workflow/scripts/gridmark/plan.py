@@ -62,9 +62,9 @@ class Plan:
             for entry in filter(None, chosen.values())
         ]
 
-    def earlier_entries(self) -> list[Entry]:
+    def earlier_entries(self, current: list[Entry]) -> list[Entry]:
         """The results of the libraries' other builds."""
-        shown = {entry.id for entry in self.summary_entries}
+        shown = {entry.id for entry in current}
         return [entry for entry in self._entries() if entry.status == "ok" and entry.id not in shown]
 
     def _entries(self) -> list[Entry]:
@@ -76,12 +76,14 @@ class Plan:
 
     def summary_digest(self) -> str:
         """Stands for all that the summary is made from."""
-        study, entries = self.study, [*sorted(self.summary_entries), *sorted(self.earlier_entries())]
+        study, entries = self.study, [*sorted(current := self.summary_entries), *sorted(self.earlier_entries(current))]
         shown, wishes = [(each.id, each.device) for each in entries], [study.baseline, list(map(asdict, study.figures))]
         return digest(shown, [case.id for case in study.cases], wishes, sorted(self.ceilings().items()))
 
     def measured_nothing(self) -> bool:
-        """By names, not keys: a cluster may have run a job on another kind of node than the one that was asked."""
+        """By keys, then by names: a cluster may have run a job on another kind of node than the one it asked."""
+        if any((entry := self.store.newest.get(each.key)) and entry.status == "ok" for each in self.wanted):
+            return False
         asked = {(build.device.name, build.library.name, case.id) for case, build, _ in self.wanted}
         entries = (each for each in self.summary_entries if (each.device, each.library, each.case_id) in asked)
         return bool(asked) and not any(entry.status == "ok" for entry in entries)

@@ -87,7 +87,7 @@ def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
 
 
 def _stored(plan: Plan) -> pa.Table:
-    return plan.store.read([*plan.summary_entries, *plan.earlier_entries()])
+    return plan.store.read([*(current := plan.summary_entries), *plan.earlier_entries(current)])
 
 
 def _current(history: pd.DataFrame) -> pd.DataFrame:

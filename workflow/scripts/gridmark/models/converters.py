@@ -15,6 +15,8 @@ from gridmark.errors import Unavailable, Unsupported
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import ARRAYS, Model
 
+PER_CHANNEL_OPSET = 13
+PRODUCTS = ["Conv", "Gemm", "MatMul"]
 INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "QGemm", "MatMulIntegerToFloat"}
 
 
@@ -37,14 +39,23 @@ def onnx_int8(case: Model, source: Path, folder: Path) -> None:
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
     # Without VNNI, a CPU's sums of products would saturate on weights of 8 bits.
     types = {"activation_type": QuantType.QUInt8, "weight_type": QuantType.QInt8, "reduce_range": True}
-    quantize_static(onnx.load(source / "model.onnx"), made, reader, per_channel=True, **types)
+    model = onnx.load(source / "model.onnx")
+    if next(each.version for each in model.opset_import if each.domain in ("", "ai.onnx")) < PER_CHANNEL_OPSET:
+        model = onnx.version_converter.convert_version(model, PER_CHANNEL_OPSET)
+    # A transformer's masks and norms would not survive 8 bits, so there only its products are quantised.
+    if {node.op_type for node in model.graph.node} >= {"Softmax", "MatMul"}:
+        types |= {"op_types_to_quantize": PRODUCTS}
+    quantize_static(model, made, reader, per_channel=True, **types)
 
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath = str(fused := folder / "fused.onnx")
     onnxruntime.InferenceSession(made, options, ["CPUExecutionProvider"])
-    operators = {node.op_type for node in onnx.load(fused).graph.node}
+    nodes = onnx.load(fused).graph.node
     fused.unlink()
-    if not operators & INTEGER_KERNELS:
+    in_float = {name for node in nodes if node.op_type == "DequantizeLinear" for name in node.output}
+    if any(node.op_type.removeprefix("Fused") in PRODUCTS and set(node.input[:2]) <= in_float for node in nodes):
+        raise Unsupported("a quantised layer of the model would compute in float32")
+    if not {node.op_type for node in nodes} & INTEGER_KERNELS:
         raise Unsupported("no layer of the model would compute in int8")
 
 
