@@ -43,11 +43,13 @@ libraries:
     adapter: command
     arguments: [benchdnn, "--{driver}", --mode=P, "--max-ms-per-prb={milliseconds}", "--batch={folder}/{driver}/{problems}"]
     placeholders: {milliseconds: 200}
+    failure: ' (skipped|unimplemented):[1-9]'  # its result is a sum, which would then be too small
     pattern: 'total perf: .*avg\(ms\):([\d.e+-]+)'
     unit: ms
   deepspeech:
     adapter: command
     arguments: [deepspeech, --model, "{model}", --audio, "{audio}", -t]
+    failure: 'Error running session'  # it would still print a time, and exit with 0
     pattern: 'cpu_time_overall=([\d.]+)'
     unit: s
     version: [deepspeech, --version]

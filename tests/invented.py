@@ -22,6 +22,7 @@ def invent(cases, libraries, hardware="Chip One", threads=2, version="1.0", day=
             time = (2e-6 + work) / quickness * rng.uniform(0.8, 1.25) / {"bfloat16": 2, "int8": 3}.get(case.dtype, 1)
             spread = rng.choice([0.003, 0.005, 0.01, 0.1])
             costs = {"prepare_s": 1e-3 / quickness, "first_call_s": 3 * time, "upload_s": 1e-5, "download_s": 1e-5}
+            costs |= {"busy_cpus": threads}
             visits = [
                 costs | {"samples_s": [time * rng.lognormvariate(0, spread) for _ in range(4)], "calls": 1}
                 for _ in range(rounds)

@@ -16,6 +16,7 @@ from gridmark.config import Configuration, load_studies
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans, new_in
 from gridmark.processes import python_command
+from gridmark.selection import Selection
 from gridmark.summary import summarise
 
 ROOT = Path(__file__).parents[1]
@@ -100,7 +101,7 @@ class Project:
         (plan,) = make_plans(self.studies(**values))
         measure_batch(plan, new_in([plan])[0])
         plan.store.refresh()
-        return summarise(plan)
+        return summarise(Selection(plan))
 
     def start(self, *arguments):
         command = [sys.executable, "-m", "snakemake", "-s", self.home / "Snakefile", "--cores", "4"]

@@ -7,6 +7,7 @@ from gridmark.config import Configuration, load_studies
 from gridmark.errors import InputError
 from gridmark.plan import make_plans
 from gridmark.results import load_summary
+from gridmark.selection import Selection
 from gridmark.store import FORMAT_KEY, Store
 from gridmark.study import STORE
 from gridmark.summary import summarise
@@ -49,7 +50,7 @@ def test_format_1_opens_whole(project):
     shutil.copytree(ROOT / "tests/formats/1", STORE)
     project.suite(["numpy"], cubes(24, 64))
     project.studies()
-    rows = summarise(make_plans(load_studies(Configuration(), measuring=False))[0])
+    rows = summarise(Selection(make_plans(load_studies(Configuration(), measuring=False))[0]))
     assert rows[["library", "m", "status"]].values.tolist() == [
         ["faulty", 24, "wrong"],
         ["numpy", 24, "ok"],

@@ -31,6 +31,7 @@ def test_each_format_has_the_whole_store(project):
     entries = [each for each in json.loads(Path("all.json").read_text())["benchmarks"] if "8x8x8/mkl" in each["name"]]
     assert [each["run_type"] for each in entries] == ["iteration"] * 6 + ["aggregate"]
     assert entries[-1]["real_time"] == pytest.approx(summary["median_s"][1] * 1e9)
+    assert entries[0]["cpu_time"] == pytest.approx(2 * entries[0]["real_time"])
     assert ".csv, .parquet or .json" in project.gridmark("export", "--out", "all.txt", status=2)
 
 

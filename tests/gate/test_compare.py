@@ -1,14 +1,18 @@
 """The libraries spin for a set time, so the true ratio is known however fast the machine is."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from gridmark.gate.folders import compare_folders
 from gridmark.gate.verdicts import Judge
 from gridmark.intervals import Interval
 from gridmark.report.markup import markdown_text
+from gridmark.workloads.gemm import Gemm
+from invented import invent
 from project import cubes
 
 pytestmark = pytest.mark.all_cpus
@@ -96,6 +100,18 @@ def test_two_folders(gate, blas):
     assert rows["verdict"].to_dict() == {16: "broken", 24: "broken", 8: "slower"}
     assert rows["reason"][16] == "missing" and "| version " in output
     assert "1 broken, 1 slower" in gate.gridmark("compare", "before", "results", "--suite", "study.yaml", status=1)
+
+
+def test_in_merged_stores_a_system_meets_itself(project):
+    cases = [Gemm(m=8, n=8, k=8)]
+    for folder, days in {"before": (1, 2), "after": (4, 3)}.items():
+        for hardware, speed, day in zip(["Slow", "Quick"], [1, 10], days, strict=True):
+            invent(cases, ["mkl"], hardware, speed=speed, day=day, store=Path(folder, "store"))
+    assert [each.verdict for each in compare_folders(Path("before"), Path("after"), None, None, 0.05)] == ["same"] * 2
+
+    invent(cases, ["mkl"], "Newcomer", speed=1, day=5, store=Path("after/store"))
+    worst, *_ = compare_folders(Path("before"), Path("after"), None, None, 0.05)
+    assert (worst.verdict, worst.old["hardware"], worst.new["hardware"]) == ("slower", "Quick", "Newcomer")
 
 
 @pytest.mark.parametrize(

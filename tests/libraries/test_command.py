@@ -1,5 +1,6 @@
 """Programs that are defined in YAML."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -68,6 +69,12 @@ def test_rounds_statuses_reuse_and_no_shell(project):
     assert len(project.stored()) == 24
 
 
+def test_a_sign_of_failure_outweighs_a_result(project):
+    define(project, failure="^score: 13$")
+    suite(project, ["mine"], 12, 13)
+    assert project.measure()["status"].tolist() == ["ok", "crashed"]
+
+
 def test_the_gate_knows_which_way_is_better(project):
     for name, speed in {"old": 50, "new": 40}.items():
         define(project, name, placeholders={"text": "", "speed": speed})
@@ -82,6 +89,7 @@ def test_the_gate_knows_which_way_is_better(project):
         ({"arguments": ["prog", "{speed.__class__}"]}, "a name in braces"),
         ({"pattern": "score: [0-9]+"}, "one group"),
         ({"pattern": "(["}, "no regular expression"),
+        ({"failure": "(["}, "no regular expression"),
         ({"direction": "higher"}, "the nearest is 'better'"),
     ],
 )
@@ -90,3 +98,17 @@ def test_a_bad_definition_is_refused(project, changes, message):
     suite(project, ["mine"], 1)
     with pytest.raises(InputError, match=message):
         project.studies()
+
+
+def test_a_library_that_the_program_links_to_is_in_the_key(project, compile_c):
+    def build(speed):
+        compile_c(project.write("speed.c", f"int speed(void) {{ return {speed}; }}"), "libspeed.so")
+
+    build(5)
+    project.write("main.c", '#include <stdio.h>\nint speed(void);\nint main() { printf("score: %d", speed()); }')
+    subprocess.run(["cc", "main.c", "-o", "program", "-L.", "-lspeed", "-Wl,-rpath,$ORIGIN"], check=True)
+    define(project, arguments=["program"], path="program")
+    suite(project, ["mine"], 1)
+    assert project.measure()["value"].tolist() == [pytest.approx(5)]
+    build(7)
+    assert project.measure()["value"].tolist() == [pytest.approx(7)]

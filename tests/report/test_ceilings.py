@@ -6,6 +6,7 @@ import pytest
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans
 from gridmark.report.figures import drawings
+from gridmark.selection import Selection
 from gridmark.summary import summarise
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.peaks import Copy
@@ -20,7 +21,7 @@ def measured(project, **values):
     (plan,) = make_plans([replace(study, peak_cases=frozenset([Copy(size=100_000), Gemm(m=96, n=96, k=96)]))])
     measure_batch(plan, plan.wanted)
     plan.store.refresh()
-    return summarise(plan), plan.summary_digest()
+    return summarise(selection := Selection(plan)), selection.digest
 
 
 def test_the_peak_suite_gives_other_suites_their_ceiling(project):

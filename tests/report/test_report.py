@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
+from gridmark.report.leads import with_costs
 from gridmark.report.numbers import rounded, seconds
-from gridmark.report.rankings import Contest, Lead, with_costs
+from gridmark.report.rankings import Contest, Lead
 from project import cubes
 
 

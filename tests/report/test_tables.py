@@ -2,13 +2,17 @@ import random
 import shutil
 import subprocess
 from pathlib import Path
+from statistics import geometric_mean
 
 import pandas as pd
+import pytest
 
+from gridmark.report.closing import print_outcome
 from gridmark.report.numbers import supported
 from gridmark.report.tables import write_tables
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.routines import Routine
 from invented import invent
 from project import need
 
@@ -57,3 +61,16 @@ def test_a_paper_compiles_and_names_stay_text(project):
     text = subprocess.run(["pdftotext", "paper.pdf", "-"], capture_output=True, text=True, check=True).stdout
     assert "b%c&d<e>f=g" in text and r"\input{x}|" in text and "R&D #1" in text
     assert "gridmark has no number" in compiled("absent").stdout
+
+
+def test_routines_have_a_score_over_the_cases_that_all_finished(project, capsys):
+    shared = [Routine(routine=name) for name in ["harris", "solve"]]
+    invent([*shared, Routine(routine="pairwise", size=2048)], ["numpy"])
+    invent(shared, ["cupy"])
+    write_tables(history := load_summary(history=True), project.folder)
+    own = history[(history["library"] == "numpy") & (history["size"] == 512)]
+    score = pd.read_csv("scores.csv").set_index("contender").loc["numpy", ["score", "low", "high"]]
+    assert score.tolist() == pytest.approx([geometric_mean(1 / own[each]) for each in ["median_s", "high_s", "low_s"]])
+    assert "{routine/float64/numpy/score}" in Path("numbers.tex").read_text()
+    print_outcome(history)
+    assert "Score: routine float64" in capsys.readouterr().out

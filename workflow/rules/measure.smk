@@ -16,9 +16,9 @@ rule identify:
         ".snakemake/log/identify-{run}-{partition}-{device}.log",
     conda:
         "../../envs/default.yaml"
-    threads: pipeline.need("threads")
+    threads: need("threads")
     resources:
-        **{name: pipeline.need(name) for name in NEEDS},
+        **{name: need(name) for name in NEEDS},
     shell:
         'exec sh -c "$GRIDMARK_JOB" - identify {log:q} {input.studies:q} {wildcards.device} {output:q}'
 
@@ -35,16 +35,16 @@ rule measure:
     """Measure one batch of cases into the store. The output only marks the batch as done."""
     input:
         request=".snakemake/gridmark/{run}/request.pickle",
-        models=pipeline.steps_before,
+        models=steps_before,
     output:
         touch(".snakemake/gridmark/{run}/on-{partition}/batch-{batch}.done"),
     log:
         ".snakemake/log/measure-{run}-{partition}-{batch}.log",
     conda:
         "../../envs/default.yaml"
-    threads: pipeline.need("threads")
+    threads: need("threads")
     resources:
-        **{name: pipeline.need(name) for name in NEEDS},
+        **{name: need(name) for name in NEEDS},
         measuring=1,
     shell:
         'exec sh -c "$GRIDMARK_JOB" - measure {log:q} {input.request:q} {wildcards.batch}'

@@ -9,7 +9,7 @@ rule export_model:
     """Seed a model's weights and inputs, and compute its reference."""
     input:
         request=".snakemake/gridmark/{run}/request.pickle",
-        before=pipeline.steps_before,
+        before=steps_before,
     output:
         touch(".snakemake/gridmark/{run}/export-{step}.done"),
     log:

@@ -69,8 +69,9 @@ def measure(
     from gridmark import remeasuring
     from gridmark.config import load_case, load_studies
     from gridmark.measure.batch import measure_batch
-    from gridmark.plan import make_plans, new_in, require_results
+    from gridmark.plan import make_plans, new_in
     from gridmark.report.closing import print_outcome
+    from gridmark.selection import Selection, require_results
     from gridmark.summary import summarise
 
     configuration = _configuration(config, more, files, folder)
@@ -80,9 +81,10 @@ def measure(
         measure_batch(each, new)
         remeasuring.end(each.study)
         each.store.refresh()
-        if each.summary_entries:
-            print_outcome(summarise(each))
-    require_results(plans)
+    for selection in (selections := list(map(Selection, plans))):
+        if selection.current:
+            print_outcome(summarise(selection))
+    require_results(selections)
 
 
 @app.command()

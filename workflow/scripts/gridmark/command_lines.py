@@ -13,7 +13,7 @@ from gridmark.workloads.commands import Command
 def filled(case: Command, build: Build) -> Command:
     """The content of each file that an argument names, also after a `=`, becomes part of the key."""
     library, options = build.library, build.library.options
-    if library.adapter != "command":
+    if not library.facts.is_program:
         return case
     ours = {"threads": build.device.threads, "device": build.device.kind, "programs": HOME / "config/programs"}
     values = options["placeholders"] | json.loads(case.placeholders) | ours

@@ -2,7 +2,8 @@
 
 import difflib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NoReturn
 
 
@@ -10,10 +11,22 @@ class InputError(Exception):
     """Something that the user must put right. It is shown as one message, with no traceback."""
 
 
-def stop(problem: object, status: int = 2) -> NoReturn:
+def say(text: str) -> None:
     sys.stdout.flush()
-    print(f"gridmark: error: {problem}", file=sys.stderr)
+    print(f"gridmark: {text}", file=sys.stderr)
+
+
+def stop(problem: object, status: int = 2) -> NoReturn:
+    say(f"error: {problem}")
     sys.exit(status)
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        stop(error)
 
 
 class Failure(Exception):

@@ -65,9 +65,10 @@ def summarise(request_file: str, suite: str, *outputs: str) -> None:
     request = Request.read(Path(request_file))
     plan = make_plan(request.studies[suite], Store(STORE), request.surveys.get(suite))
     with beside_others():
+        from gridmark.selection import Selection
         from gridmark.summary import write_summary
 
-        write_summary(plan, *map(Path, outputs))
+        write_summary(Selection(plan), *map(Path, outputs))
 
 
 @beside_others()

@@ -13,34 +13,30 @@ import shlex
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from snakemake.io import ancient
 
 from gridmark import nodes, remeasuring
-from gridmark.config import Configuration, load_studies
-from gridmark.errors import InputError, stop
+from gridmark.errors import InputError, refusing_bad_input, say, stop
 from gridmark.forecast import outlook, outlooks_elsewhere
 from gridmark.home import PACKAGE
+from gridmark.invocation import Invocation
 from gridmark.machine.lock import locked
 from gridmark.model_checks import check_models
-from gridmark.plan import SUMMARY_DIGEST_KEY, Plan, make_plan, new_in, require_results
+from gridmark.plan import Plan, make_plan, new_in
 from gridmark.processes import python_command
-from gridmark.request import Needs, Request, on_partition, step_marker
+from gridmark.request import REQUEST, RUNS, STUDIES, Request, on_partition, step_marker
+from gridmark.selection import Selection, require_results
 from gridmark.store import Store
 from gridmark.study import STORE, Study
 from gridmark.survey import Survey, install, joined, survey
 
 RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
-RUNS, STUDIES, REQUEST = Path(".snakemake/gridmark"), "studies.pickle", "request.pickle"
-
-_read = cache(Request.read)
 
 
 class Pipeline:
@@ -48,32 +44,28 @@ class Pipeline:
     report_code = tuple(sorted(path for path in (PACKAGE / "report").rglob("*.*") if path.suffix != ".pyc"))
 
     def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
-        self._workflow, self._checkpoints = workflow, checkpoints
-        self._module_config = None if workflow.modifier.is_main_snakefile() else config
+        self._asked, self._checkpoints = Invocation(workflow, config), checkpoints
         self._folder = RUNS / uuid.uuid4().hex[:8]
-        self._measuring = True
         self._stale: set[str] = set()
         self._locks = ExitStack()
-        self._in_conda = any(each.name == "CONDA" for each in workflow.deployment_settings.deployment_method)
         # A variable, so that Snakemake's report, which shows commands and parameters, holds no path of this machine.
-        python = "python" if self._in_conda else sys.executable
+        python = "python" if self._asked.in_conda else sys.executable
         os.environ["GRIDMARK_JOB"] = f'exec {shlex.join(python_command(python, "gridmark.jobs"))} "$@"'
 
     def results(self, _wildcards: Any) -> list[str]:
-        if not self._is_elsewhere:
+        if not self._asked.is_elsewhere:
             self._planned()
-        return [str(study.folder / name) for study in self._studies.values() for name in RESULT_FILES]
+        return [str(study.folder / name) for study in self._asked.studies.values() for name in RESULT_FILES]
 
     def stored_results(self, wildcards: Any) -> list[str]:
-        self._measuring = any(str(each).endswith("all") for each in self._workflow.dag_settings.targets)
+        self._asked.wants_figures = True
         return self.results(wildcards)
 
     def identities(self, _wildcards: Any) -> list[str]:
-        devices = _read(path := self._folder / STUDIES).devices
-        return [str(on_partition(path, each) / f"device-{number}.pickle") for number, each in enumerate(devices)]
+        return self._identity_files
 
     def request(self, wildcards: Any) -> object:
-        if wildcards.suite not in self._studies:
+        if wildcards.suite not in self._asked.studies:
             stop(f"to make results/{wildcards.suite}, add --config suite={wildcards.suite}")
         path = self._planned()
         return str(path) if wildcards.suite in self._stale else ancient(path)
@@ -86,30 +78,9 @@ class Pipeline:
         path = self._planned()
         return [str(step_marker(path, each)) for each in self._request.steps.values()]
 
-    # A cluster job asks the next two as well, so they read the files of its run.
-
-    def steps_before(self, wildcards: Any) -> list[str]:
-        """Those of a batch, or of another step."""
-        request, step = _read(path := RUNS / wildcards.run / REQUEST), wildcards.get("step")
-        steps = request.steps[step].needs if step else request.batches[int(wildcards.batch)].steps
-        return [str(step_marker(path, each)) for each in steps if each.folder.name in request.steps]
-
-    def need(self, name: str) -> Callable[[Any], object]:
-        """One of a job's `Needs`, or of its device's."""
-
-        def of_job(wildcards: Any) -> object:
-            if batch := wildcards.get("batch"):
-                needs = _read(RUNS / wildcards.run / REQUEST).batches[int(batch)].needs
-            else:
-                needs = Needs(_read(RUNS / wildcards.run / STUDIES).devices[int(wildcards.device)])
-            value = getattr(needs if name in Needs._fields else needs.device, name)
-            return value or 1 if name == "threads" else value
-
-        return of_job
-
     def start(self) -> None:
         """Snakemake's own lock refuses a second run, and outlives a killed one. This one does neither."""
-        for suite, study in sorted(self._studies.items()):
+        for suite, study in sorted(self._asked.studies.items()):
             study.folder.mkdir(parents=True, exist_ok=True)
             self._locks.enter_context(locked(study.folder / ".lock", f"another run of the suite {suite}"))
             remeasuring.begin(study, remeasuring.superseded(study, self._store))
@@ -119,123 +90,84 @@ class Pipeline:
 
         from gridmark.report.closing import print_outcome
 
-        if set(self._workflow.dag_settings.targets) == {"models"}:
+        if self._asked.targets == {"models"}:
             return
         self._store.refresh()
-        for plan in self._plans:
-            if plan.wanted:
-                remeasuring.end(plan.study)
-            if _is_summarised(plan):
-                print_outcome(pd.read_parquet(plan.study.folder / "summary.parquet"))
-                _point_to_report(plan)
-        require_results(self._plans)
-
-    @cached_property
-    def _studies(self) -> dict[str, Study]:
-        """Snakemake tells its targets only after reading the Snakefile. A cluster job never gets here."""
-        workflow, asked = self._workflow, self._workflow.dag_settings
-        self._measuring &= "figures" not in asked.targets or "all" in asked.targets
-        is_forced = asked.forceall or "measure" in asked.forcerun
-        forced = {"remeasure": "all"} if self._measuring and is_forced else {}
-        with _refusing_bad_input():
-            if self._module_config is None:
-                # Snakemake has merged these already. Taking them apart again lets an error name its file.
-                config = Configuration(
-                    list(map(Path, workflow.configfiles)), {**workflow.config_settings.config, **forced}
-                )
-            else:
-                config = Configuration([], {**self._module_config, **forced}, standard=False)
-            return {each.suite: each for each in load_studies(config, self._measuring)}
+        for selection in (selections := list(map(Selection, self._plans))):
+            study = selection.plan.study
+            if selection.plan.wanted:
+                remeasuring.end(study)
+            if selection.is_summarised():
+                print_outcome(pd.read_parquet(study.folder / "summary.parquet"))
+                _point_to_report(study)
+        require_results(selections)
 
     @cached_property
     def _store(self) -> Store:
-        with _refusing_bad_input():
+        with refusing_bad_input():
             return Store(STORE)
 
     @cached_property
-    def _is_elsewhere(self) -> bool:
-        studies, workflow = self._studies.values(), self._workflow
-        # A dry run does not tell which executor it stands for.
-        is_for_cluster = workflow.dryrun and any(each.is_on_cluster for study in studies for each in study.devices)
-        if not (self._measuring and (workflow.non_local_exec or self._in_conda or is_for_cluster)):
-            return False
-        with _refusing_bad_input():
-            for study in studies:
+    def _identity_files(self) -> list[str]:
+        """Does first what the nodes cannot, being offline; then asks for a job on each device."""
+        request, is_dry = Request(self._asked.studies), self._asked.is_dry
+        with refusing_bad_input():
+            for study in request.studies.values():
                 check_models(study)
-                if not workflow.dryrun:  # since nodes are offline
+                if not is_dry:
                     install(study.libraries.values(), any(each.hardware != "cpu" for each in study.devices))
-            for line in outlooks_elsewhere(studies, self._store) if workflow.dryrun else []:
-                _say(line)
-        self._write(Request(self._studies), STUDIES)
-        return True
+            for line in outlooks_elsewhere(request.studies.values(), self._store) if is_dry else []:
+                say(line)
+        path = self._write(request, STUDIES)
+        return [str(on_partition(path, each) / f"device-{at}.pickle") for at, each in enumerate(request.devices)]
 
     def _planned(self) -> Path:
-        if self._is_elsewhere:
+        if self._asked.is_elsewhere:
             self._checkpoints.await_devices.get(run=self._folder.name)
-        with _refusing_bad_input():
+        with refusing_bad_input():
             _ = self._request
         return self._folder / REQUEST
 
     @cached_property
     def _surveys(self) -> dict[str, Survey]:
-        if not self._is_elsewhere:
-            installs = not self._workflow.dryrun
-            return {name: survey(each, bool(each.remeasure), installs) for name, each in self._studies.items()}
-        found = [pickle.loads(Path(each).read_bytes()) for each in self.identities(None)]
-        for name, study in self._studies.items():
+        studies = self._asked.studies
+        if not self._asked.is_elsewhere:
+            return {name: survey(each, bool(each.remeasure), not self._asked.is_dry) for name, each in studies.items()}
+        found = [pickle.loads(Path(each).read_bytes()) for each in self._identity_files]
+        for name, study in studies.items():
             for device, each in zip(study.devices, found, strict=True):
                 nodes.remember(study, device, each[name].builds)
-        return {name: joined(each[name] for each in found) for name in self._studies}
+        return {name: joined(each[name] for each in found) for name in studies}
 
     @cached_property
     def _plans(self) -> list[Plan]:
-        return [make_plan(study, self._store, self._surveys[name]) for name, study in self._studies.items()]
+        return [make_plan(study, self._store, self._surveys[name]) for name, study in self._asked.studies.items()]
 
     @cached_property
     def _request(self) -> Request:
-        request = Request.of(self._plans, self._surveys if self._is_elsewhere else {})
+        request = Request.of(self._plans, self._surveys if self._asked.is_elsewhere else {})
         for plan, new in zip(self._plans, new_in(self._plans), strict=True):
-            suite = plan.study.suite
-            if self._measuring and not plan.study.whole_store:
-                if not plan.wanted and not plan.summary_entries:
+            suite, selection = plan.study.suite, Selection(plan)
+            if self._asked.measures and not plan.study.whole_store:
+                if not plan.wanted and not selection.current:
                     raise InputError(f"the suite {suite} has no case for this kind of device")
-                _say(outlook(plan, new))
-            elif not plan.summary_entries:
+                say(outlook(plan, new))
+            elif not selection.current:
                 raise InputError(f"{STORE} holds no result of the suite {suite}; measure it, or copy a store there")
-            if request.batches or plan.measured_nothing() or not _is_summarised(plan):
+            if request.batches or selection.has_only_failures() or not selection.is_summarised():
                 self._stale.add(suite)
             else:
-                _point_to_report(plan)
+                _point_to_report(plan.study)
         self._write(request, REQUEST)
         return request
 
-    def _write(self, request: Request, name: str) -> None:
+    def _write(self, request: Request, name: str) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)
         atexit.register(shutil.rmtree, self._folder.absolute(), ignore_errors=True)
-        request.write(self._folder / name)
+        request.write(path := self._folder / name)
+        return path
 
 
-@contextmanager
-def _refusing_bad_input() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        stop(error)
-
-
-def _is_summarised(plan: Plan) -> bool:
-    try:
-        metadata = pq.read_metadata(plan.study.folder / "summary.parquet").metadata or {}
-    except (OSError, pa.ArrowException):
-        return False
-    return bool(metadata.get(SUMMARY_DIGEST_KEY) == plan.summary_digest().encode())
-
-
-def _point_to_report(plan: Plan) -> None:
-    if (report := plan.study.folder / "report.html").exists():
-        _say(f"the report is {report.absolute()}")
-
-
-def _say(text: str) -> None:
-    sys.stdout.flush()
-    print(f"gridmark: {text}", file=sys.stderr)
+def _point_to_report(study: Study) -> None:
+    if (report := study.folder / "report.html").exists():
+        say(f"the report is {report.absolute()}")

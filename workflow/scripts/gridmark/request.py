@@ -16,6 +16,7 @@ from gridmark.preparation import ENVIRONMENT, Step
 from gridmark.study import DeviceRequest, Study
 from gridmark.survey import Survey, Wanted
 
+RUNS, STUDIES, REQUEST = Path(".snakemake/gridmark"), "studies.pickle", "request.pickle"
 # A batch is one job. This is its forecast length, until there would be too many of them.
 BATCH_S = 600
 MOST_BATCHES = 40

@@ -6,25 +6,28 @@ import pandas as pd
 
 from gridmark.config import whole_store
 from gridmark.errors import InputError
-from gridmark.plan import Plan, make_plan
+from gridmark.plan import make_plan
+from gridmark.samples import samples_of
+from gridmark.selection import Selection
 from gridmark.store import Store, store_in
-from gridmark.summary import history_of, samples_of, summarise
+from gridmark.summary import current_of, history_of
 
 __all__ = ["load_samples", "load_summary"]
 
 
 def load_summary(results: str | Path = "results", history: bool = False) -> pd.DataFrame:
     """The newest result of each case, system, thread count and library; with `history`, of each build too."""
-    return (history_of if history else summarise)(_plan(results))
+    selection = everything_in(results)
+    rows = history_of(selection, selection.read())
+    return rows if history else current_of(rows)
 
 
 def load_samples(results: str | Path = "results") -> pd.DataFrame:
-    """Every sample of those results: its `id`, `round`, `calls` and `seconds` per call."""
-    plan = _plan(results)
-    return samples_of(plan.store.read(plan.store.newest.values()))
+    """Every sample of those results: its `id`, `round`, `calls`, `seconds` per call and `busy_cpus`."""
+    return samples_of(everything_in(results).read())
 
 
-def _plan(results: str | Path) -> Plan:
+def everything_in(results: str | Path) -> Selection:
     if not (store := Store(store_in(Path(results)))).newest:
         raise InputError(f"{store.folder} holds no result")
-    return make_plan(whole_store(), store)
+    return Selection(make_plan(whole_store(), store))

@@ -26,6 +26,7 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
         "round": (np.arange(len(row)) - (np.cumsum(rounds) - rounds)[row] + 1)[visit],
         "calls": flat.field("calls").to_numpy()[visit],
         "seconds": flat.field("samples_s").flatten().to_numpy(),
+        "busy_cpus": flat.field("busy_cpus").to_numpy(zero_copy_only=False)[visit],
     }
     is_timed: np.ndarray = pc.is_null(stored["source"]).to_numpy()[row[visit]]  # a program's are its `runs`
     return pd.DataFrame(columns).loc[is_timed].reset_index(drop=True)

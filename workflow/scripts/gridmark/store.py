@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridmark.drafts import write_whole
-from gridmark.errors import InputError
+from gridmark.errors import InputError, say
 
 FORMAT = 2
 FORMAT_KEY = b"gridmark_format"
@@ -141,7 +140,7 @@ def _entries(path: Path) -> list[Entry]:
         table = _verified_entries(path)
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         cause = str(error).splitlines()[0][:120]
-        print(f"gridmark: skipping damaged {path} ({cause}); its cases count as new", file=sys.stderr)
+        say(f"skipping damaged {path} ({cause}); its cases count as new")
         return []
     columns = [table["measured_at"].cast(pa.int64()), *(table[name] for name in Entry._fields[1:])]
     return list(map(Entry, *(column.to_pylist() for column in columns)))

@@ -15,16 +15,14 @@ import pyarrow.parquet as pq
 
 from gridmark.ceilings import MEMORY, Ceilings
 from gridmark.intervals import Interval, independent_ratio, mean_interval, time_interval
-from gridmark.plan import SUMMARY_DIGEST_KEY, Plan
 from gridmark.privacy import shareable
 from gridmark.samples import CARD, PERCENTILES, TIMES, from_visits, samples_of
+from gridmark.selection import DIGEST_KEY, Selection
 from gridmark.spreadsheets import write_csv
 from gridmark.store import EXTERNAL
 from gridmark.workloads import WORKLOADS, Case, case_from
 from gridmark.workloads.commands import SELF_REPORTED
 from gridmark.workloads.sparse import SparseGemm
-
-__all__ = ["CONTEST", "FIGURES_KEY", "history_of", "samples_of", "summarise", "with_speedups", "write_summary"]
 
 FIGURES_KEY = b"gridmark_figures"
 # Rows that agree in these may be ranked against each other.
@@ -48,23 +46,17 @@ FACTS |= {"memory_gib": "float", "weights": "Int64"}
 NULLABLE: dict[object, str] = {int: "Int64", bool: "boolean"}
 
 
-def summarise(plan: Plan) -> pd.DataFrame:
-    return _current(history_of(plan))
+def summarise(selection: Selection) -> pd.DataFrame:
+    return current_of(history_of(selection, selection.read()))
 
 
-def history_of(plan: Plan) -> pd.DataFrame:
-    """The summary's rows, and those of the libraries' other builds."""
-    return _history(plan, _stored(plan))
-
-
-def write_summary(plan: Plan, parquet: Path, csv: Path, history: Path, samples: Path) -> None:
-    stored = _stored(plan)
-    rows = _history(plan, stored)
+def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path, samples: Path) -> None:
+    rows = history_of(selection, stored := selection.read())
     rows.to_parquet(history)
     samples_of(stored).to_parquet(samples)
-    table = pa.Table.from_pandas(current := _current(rows), preserve_index=False)
-    figures = json.dumps([asdict(each) for each in plan.study.figures])
-    metadata = table.schema.metadata | {SUMMARY_DIGEST_KEY: plan.summary_digest(), FIGURES_KEY: figures}
+    table = pa.Table.from_pandas(current := current_of(rows), preserve_index=False)
+    figures = json.dumps([asdict(each) for each in selection.plan.study.figures])
+    metadata = table.schema.metadata | {DIGEST_KEY: selection.digest, FIGURES_KEY: figures}
     pq.write_table(table.replace_schema_metadata(metadata), parquet)
     write_csv(current, csv)
 
@@ -86,40 +78,37 @@ def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
     return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)
 
 
-def _stored(plan: Plan) -> pa.Table:
-    return plan.store.read([*(current := plan.summary_entries), *plan.earlier_entries(current)])
-
-
-def _current(history: pd.DataFrame) -> pd.DataFrame:
+def current_of(history: pd.DataFrame) -> pd.DataFrame:
     return history[history["is_current"]].drop(columns=DETAILS).reset_index(drop=True)
 
 
-def _history(plan: Plan, stored: pa.Table) -> pd.DataFrame:
-    rows = stored.drop_columns(["visits"]).to_pandas()
-    devices = {entry.id: entry.device for entry in plan.summary_entries}
+def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
+    """The summary's rows, and those of the libraries' other builds."""
+    study, rows = selection.plan.study, stored.drop_columns(["visits"]).to_pandas()
+    devices = {entry.id: entry.device for entry in selection.current}
     rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
     rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()
     is_timed = (rows["status"] == "ok") & rows["verified"]
-    rows = _with_published(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
+    rows = _with_values(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
     is_wide = (rows["high_s"] / rows["median_s"]).fillna(rows["value_high"] / rows["value"]) > 1 + rows["precision"]
     rows["noisy"] = is_wide | (rows["gpu_other_processes"] > 0) | (rows["disturbed"] & (rows["status"] == "ok"))
     rows["reason"] = rows["reason"].map(shareable).astype("str")
 
-    cases = _cases(rows.drop_duplicates("case_id"), plan.study.cases)
+    cases = _cases(rows.drop_duplicates("case_id"), study.cases)
     facts = _provenance(rows["provenance"].unique())
     rows = rows.merge(cases, on="case_id").rename(columns={"provenance": "stored"}).merge(facts, on="stored")
     rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
     rows["gbps"] = rows["bytes"].where(rows["bytes"] > 0) / rows["median_s"] / 1e9
     rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(rows["workload"] == "model").astype(float)
-    rows = _with_ceilings(rows, plan.ceilings())
+    rows = _with_ceilings(rows, selection.ceilings)
     rows = rows.sort_values(["system", "threads", "position", "library", "measured_at", "id"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
-    rows = _with_dense_times(with_speedups(rows, plan.study.baseline))
+    rows = _with_dense_times(with_speedups(rows, study.baseline))
     parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, "position"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS, *DETAILS]])
 
 
-def _with_published(rows: pd.DataFrame) -> pd.DataFrame:
+def _with_values(rows: pd.DataFrame) -> pd.DataFrame:
     """An imported value has an interval only if its runs were published. A program's has that of its rounds."""
     value, ends = rows["value"], np.full((len(rows), 2), np.nan)
     for index, own, runs, source in rows.loc[value.notna(), ["value", "runs", "source"]].itertuples():

@@ -1,11 +1,11 @@
 """What a study comes to on one machine: its devices, its libraries' builds, and the key of each case."""
 
-import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gridmark import environments, preparation
 from gridmark.command_lines import filled
+from gridmark.errors import say
 from gridmark.machine.builds import Build, find_builds
 from gridmark.machine.devices import Device, resolve
 from gridmark.model_checks import check_models
@@ -77,7 +77,7 @@ def joined(surveys: Iterable[Survey]) -> Survey:
 def install(libraries: Iterable[Library], has_cuda: bool) -> None:
     recipes = filter(None, dict.fromkeys(environments.recipe_of(each, has_cuda) for each in libraries))
     for step in preparation.pending(map(preparation.environment_step, recipes)):
-        print(f"gridmark: building the environment {step.folder.name}, once; it may take minutes", file=sys.stderr)
+        say(f"building the environment {step.folder.name}, once; it may take minutes")
         preparation.take(step, timeout=0)
 
 

@@ -109,17 +109,18 @@ def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], 
         problem = f"the matrix has {size:,} cases, counting each library and device; the limit is {LARGEST_MATRIX:,}"
         raise suite.document.error(["benchmarks"], problem)
     cases: dict[Case, tuple[str, ...]] = {}
+    wishes: list[tuple[Case, str | None]] = []
     for benchmark, names in zip(suite.benchmarks, lineups, strict=True):
         for case in benchmark.cases():
             cases[case] = tuple(dict.fromkeys(cases[case] + names)) if case in cases else names
-    is_restricted = any(each.only_on for each in suite.benchmarks)
+            wishes.append((case, benchmark.only_on))
     peak = _built_in("peak", config)
 
     return Study(
         suite=suite.name,
         baseline=suite.baseline,
         cases=cases,
-        only_on=_kinds((case, each.only_on) for each in suite.benchmarks if is_restricted for case in each.cases()),
+        only_on=_kinds(wishes) if any(each.only_on for each in suite.benchmarks) else {},
         peak_cases=frozenset(case for each in peak.benchmarks for case in each.cases()),
         libraries={name: library_named(config, name) for name in selected} if measuring else {},
         devices=devices if measuring else (),

@@ -91,7 +91,7 @@ def library_names(config: Configuration) -> list[str]:
             aliases = {library: each["adapter"] for library, each in LIBRARIES.items()}
             problem = unknown("adapter", section.adapter, ADAPTERS, aliases)
             raise config.error(["libraries", name, "adapter"], f"{problem}; your own is a path that ends in .py")
-        if section.adapter == "command":
+        if ADAPTERS[section.adapter].is_program:
             _program(config, name)
             continue
         valid, options = ADAPTERS[section.adapter].options, _options(section)
@@ -118,13 +118,15 @@ def selected_libraries(config: Configuration) -> list[str] | None:
 
 def library_named(config: Configuration, name: str) -> Library:
     section = config.settings.libraries.get(name) or LibrarySection.model_validate(LIBRARIES[name])
-    adapter, options = section.adapter, _program(config, name) if section.adapter == "command" else _options(section)
+    adapter, options = section.adapter, _options(section)
     if adapter not in ADAPTERS:
         route = ["libraries", name, "adapter"]
         if not (path := config.path(route, adapter)).is_file():
             problem = unknown("adapter", path.name, sorted(each.name for each in path.parent.glob("*.py")))
             raise config.error(route, f"there is no {shown(path)}: {problem}")
         adapter = str(path)
+    elif ADAPTERS[adapter].is_program:
+        options = _program(config, name)
     else:  # --config gives `true` as text
         valid = ADAPTERS[adapter].options
         options |= {key: each for key in options for each in valid.get(key, ()) if plain(each) == plain(options[key])}

@@ -4,7 +4,7 @@ import re
 from string import Formatter
 from typing import ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from gridmark.config.documents import Section
 
@@ -15,6 +15,7 @@ class ProgramSection(Section):
 
     arguments: list[str] = Field(min_length=1)
     pattern: str
+    failure: str | None = None
     unit: str
     better: Literal["lower", "higher"] = "lower"
     runs_on: Literal["cpu", "gpu", "any"] = "cpu"
@@ -39,13 +40,13 @@ class ProgramSection(Section):
                     raise ValueError(f"in {text!r}, a placeholder is a name in braces; write {{{{ for a brace itself")
         return arguments
 
-    @field_validator("pattern")
+    @field_validator("pattern", "failure")
     @classmethod
-    def _has_one_group(cls, pattern: str) -> str:
+    def _is_a_pattern(cls, pattern: str, field: ValidationInfo) -> str:
         try:
             groups = re.compile(pattern).groups
         except re.error as error:
             raise ValueError(f"this is no regular expression: {error}") from error
-        if groups != 1:
+        if groups != 1 and field.field_name == "pattern":
             raise ValueError("expected one group in parentheses, around the number")
         return pattern

@@ -5,18 +5,21 @@ from pathlib import Path
 
 from gridmark.errors import InputError
 from gridmark.formats.google_benchmark import document_of
-from gridmark.results import load_samples, load_summary
+from gridmark.results import everything_in
+from gridmark.samples import samples_of
 from gridmark.spreadsheets import write_csv
+from gridmark.summary import current_of, history_of
 
 
 def export(results: Path, out: Path) -> int:
     """Gives the number of rows."""
     if (suffix := out.suffix.casefold()) not in (".csv", ".parquet", ".json"):
         raise InputError(f"--out: expected a name that ends in .csv, .parquet or .json, not {out.name!r}")
-    summary = load_summary(results)
+    selection = everything_in(results)
+    summary = current_of(history_of(selection, stored := selection.read()))
     out.parent.mkdir(parents=True, exist_ok=True)
     if suffix == ".json":
-        out.write_text(json.dumps(document_of(summary, load_samples(results)), indent=1))
+        out.write_text(json.dumps(document_of(summary, samples_of(stored)), indent=1))
     elif suffix == ".csv":
         write_csv(summary, out)
     else:

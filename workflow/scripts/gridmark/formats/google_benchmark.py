@@ -46,8 +46,11 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
 
 def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
     """A repetition is a round. A name holds no version, so that compare.py can match two exports."""
-    rounds = samples.groupby(["id", "round"])["seconds"].agg(["median", "size"]).reset_index("round")
-    by_id = {name: own.to_numpy() for name, own in rounds[["median", "size"]].groupby("id")}
+    rounds = samples.groupby(["id", "round"]).agg(
+        seconds=("seconds", "median"), count=("seconds", "size"), busy_cpus=("busy_cpus", "first")
+    )
+    rounds = rounds.fillna(0).reset_index("round", drop=True)  # nobody else's result tells its CPU time
+    by_id = {name: own.to_numpy() for name, own in rounds.groupby("id")}
     place = summary["system"] + "/threads:" + summary["threads"].astype(str)
     names = summary["workload"] + "/" + (summary["dtype"] + "/").fillna("") + summary["case"] + "/" + summary["library"]
     entries: list[dict[str, Any]] = []
@@ -57,18 +60,19 @@ def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
         if row.status != "ok":  # with a time of 0, compare.py would call it infinitely faster
             entries.append(entry | {"error_occurred": True, "error_message": f"{row.status}: {row.reason}"})
         elif pd.notna(row.median_s):
-            own: Any = by_id.get(str(row.id), [(row.median_s, 1)])
+            own: Any = by_id.get(str(row.id), [(row.median_s, 1, 0)])
             entry |= {"repetitions": len(own), "time_unit": "ns"}
-            for index, (seconds, count) in enumerate(own):
-                entries.append(entry | {"repetition_index": index, "iterations": int(count)} | _times(seconds))
+            for index, (seconds, count, busy) in enumerate(own):
+                entries.append(entry | {"repetition_index": index, "iterations": int(count)} | _times(seconds, busy))
             summed = {"name": f"{name}_median", "run_type": "aggregate", "aggregate_name": "median"}
-            entries.append(entry | summed | {"aggregate_unit": "time", "iterations": len(own)} | _times(row.median_s))
+            summed |= _times(row.median_s, median(busy for *_, busy in own))
+            entries.append(entry | summed | {"aggregate_unit": "time", "iterations": len(own)})
     context = {"date": summary["measured_at"].max().isoformat(), "executable": "gridmark", "json_schema_version": 1}
     return {"context": context | {"library_version": __version__}, "benchmarks": entries}
 
 
-def _times(seconds: Any) -> dict[str, float]:
-    return dict.fromkeys(["real_time", "cpu_time"], float(seconds) * 1e9)
+def _times(seconds: Any, busy_cpus: float) -> dict[str, Any]:
+    return {"real_time": float(seconds) * 1e9, "cpu_time": float(seconds * busy_cpus) * 1e9}
 
 
 def _by_test(entries: list[dict[str, Any]]) -> dict[str, dict[str, list[dict[str, Any]]]]:

@@ -1,12 +1,11 @@
 """`gridmark import`: each file is read whole, and then either adds what is new in it or adds nothing."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gridmark.errors import InputError
+from gridmark.errors import InputError, say
 from gridmark.formats import deepbench, gemm_optimization, google_benchmark, phoronix
 from gridmark.report.numbers import counted
 from gridmark.store import Store, rows_in, store_in
@@ -26,7 +25,7 @@ def import_files(paths: Sequence[Path], results: Path) -> bool:
         # Each parser has errors of its own, and so has a document of the wrong shape.
         except Exception as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else getattr(error, "strerror", error)
-            print(f"gridmark: error: {path}: {cause}; nothing of it was added", file=sys.stderr)
+            say(f"error: {path}: {cause}; nothing of it was added")
             failures += 1
             continue
         new = [row for name, row in rows.items() if name not in store]

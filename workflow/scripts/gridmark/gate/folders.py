@@ -5,8 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gridmark.gate.verdicts import Comparison, Judge, Row, compare_rows, is_ok
-from gridmark.store import Entry, Store, age, store_in
+from gridmark.store import Store, age, store_in
 from gridmark.workloads import case_from
+from gridmark.workloads.commands import SELF_REPORTED
+
+BySystem = dict[str, Row]
 
 
 def compare_folders(
@@ -15,22 +18,32 @@ def compare_folders(
     """Rows match by device name, library and case, so the two may come from different machines."""
     olds, news = (_newest_rows(folder, case_ids, libraries) for folder in (old, new))
     pairs = [
-        (case_from(json.loads(row["parameters"])), olds.get(place), news.get(place))
-        for place, row in (olds | news).items()
+        (case_from(json.loads((after or before or {})["parameters"])), before, after)
+        for place in olds | news
+        for before, after in _matched(olds.get(place, {}), news.get(place, {}))
     ]
     judge = Judge(threshold, sum(is_ok(old) and is_ok(new) for _, old, new in pairs))
     # With no case in common, the folders are of different studies, which is not the same as all being broken.
     return compare_rows(pairs, judge, paired=False) if olds.keys() & news.keys() else []
 
 
+def _matched(olds: BySystem, news: BySystem) -> list[tuple[Row | None, Row | None]]:
+    """In merged stores a device's name stands for several systems. Each meets itself, or else OLD's newest."""
+    newest = max(olds.values(), key=lambda row: row["measured_at"], default=None)
+    return [(olds.get(system, newest), row) for system, row in news.items()] or [(newest, None)]
+
+
 def _newest_rows(
     folder: Path, case_ids: Collection[str] | None, libraries: Collection[str] | None
-) -> dict[tuple[str, str, str], Row]:
+) -> dict[tuple[str, str, str], BySystem]:
     store = Store(store_in(folder))
-    newest: dict[tuple[str, str, str], Entry] = {
-        (entry.device, entry.library, entry.case_id): entry
+    newest = {
+        (entry.device, entry.system, entry.library, entry.case_id): entry
         for entry in sorted(store.newest.values(), key=age)
         if (case_ids is None or entry.case_id in case_ids) and (libraries is None or entry.library in libraries)
     }
-    rows = (row for row in store.read(newest.values()).to_pylist() if row["visits"] or not row["source"])
-    return {(row["device"], row["library"], row["case_id"]): row for row in rows}
+    rows: dict[tuple[str, str, str], BySystem] = {}
+    for row in store.read(newest.values()).to_pylist():
+        if row["source"] in (None, SELF_REPORTED):
+            rows.setdefault((row["device"], row["library"], row["case_id"]), {})[row["system"]] = row
+    return rows

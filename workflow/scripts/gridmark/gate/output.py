@@ -43,7 +43,8 @@ def markdown(comparisons: Sequence[Comparison], old: str, new: str, threshold: f
 
 def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
     records = [
-        {"device": each.either["device"], "library": each.either["library"], "case": each.case.label}
+        {name: each.either[name] for name in ["device", "system", "library"]}
+        | {"case": each.case.label}
         | each.case.record
         | {"verdict": each.verdict}
         | dict(zip(["ratio", "low", "high"], each.ratio or [None] * 3, strict=True))
@@ -61,7 +62,7 @@ def _cells(each: Comparison, with_runner: bool) -> list[object]:
 
 
 def _runner(each: Comparison) -> str:
-    return f"{each.either['library']} on {each.either['device']}"
+    return f"{each.either['library']} on {each.either['device']} ({each.either['system']})"
 
 
 def _name(each: Comparison, with_runner: bool) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+BLAS_VENDORS = ("openblas", "mkl", "blis")
 OPENBLAS = ("OPENBLAS_", "GOTO_")
 OPENMP = ("OMP_", "GOMP_", "KMP_")
 BLAS = (*OPENBLAS, *OPENMP, "MKL_", "BLIS_")
@@ -25,6 +26,8 @@ class AdapterFacts:
     models: Mapping[str, str] = field(default_factory=dict)
     trains: bool = False
     has_cuda_build: bool = False  # in envs/cuda.yaml
+    # It runs a program that reports on itself. config/programs.py has its options.
+    is_program: bool = False
 
 
 def _always(form: str) -> dict[str, str]:
@@ -37,7 +40,7 @@ ONNX = _always("onnx") | {"float16": "onnx-float16", "int8": "onnx-int8"}
 # An adapter's module is its name, with underscores for hyphens.
 ADAPTERS = {
     "numpy": AdapterFacts(NUMPY),
-    "cblas": AdapterFacts(BLAS, {"path": (), "vendor": ("openblas", "mkl", "blis")}),
+    "cblas": AdapterFacts(BLAS, {"path": (), "vendor": BLAS_VENDORS}),
     "onednn": AdapterFacts(ONEDNN, {"path": ()}),
     "clblast": AdapterFacts(OPENCL, {"path": (), "tuning": ()}, uses_opencl=True),
     "clblas": AdapterFacts((*OPENCL, "AMD_CLBLAS_", "CLBLAS_"), {"path": ()}, uses_opencl=True),
@@ -62,7 +65,7 @@ ADAPTERS = {
     "scikit-learn": AdapterFacts((*NUMPY, "SKLEARN_")),
     "mlpack": AdapterFacts(NUMPY),
     "rnnoise": AdapterFacts((), {"path": ()}),
-    "command": AdapterFacts((*BLAS, *ONEDNN, *OPENCL)),  # config/programs.py has its options
+    "command": AdapterFacts((*BLAS, *ONEDNN, *OPENCL), is_program=True),
     "python": AdapterFacts(("PYTHON_JIT", "PYTHONMALLOC")),
     "opencl": AdapterFacts(OPENCL, {"form": ("cpu", "gpu")}, uses_opencl=True),
     "opencl-naive": AdapterFacts(OPENCL, uses_opencl=True),
@@ -70,23 +73,8 @@ ADAPTERS = {
 # A user's adapter may use anything.
 USER_ADAPTER = AdapterFacts((*NUMPY, *TORCH, *OPENCL), uses_opencl=True, models=ONNX)
 
+# Each adapter is a library of the same name, but for these two, which stand for several.
 LIBRARIES: dict[str, dict[str, str]] = {
-    "numpy": {"adapter": "numpy"},
-    "openblas": {"adapter": "cblas", "vendor": "openblas"},
-    "mkl": {"adapter": "cblas", "vendor": "mkl"},
-    "blis": {"adapter": "cblas", "vendor": "blis"},
-    "onednn": {"adapter": "onednn"},
-    "clblast": {"adapter": "clblast"},
-    "opencl": {"adapter": "opencl"},
-    "opencl-naive": {"adapter": "opencl-naive"},
-    "torch": {"adapter": "torch"},
-    "clblas": {"adapter": "clblas"},
-    "miopengemm": {"adapter": "miopengemm"},
-    "cublas": {"adapter": "cublas"},
-    "cupy": {"adapter": "cupy"},
-    "onnxruntime": {"adapter": "onnxruntime"},
-    "openvino": {"adapter": "openvino"},
-    "python": {"adapter": "python"},
-    **{name: {"adapter": name} for name in ["ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]},
-    **{name: {"adapter": name} for name in ["scikit-learn", "mlpack", "rnnoise"]},
+    **{name: {"adapter": "cblas", "vendor": name} for name in BLAS_VENDORS},
+    **{name: {"adapter": name} for name in ADAPTERS if name not in ("cblas", "command")},
 }

@@ -20,6 +20,7 @@ class Program(Adapter):
         target: Target,
         arguments: Sequence[str],
         pattern: str,
+        failure: str | None = None,
         better: str = "lower",
         runs_on: str = "cpu",
         path: str | None = None,
@@ -29,17 +30,14 @@ class Program(Adapter):
         **_for_planning: object,
     ) -> None:
         super().__init__(target)
-        self.pattern, self.better, self.runs_on, self.version = (
-            re.compile(pattern, re.MULTILINE),
-            better,
-            runs_on,
-            version,
-        )
+        self.pattern = re.compile(pattern, re.MULTILINE)
+        self.failure = failure and re.compile(failure, re.MULTILINE)
+        self.better, self.runs_on, self.version = better, runs_on, version
         os.environ.update(variables, PATH=os.pathsep.join([*[f"{prefix}/bin"] * bool(prefix), os.environ["PATH"]]))
         if not (found := shutil.which(path or arguments[0])):
             raise Unavailable(f"there is no program {path or arguments[0]}; give this library the `path` of yours")
         self.name, self.file = arguments[0], str(Path(found).absolute())
-        self.files = [self.file]
+        self.files = [self.file, *_linked_to(self.file)]
 
     def describe(self) -> Description:
         """The version is the first line of the version command's output that has a number in it."""
@@ -48,7 +46,10 @@ class Program(Adapter):
         return Description(version, kind=self.target.kind if self.runs_on == "any" else self.runs_on)
 
     def report(self, case: Command) -> float:
-        if not (found := self.pattern.findall(output := self._output(case.arguments))):
+        output = self._output(case.arguments)
+        if self.failure and (sign := self.failure.search(output)):
+            raise Failure("crashed", f"it printed: {output[sign.start() :][:250]}")
+        if not (found := self.pattern.findall(output)):
             raise Failure("crashed", f"its output does not match the pattern, and ends: {output[-200:]}")
         try:
             value = float(found[-1])
@@ -56,7 +57,7 @@ class Program(Adapter):
             raise Failure("crashed", f"the pattern found {found[-1]!r}, which is no number") from error
         if not 0 < value < float("inf"):
             raise Failure("wrong", f"it reports {found[-1]}")
-        return cost_of(value, self.better)
+        return float(cost_of(value, self.better))
 
     def _output(self, arguments: Sequence[str]) -> str:
         command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]
@@ -65,3 +66,8 @@ class Program(Adapter):
         if done.returncode:
             raise Failure("crashed", f"exited with status {done.returncode}: {output[-250:]}")
         return output
+
+
+def _linked_to(program: str) -> list[str]:
+    """Its shared libraries, which often do all the work and are built again without it. A script has none."""
+    return re.findall(r"=> (/.*) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout)

@@ -38,7 +38,7 @@ class Build:
 
     @cached_property
     def id(self) -> str:
-        recipe = self.library.recipe and file_digest(self.library.recipe) if self.library.adapter == "command" else None
+        recipe = self.library.recipe and file_digest(self.library.recipe) if self.library.facts.is_program else None
         return digest(self.answer.status, self.answer.contents, self._options, self.answer.result, recipe)[:8]
 
     @property
@@ -134,7 +134,7 @@ def _probe(library: Library, device: Device) -> Probe:
     recipe = environments.recipe_of(library, device.has_cuda)
     python = environments.interpreter(environments.folder_of(recipe)) if recipe else library.python or sys.executable
     options = library.options
-    if library.adapter == "command":  # its environment is the program's, and may have no Python that a worker could use
+    if library.facts.is_program:  # its environment is the program's, and may have no Python that a worker could use
         options, python = options | {"prefix": str(Path(python).parents[1])}, sys.executable
         files.append(f"{options['prefix']}/bin/{options['arguments'][0]}")
     request = {"operation": "load", "adapter": library.adapter, "options": options, "target": target}

@@ -2,10 +2,11 @@
 
 import fcntl
 import os
-import sys
 from collections.abc import Iterator
-from contextlib import _GeneratorContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from gridmark.errors import say
 
 # Not under TMPDIR, which schedulers set for each job. A folder, because any user may open one for reading.
 MACHINE = Path("/tmp/gridmark.lock")
@@ -19,7 +20,7 @@ def locked(path: Path, held_by: str, how: int = fcntl.LOCK_EX) -> Iterator[None]
         try:
             fcntl.flock(descriptor, how | fcntl.LOCK_NB)
         except BlockingIOError:
-            print(f"gridmark: waiting for {held_by}", file=sys.stderr)
+            say(f"waiting for {held_by}")
             fcntl.flock(descriptor, how)
         yield
     finally:
@@ -36,6 +37,8 @@ def alone(how: int = fcntl.LOCK_EX) -> Iterator[None]:
         yield
 
 
-def beside_others() -> "_GeneratorContextManager[None]":
+@contextmanager
+def beside_others() -> Iterator[None]:
     """Hold this while doing anything that would disturb a measurement."""
-    return alone(fcntl.LOCK_SH)
+    with alone(fcntl.LOCK_SH):
+        yield

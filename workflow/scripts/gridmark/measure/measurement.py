@@ -117,7 +117,7 @@ class Measurement:
             "call_s": None if self.failure else self.call_s,
             "visits": self.visits,
         }
-        return measured | (self._reported() if build.library.adapter == "command" else {})
+        return measured | (self._reported() if build.library.facts.is_program else {})
 
     def _reported(self) -> dict[str, Any]:
         """A program's samples are in its own unit, or their inverses where higher is better."""

@@ -9,11 +9,8 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
-
 from gridmark.errors import Unavailable, Unsupported
-from gridmark.workloads.dtypes import Array
-from gridmark.workloads.model import ARRAYS, Model
+from gridmark.workloads.model import Model
 
 PER_CHANNEL_OPSET = 13
 PRODUCTS = ["Conv", "Gemm", "MatMul"]
@@ -35,7 +32,7 @@ def onnx_int8(case: Model, source: Path, folder: Path) -> None:
     import onnxruntime
     from onnxruntime.quantization import QuantType, quantize_static
 
-    batches, made = iter([_inputs(case)]), folder / "model.onnx"
+    batches, made = iter([case.exported_inputs()]), folder / "model.onnx"
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
     # Without VNNI, a CPU's sums of products would saturate on weights of 8 bits.
     types = {"activation_type": QuantType.QUInt8, "weight_type": QuantType.QInt8, "reduce_range": True}
@@ -108,12 +105,8 @@ def litert_int8(case: Model, source: Path, folder: Path) -> None:
 
     at_the_ends = [{"regex": ".*", "operation": each, "algorithm_key": "no_quantize"} for each in ["INPUT", "OUTPUT"]]
     tool = quantizer.Quantizer(str(source / "model.tflite"), [*recipe.static_wi8_ai8(), *at_the_ends])
-    tool.quantize(tool.calibrate({"serving_default": [_inputs(case)]})).export_model(str(folder / "model.tflite"))
-
-
-def _inputs(case: Model) -> dict[str, Array]:
-    with np.load(Path(case.exported, ARRAYS)) as arrays:
-        return {name: arrays[name] for name in case.input_names}
+    ranges = tool.calibrate({"serving_default": [case.exported_inputs()]})
+    tool.quantize(ranges).export_model(str(folder / "model.tflite"))
 
 
 def _link(source: Path, folder: Path) -> None:

@@ -18,7 +18,7 @@ from gridmark.models.optimiser import sample_of
 from gridmark.models.training import Trainee, Trainer, as_tuple
 from gridmark.models.zoo import Blueprint, maker
 from gridmark.workloads.dtypes import DTYPES, Array
-from gridmark.workloads.model import ARRAYS, Model, rms
+from gridmark.workloads.model import Model, rms
 
 # A batch repeats this many items at most, so that its reference costs no more than they do.
 DISTINCT = 4
@@ -81,8 +81,7 @@ def loaded(case: Model, make: Callable[[], Blueprint]) -> Any:
 def onnx(case: Model, source: Path, folder: Path) -> None:
     """By tracing: the newer exporter writes graphs that some runtimes compute wrongly."""
     torch.backends.mha.set_fastpath_enabled(False)  # which ONNX has no operator for
-    with np.load(source / ARRAYS) as arrays:
-        inputs = tuple(torch.from_numpy(arrays[name]) for name in case.input_names)
+    inputs = tuple(map(torch.from_numpy, case.exported_inputs().values()))
     try:
         with torch.no_grad():
             torch.onnx.export(

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from gridmark.report.numbers import counted, rounded, seconds, times
-from gridmark.report.places import is_own, with_places
-from gridmark.report.rankings import contests, shortfalls
+from gridmark.report.places import is_reported, with_places
+from gridmark.report.rankings import contests
+from gridmark.report.shortfalls import shortfalls
 from gridmark.report.terminal import print_table
 
 
@@ -24,7 +25,13 @@ def print_outcome(summary: pd.DataFrame) -> None:
                     if each.wins or each.ties
                 ),
             )
-    if len(reported := rows[is_own(rows) & rows["value"].notna()]):
+        if contest.is_scored:
+            print_table(
+                f"Score: {contest.subject} on {contest.place} ({counted(len(contest.shared_cases), 'case')})",
+                [contest.contender, "geometric mean calls/s>", "from>", "to>"],
+                ([each.name, *map(rounded, each.score)] for each in contest.standings),
+            )
+    if len(reported := rows[is_reported(rows) & rows["value"].notna()]):
         values = reported[["case", "place", "value", "value_low", "value_high", "unit"]].itertuples(index=False)
         cells = ([case, place, *map(rounded, numbers), unit] for case, place, *numbers, unit in values)
         print_table("Self-reported", ["test", "on", "value>", "from>", "to>", "unit"], cells)

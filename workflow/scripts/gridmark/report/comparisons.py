@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gridmark.report.places import is_own
-from gridmark.report.rankings import with_costs
+from gridmark.report.leads import with_costs
+from gridmark.report.places import is_imported
 from gridmark.report.speeds import geometric_mean, shared
 
 NAMES = {
@@ -61,7 +61,7 @@ def facts_of(rows: pd.DataFrame) -> tuple[list[str], list[Fact]]:
         }
         for library, *parts in newest[["library", "version", "kernel", "driver", "tuning"]].itertuples(index=False):
             facts[f"Library {library}"] = "; ".join(dict.fromkeys(each for each in parts if pd.notna(each)))
-        places[str(place)] = facts | {"Source": ", ".join(own.loc[~is_own(own), "source"].unique())}
+        places[str(place)] = facts | {"Source": ", ".join(own.loc[is_imported(own), "source"].unique())}
     names = dict.fromkeys(name for facts in places.values() for name, value in facts.items() if value)
     in_order = sorted(names, key=lambda name: name.startswith("Library "))
     return list(places), [Fact(name, [_text(facts.get(name)) for facts in places.values()]) for name in in_order]

@@ -4,7 +4,6 @@ import importlib
 import io
 import json
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,16 +14,17 @@ import pikepdf
 import vl_convert
 
 from gridmark.config.spelling import plain
+from gridmark.errors import say
 from gridmark.figure_kinds import CAPTIONS, Figure
 from gridmark.report.looks import Looks
 from gridmark.report.places import UNVERIFIED, with_places
-from gridmark.report.style import CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
+from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
 from gridmark.spreadsheets import write_csv
 from gridmark.summary import with_speedups
 from gridmark.workloads import WORKLOADS
 
 PNG_DOTS_PER_POINT = 300 / 72
-PANEL_SPACING, AXIS_WIDTH = 12, 45
+PANEL_SPACING = 12
 
 
 class Drawn(NamedTuple):
@@ -65,7 +65,7 @@ def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator
                 )
                 yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
         if figure.name and not is_drawn:
-            print(f"gridmark: no stored result gives the figure {figure.name} anything to show", file=sys.stderr)
+            say(f"no stored result gives the figure {figure.name} anything to show")
 
 
 def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:

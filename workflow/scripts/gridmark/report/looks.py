@@ -26,6 +26,8 @@ HOURGLASS, BOW = "M-1,-1H1L-1,1H1Z", "M-1,-1V1L1,-1V1Z"
 DASH, POST = "M-1.3,-.4H1.3V.4H-1.3Z", "M-.4,-1.3H.4V1.3H-.4Z"
 DOME, BOWL = "M-1.2,.6A1.2,1.2 0 0 1 1.2,.6Z", "M1.2,-.6A1.2,1.2 0 0 1 -1.2,-.6Z"
 SLASH, BACKSLASH = "M.2,-1.1H1.2L-.2,1.1H-1.2Z", "M-1.2,-1.1H-.2L1.2,1.1H.2Z"
+KITE, ARCH = "M0,-1.5L.6,0L0,1.5L-.6,0Z", "M-1.1,1V-1H1.1V1H.45V-.3H-.45V1Z"
+BRACKET = "M1,-1.1H-1V1.1H1V.45H-.3V-.45H1Z"
 # Okabe and Ito's colours, which stay apart for colour-blind readers; then some of Paul Tol's.
 BLUE, BLACK, SKY, GREEN, ORANGE, RED, PINK = "#0072B2", "#000000", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7"
 WINE, GREY, INDIGO, OLIVE, FOREST = "#882255", "#888888", "#332288", "#999933", "#117733"
@@ -59,9 +61,9 @@ BUILT_IN = {
     "mlpack": (WINE, "M-1.1,.8L-.5,-.8H.5L1.1,.8Z"),
     "rnnoise": (FOREST, "M-1.1,-.8L-.5,.8H.5L1.1,-.8Z"),
 }
-SPARE_MARKERS = [_polygon(6, 0.5, reach=1.4), _polygon(5, turn=1 / 2), _polygon(5, 0.45, 1 / 2, 1.4), _polygon(6)]
+SPARE_MARKERS = [_polygon(6, 0.5, reach=1.4), ARCH, _polygon(5, 0.45, 1 / 2, 1.4), KITE]
 SPARE_MARKERS += ["M-1,-1V1H1Z", "M-1,-1H1V1Z", "M-1,1H1V-1Z", "M-1,1V-1H1Z", "M-1,-1H1V-.3H.35V1H-.35V-.3H-1Z"]
-SPARE_MARKERS += ["M-1,-1H-.3V.3H1V1H-1Z", "M-1.2,-1L0,0L1.2,-1L0,1.2Z", "M-1.2,1L0,0L1.2,1L0,-1.2Z", _polygon(8, 0.6)]
+SPARE_MARKERS += ["M-1,-1H-.3V.3H1V1H-1Z", "M-1.2,-1L0,0L1.2,-1L0,1.2Z", "M-1.2,1L0,0L1.2,1L0,-1.2Z", BRACKET]
 
 
 class Looks:

@@ -33,7 +33,8 @@ def _numbers(contest: Contest) -> Iterator[tuple[str, ...]]:
     yield "cases", f"{contest.cases:,}"
     for each in contest.standings:
         yield each.name, "wins", f"{each.wins:,}"
-        yield from [(each.name, "mean", seconds(each.mean_s))] * bool(len(contest.shared_cases))
+        yield from [(each.name, "mean", seconds(each.mean_s.middle))] * bool(len(contest.shared_cases))
+        yield from [(each.name, "score", supported(*each.score)[0])] if contest.is_scored else []
         yield from [(each.name, "speedup", times(each.speedup))] * bool(each.compared)
     unit = unit_of(contest.rows)
     columns = [

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gridmark.report.numbers import counted
-from gridmark.report.places import is_own
+from gridmark.report.places import is_imported, is_reported
 
 
 def methods(summary: pd.DataFrame) -> str:
     own = summary[summary["verified"]]
     sentences = _of_measurements(own) if (own["status"] == "ok").any() else []
-    if programs := sorted(summary.loc[is_own(summary) & summary["value"].notna(), "library"].unique()):
+    if programs := sorted(summary.loc[is_reported(summary) & summary["value"].notna(), "library"].unique()):
         sentences.append(f"The results of {_listed(programs)} are self-reported and unverified.")
-    if sources := sorted(summary.loc[~is_own(summary), "source"].unique()):
+    if sources := sorted(summary.loc[is_imported(summary), "source"].unique()):
         sentences.append(f"Published results, which we did not verify, come from {_listed(sources)}.")
     return " ".join(sentences) or "No case was measured."
 

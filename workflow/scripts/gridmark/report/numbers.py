@@ -1,6 +1,8 @@
 """Numbers as people read them."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 
 def rounded(value: float, digits: int = 3) -> str:
@@ -31,6 +33,10 @@ def supported(value: float, low: float, high: float) -> tuple[str, str]:
     place = min(place - (half < 3 * 10.0**place), math.floor(math.log10(value)))
     step, decimals = 10.0**place, max(0, -place)
     return f"{round(value / step) * step:,.{decimals}f}", f"{math.ceil(half / step - 1e-9) * step:,.{decimals}f}"
+
+
+def plus_minus(interval: Sequence[Any]) -> str:
+    return " ± ".join(filter(None, supported(*interval)))
 
 
 def times(ratio: float | None) -> str:

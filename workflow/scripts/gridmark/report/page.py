@@ -14,8 +14,9 @@ from gridmark.report.comparisons import facts_of, histories
 from gridmark.report.looks import Looks
 from gridmark.report.methods import methods
 from gridmark.report.page_data import page_data
-from gridmark.report.places import is_own, with_places
-from gridmark.report.rankings import contests, shortfalls
+from gridmark.report.places import is_imported, is_reported, with_places
+from gridmark.report.rankings import contests
+from gridmark.report.shortfalls import shortfalls
 
 FOLDER = Path(__file__).parent
 # A browser is slow on a larger drawing, so its picture is shown.
@@ -39,6 +40,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         lstrip_blocks=True,
     )
     templates.filters.update(times=numbers.times, seconds=numbers.seconds, counted=numbers.counted)
+    templates.filters.update(plus_minus=numbers.plus_minus)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     history = with_places(history)
     rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")
@@ -49,8 +51,8 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         suite=suite,
         measured=int(rows["verified"].sum()),
         verified=int((is_ok & rows["verified"]).sum()),
-        reported=int((is_own(rows) & ~rows["verified"]).sum()),
-        imported=int((~is_own(rows)).sum()),
+        reported=int(is_reported(rows).sum()),
+        imported=int(is_imported(rows).sum()),
         noisy=int((rows["noisy"] & rows["verified"]).sum()),
         dates=sorted({dates.min(), dates.max()}) if len(dates) else [],
         choices={name: sorted(rows[name].dropna().unique()) for name in ["place", "library", "workload", "dtype"]},

@@ -1,4 +1,4 @@
-"""Who won, and what failed."""
+"""Who won."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,13 @@ from functools import cached_property
 
 import pandas as pd
 
+from gridmark.intervals import Interval
+from gridmark.report.leads import with_costs, with_leads
 from gridmark.report.numbers import rounded
-from gridmark.report.places import is_own, with_places
+from gridmark.report.places import with_places
 from gridmark.report.speeds import geometric_mean, shared, unit_of, with_rates
 from gridmark.store import EXTERNAL
+from gridmark.workloads.routines import Routine
 
 ALL_SYSTEMS = "all systems"
 # Workloads whose tests each have a unit of their own, and that are ranked only across systems.
@@ -25,11 +28,16 @@ class Standing:
     shared_wins: int  # the same two, among the cases that all contenders finished
     shared_ties: int
     slowdown: float  # on those cases, its geometric mean time over the least of any contender
-    mean_s: float  # and that time itself
+    mean_s: Interval  # and that time itself
     speedup: float  # geometric mean over the cases that it and the baseline both finished
     compared: int
     best: str  # its highest speed, with the unit
     noisy: int
+
+    @property
+    def score(self) -> Interval:
+        """The geometric mean of its calls per second."""
+        return Interval(1 / self.mean_s.middle, 1 / self.mean_s.high, 1 / self.mean_s.low)
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,11 @@ class Contest:
         return None if self.place == ALL_SYSTEMS else self.rows["baseline"].iloc[0]
 
     @property
+    def is_scored(self) -> bool:
+        """Whether its cases are one benchmark, of which people quote only the score."""
+        return self.workload == Routine.workload and not self.shared_cases.empty
+
+    @property
     def cases(self) -> int:
         return self.rows["case"].nunique()
 
@@ -83,10 +96,10 @@ class Contest:
     @cached_property
     def standings(self) -> list[Standing]:
         rows = self.rows if self.baseline else self.rows.assign(speedup=float("nan"))
-        leads = rows["cost_low"] <= rows.groupby("case")["cost_high"].transform("min")
-        is_tied = leads.groupby(rows["case"]).transform("sum") > 1
-        rows = rows.assign(won=leads & ~is_tied, tied=leads & is_tied, is_shared=rows["case"].isin(self.shared_cases))
-        means = rows[rows["is_shared"]].groupby(self.contender)["cost"].agg(geometric_mean)
+        rows = with_leads(rows, ["case"]).assign(is_shared=rows["case"].isin(self.shared_cases))
+        # Cases drift together, so their intervals are averaged as they are, and not narrowed by their number.
+        costs = rows[rows["is_shared"]].groupby(self.contender)[["cost", "cost_low", "cost_high"]].agg(geometric_mean)
+        means, times = costs["cost"], costs[: len(costs) * (self.workload not in OTHERS)]
         standings = [
             Standing(
                 str(name),
@@ -96,7 +109,7 @@ class Contest:
                 int((own["won"] & own["is_shared"]).sum()),
                 int((own["tied"] & own["is_shared"]).sum()),
                 slowdown=means[name] / means.min() if len(means) else float("nan"),
-                mean_s=means[name] if len(means) and self.workload not in OTHERS else float("nan"),
+                mean_s=Interval(*times.reindex([name]).iloc[0]),
                 speedup=geometric_mean(own["speedup"]),
                 compared=int(own["speedup"].count()),
                 best="" if self.workload in OTHERS else f"{rounded(with_rates(own)['rate'].max())} {unit_of(own)}",
@@ -107,23 +120,6 @@ class Contest:
         return sorted(standings, key=lambda each: (each.slowdown if len(means) else 0, -each.wins, -each.ties))
 
 
-@dataclass(frozen=True)
-class Shortfall:
-    """The cases of one library and workload that are not `ok`, for one status."""
-
-    place: str
-    library: str
-    workload: str  # empty for all
-    status: str
-    count: int
-    case: str  # the first of them, with its reason
-    reason: str
-
-    @property
-    def is_failure(self) -> bool:
-        return self.status not in ("unsupported", "unavailable")
-
-
 def contests(summary: pd.DataFrame) -> Iterator[Contest]:
     rows = with_costs(with_places(summary)[summary["status"] == "ok"]).fillna({"dtype": ""})
     for (workload, dtype), alike in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
@@ -132,24 +128,3 @@ def contests(summary: pd.DataFrame) -> Iterator[Contest]:
         quickest = alike.sort_values("cost", kind="stable").drop_duplicates(["place", "case"]).sort_index()
         if not (rivals := quickest[quickest.groupby("case")["system"].transform("nunique") > 1]).empty:
             yield Contest(str(workload), str(dtype), ALL_SYSTEMS, rivals)
-
-
-def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
-    """A time, or for another tool's test whatever is better when lower. A value with no interval is its own."""
-    is_higher = rows["better"] == "higher"
-    cost = rows["median_s"].fillna(rows["value"].mask(is_higher, 1 / rows["value"]))
-    low = rows["low_s"].fillna(rows["value_low"].mask(is_higher, 1 / rows["value_high"]))
-    high = rows["high_s"].fillna(rows["value_high"].mask(is_higher, 1 / rows["value_low"]))
-    return rows.assign(cost=cost, cost_low=low.fillna(cost), cost_high=high.fillna(cost))
-
-
-def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:
-    rows, found = with_places(summary).fillna({"dtype": ""}), []
-    # A library that is not there lacks every workload for the same reason.
-    rows["workloads"] = rows["workload"].mask(rows["version"].isna() & is_own(rows), "")
-    for _, own in rows[rows["status"] != "ok"].groupby(["place", "library", "workloads", "status"]):
-        first = own.iloc[0]
-        place, library, workload, status, reason = first[["place", "library", "workloads", "status", "reason"]]
-        case = " ".join(filter(None, first[["workload", "dtype", "case"]]))
-        found.append(Shortfall(place, library, workload, status, len(own), case, reason))
-    return sorted(found, key=lambda each: not each.is_failure)

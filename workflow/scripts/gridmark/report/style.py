@@ -12,7 +12,8 @@ import pandas as pd
 from gridmark.report.looks import Looks
 
 TYPE, LETTER, LINE = 8, 4.4, 9  # the size of type, a letter's width at most, and a line's height
-NARROWEST_PANEL = 230
+NARROWEST_PANEL, AXIS_WIDTH, LIBRARY_STEP = 230, 45, 4
+DASHED: dict[str, Any] = {"strokeDash": [4, 3], "color": "#444", "strokeWidth": 0.8}
 CROWD, BINS = 400, 10
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
 LABELS = {"labelFontSize": TYPE, "labelLimit": 0, "titleFontSize": TYPE, "titleFontWeight": "normal"}
@@ -34,6 +35,12 @@ class Canvas:
 
     def columns(self, narrowest: float = NARROWEST_PANEL) -> int:
         return max(1, int(self.width // narrowest))
+
+    def rows_by_library(self, field: str, libraries: pd.Series) -> tuple[alt.Y, alt.YOffset]:
+        """A band for each value of `field`, in which every library has a line of its own, `LIBRARY_STEP` high."""
+        axis, bands = lines_axis(True, grid=True, tickBand="extent"), alt.Scale(paddingInner=0, paddingOuter=0)
+        order = alt.Scale(domain=self.looks.in_order(libraries), paddingOuter=0.7)
+        return alt.Y(f"{field}:N", sort=None, axis=axis, scale=bands), alt.YOffset("library:N", scale=order)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ def dashed(*ends: tuple[float, float], x: Any, y: Any) -> alt.Chart:
     """A line through these points, on the channels of a panel."""
     names = [each.shorthand.partition(":")[0] for each in (x, y)]
     data = alt.InlineData([dict(zip(names, map(float, end), strict=True)) for end in ends])
-    line: alt.Chart = alt.Chart(data).mark_line(strokeDash=[4, 3], color="#444", strokeWidth=0.8, clip=True)
+    line: alt.Chart = alt.Chart(data).mark_line(**DASHED, clip=True)
     return line.encode(x, y)
 
 

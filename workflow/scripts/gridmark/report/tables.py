@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from gridmark.report.leads import with_leads
 from gridmark.report.macros import macros
 from gridmark.report.markup import Bold, latex_table, latex_text, markdown_table, markdown_text
 from gridmark.report.methods import methods
-from gridmark.report.numbers import supported, time_unit, times
+from gridmark.report.numbers import plus_minus, supported, time_unit, times
 from gridmark.report.rankings import Contest, contests
 from gridmark.spreadsheets import write_csv
 
@@ -36,6 +37,8 @@ def write_tables(history: pd.DataFrame, folder: Path) -> None:
             _write(folder / name, *_times(alike))
     if found:
         _write(folder / "rankings", *_rankings(found))
+    if scored := [each for each in found if each.is_scored]:
+        _write(folder / "scores", *_scores(scored))
     (folder / "numbers.tex").write_text(macros(found), encoding="utf-8")
     paragraph = methods(summary)
     (folder / "methods.tex").write_text(f"{latex_text(paragraph)}\n", encoding="utf-8")
@@ -59,13 +62,13 @@ def _narrowed(table: Table) -> Iterator[Table]:
 
 def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     """A row for each case and place, in a unit of its own. Those that lead or share the lead are bold."""
-    rows = pd.concat([each.rows for each in places])
+    rows = with_leads(pd.concat([each.rows for each in places]), ["place", "case"])
     by_row = rows.groupby(["place", "case"])
     units = by_row["median_s"].transform("min").map(time_unit)
     scaled = (rows[each] / units.str[0].astype(float) for each in ["median_s", "low_s", "high_s"])
     time, half = zip(*map(supported, *scaled), strict=True)
     data = rows[["place", "case", "library"]].assign(time=time, plus_minus=half, unit=units.str[1])
-    leads = (rows["cost_low"] <= by_row["cost_high"].transform("min")) & (by_row["cost"].transform("size") > 1)
+    leads = (rows["won"] | rows["tied"]) & (by_row["cost"].transform("size") > 1)
 
     libraries, has_places = (
         list(rows["library"].drop_duplicates().sort_values()),
@@ -99,3 +102,14 @@ def _rankings(found: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "won", "tied", "time_over_best"])
     body = [[*map(str, each), times(slowdown)] for *each, slowdown in data.itertuples(index=False)]
     return Table(headings, body, 3), data.round(2)
+
+
+def _scores(found: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
+    records = [
+        [contest.subject, contest.place, each.name, len(contest.shared_cases), *each.score]
+        for contest in found
+        for each in contest.standings
+    ]
+    data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "score", "low", "high"])
+    body = [[*map(str, each[:4]), plus_minus(each[4:])] for each in records]
+    return Table(["Work", "On", "Contender", "Cases", "Score"], body, 3), data

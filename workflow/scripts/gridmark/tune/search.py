@@ -1,13 +1,12 @@
 """One search: a step at a time, keep the quickest setting that is right."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from time import monotonic
 
 from gridmark.adapter import Search, Tuning
-from gridmark.errors import InputError
+from gridmark.errors import InputError, say
 from gridmark.forecast import duration
 from gridmark.machine.builds import Build
 from gridmark.tune.race import Runner, race
@@ -80,7 +79,7 @@ class Searcher:
 
     def _say(self, text: str) -> None:
         place = f"{self.build.library.name} on {self.build.device.name}"
-        print(f"gridmark: {place}, {duration(self.end - monotonic())} left: {text}", file=sys.stderr, flush=True)
+        say(f"{place}, {duration(self.end - monotonic())} left: {text}")
 
 
 def _spelled(setting: Setting) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -73,6 +73,6 @@ class Command(Case):
         return lambda output: 0
 
 
-def cost_of(value: float, better: str) -> float:
+def cost_of(value: Any, better: str) -> Any:
     """What stands for a time in rounds and intervals. It is its own inverse."""
     return value if better == "lower" else 1 / value

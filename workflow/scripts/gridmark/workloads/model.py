@@ -151,9 +151,12 @@ class Model(Case):
         return negated(rotated)
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
+        for array, exported in zip(inputs, self.exported_inputs().values(), strict=True):
+            array[...] = exported
+
+    def exported_inputs(self) -> dict[str, Array]:
         with np.load(Path(self.exported, ARRAYS)) as arrays:
-            for name, array in zip(self.input_names, inputs, strict=True):
-                array[...] = arrays[name]
+            return {name: arrays[name] for name in self.input_names}
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         with np.load(Path(self.exported, ARRAYS)) as arrays:

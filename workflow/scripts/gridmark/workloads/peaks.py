@@ -1,17 +1,15 @@
 """The workloads that find a device's limits: arithmetic, memory, transfers and launching."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-import numpy as np
-
-from gridmark.workloads.case import Case, Operand, Unit
-from gridmark.workloads.dtypes import CHUNK, DTYPES, Array, decoded, fill_randomly
+from gridmark.workloads.case import Operand, Unit
+from gridmark.workloads.dtypes import DTYPES, Array
+from gridmark.workloads.operators import Operator
 
 
 @dataclass(frozen=True, kw_only=True)
-class Elementwise(Case):
+class Peak(Operator):
     """Each element of the output comes from one of the input."""
 
     dtype: Literal["float32", "float64"] = "float32"
@@ -22,45 +20,31 @@ class Elementwise(Case):
         return (self.size,)
 
     @property
-    def traits(self) -> list[str]:
-        return []
-
-    @property
     def flops(self) -> int:
         return 0
 
     @property
     def inputs(self) -> tuple[Operand, ...]:
-        return (Operand(self.sizes, self.dtype),)
+        return (self.output,)
 
     @property
     def output(self) -> Operand:
-        return Operand(self.sizes, self.dtype)
+        return self.operand(self.size)
 
     @property
     def tolerance(self) -> float:
         return 0
 
-    def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
-        fill_randomly(inputs[0], rng)
-
-    def expected(self, values: Array) -> Array:
-        return values
-
-    def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        def error(output: Array) -> float:
-            chunks = (slice(start, start + CHUNK) for start in range(0, self.size, CHUNK))
-            with np.errstate(all="ignore"):
-                return float(np.max([np.abs(output[each] - self.expected(inputs[0][each])).max() for each in chunks]))
-
-        return error
+    def compute(self, *inputs: Array) -> Array:
+        return inputs[0]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fma(Elementwise):
+class Fma(Peak):
     """x = x·FACTOR + TERM, STEPS times over, in registers."""
 
     workload: ClassVar[str] = "fma"
+    unit: ClassVar[Unit] = "GFLOP/s"
     # x creeps towards 2, slowly enough that both its start and the last step still show.
     STEPS: ClassVar[int] = 4096
     FACTOR: ClassVar[float] = 1 - 2.0**-12
@@ -72,23 +56,22 @@ class Fma(Elementwise):
 
     @property
     def tolerance(self) -> float:
-        return 640 * DTYPES[self.dtype].rounding  # in float32, under half of one step
+        return 256 * DTYPES[self.dtype].rounding  # in float32, under half of one step
 
-    def expected(self, values: Array) -> Array:
+    def compute(self, *inputs: Array) -> Array:
         limit = self.TERM / (1 - self.FACTOR)
-        return limit + (decoded(values) - limit) * self.FACTOR**self.STEPS
+        return limit + (inputs[0] - limit) * self.FACTOR**self.STEPS
 
 
 @dataclass(frozen=True, kw_only=True)
-class Copy(Elementwise):
+class Copy(Peak):
     """From one buffer of the device to another."""
 
     workload: ClassVar[str] = "copy"
-    unit: ClassVar[Unit] = "GB/s"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Launch(Elementwise):
+class Launch(Peak):
     """A kernel that copies so little that starting it is all the time."""
 
     workload: ClassVar[str] = "launch"
@@ -98,11 +81,10 @@ class Launch(Elementwise):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Transfer(Elementwise):
+class Transfer(Peak):
     """Between pinned host memory and a buffer of the device."""
 
     workload: ClassVar[str] = "transfer"
-    unit: ClassVar[Unit] = "GB/s"
 
     direction: Literal["upload", "download"] = "upload"
 

@@ -1,5 +1,5 @@
 // Operators that make each element from those at the same place. All take five inputs, and ignore those that they
-// do not need. Build options: INTEGER, 1 if real is int; COLUMNS, for bias_add.
+// do not need. Build options: SINGLE, 1 if real is float; COLUMNS, for bias_add.
 
 #define ELEMENTWISE(name, expression)                                                     \
     KERNEL void name(uint seed, float setting, long size, __global const real *a, __global const real *b, \
@@ -15,7 +15,7 @@
 ELEMENTWISE(copy, AT(a))
 ELEMENTWISE(cube, AT(a) * AT(a) * AT(a))
 
-#if !INTEGER
+#if SINGLE
 INLINE WIDE vec repeating(__global const real *row, long i)
 {
     if (i % COLUMNS + WIDTH <= COLUMNS)

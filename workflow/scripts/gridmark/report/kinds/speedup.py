@@ -6,13 +6,14 @@ import pandas as pd
 from gridmark.report.speeds import with_rates, work_column
 from gridmark.report.style import (
     CROWD,
+    DASHED,
+    LIBRARY_STEP,
     LINE,
     WORK_TITLES,
     Canvas,
     Drawing,
     by_panel,
     layered,
-    lines_axis,
     log_axis,
     points,
     scatter,
@@ -22,7 +23,6 @@ from gridmark.report.style import (
 
 # Past this many points, a row for each case would not fit a page.
 TALLEST = 560
-LIBRARY_STEP = 4
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
@@ -45,16 +45,12 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         )
         base, middle = alt.Chart().encode(colour), (alt.X if is_listed else alt.Y)("speedup:Q", **ratios)
         if is_listed:
-            order = alt.Scale(domain=canvas.looks.in_order(data["library"]), paddingOuter=0.7)
-            axis, bands = lines_axis(True, grid=True, tickBand="extent"), alt.Scale(paddingInner=0, paddingOuter=0)
-            base = base.encode(
-                alt.Y("label:N", sort=None, axis=axis, scale=bands), alt.YOffset("library:N", scale=order)
-            )
+            base = base.encode(*canvas.rows_by_library("label", data["library"]))
             whiskers = base.encode(alt.X("speedup_low:Q", **ratios), alt.X2("speedup_high:Q"))
         else:
             base = base.encode(alt.X("work:Q", **log_axis(WORK_TITLES[work_column(rows)], data["work"], labels="~s")))
             whiskers = base.encode(alt.Y("speedup_low:Q", **ratios), alt.Y2("speedup_high:Q"))
-        parity = alt.Chart(alt.InlineData([{"speedup": 1}])).mark_rule(strokeDash=[4, 3], strokeWidth=0.8)
+        parity = alt.Chart(alt.InlineData([{"speedup": 1}])).mark_rule(**DASHED)
         panels[name] = layered(
             *[whiskers.mark_rule(strokeWidth=0.7, opacity=1 if is_listed else 0.4)] * (len(own) <= CROWD),
             *(scatter(base, middle, marker, own) if isinstance(middle, alt.Y) else points(base.encode(middle), marker)),

@@ -9,6 +9,7 @@ import pandas as pd
 from gridmark.report.speeds import unit_of, with_rates, work_column
 from gridmark.report.style import (
     CROWD,
+    DASHED,
     WORK_TITLES,
     Canvas,
     Drawing,
@@ -30,9 +31,8 @@ NAMED_WIDTH = 60
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     """Cubes get a panel of their own. Lines join only shapes that grow from one to the next."""
-    if (rows := with_rates(rows[rows[work_column(rows)] > 0] if rows[work_column(rows)].any() else rows))[
-        "work"
-    ].max() <= 0:
+    rows = with_rates(rows)
+    if (rows := rows[rows["work"] > 0]).empty:
         return None
     cases = _cases(rows)
     cubes = {
@@ -66,7 +66,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
             data = data.assign(label=data["case"].map(labels))
         middle, band = base.encode(alt.Y("rate:Q", **y)), base.encode(alt.Y("low:Q", **y), alt.Y2("high:Q"))
         lines = [band.mark_area(opacity=0.18), middle.mark_line(strokeWidth=1)]
-        peak = alt.Chart().mark_rule(strokeDash=[4, 3], color="#444", strokeWidth=0.8).encode(alt.Y("max(peak):Q", **y))
+        peak = alt.Chart().mark_rule(**DASHED).encode(alt.Y("max(peak):Q", **y))
         whiskers = [band.mark_rule(strokeWidth=3, opacity=0.25)] * (len(own) <= CROWD)
         marks = (
             [*lines, *points(middle, marker, len(own))]

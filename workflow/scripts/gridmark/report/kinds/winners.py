@@ -5,11 +5,12 @@ from math import prod
 import altair as alt
 import pandas as pd
 
+from gridmark.report.leads import with_costs, with_leads
 from gridmark.report.numbers import rounded
-from gridmark.report.style import TYPE, Canvas, Drawing, by_panel, layered, points
+from gridmark.report.style import AXIS_WIDTH, TYPE, Canvas, Drawing, by_panel, layered, points
 
 SIZES = ["m", "n", "k"]
-CELL_WIDTH, CELL_HEIGHT, AXIS_WIDTH = 23, 20, 42
+CELL_WIDTH, CELL_HEIGHT = 23, 20
 MOST_STEPS, MOST_CELLS = 12, 1000
 
 
@@ -47,11 +48,10 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
 
 
 def _cells(rows: pd.DataFrame) -> pd.DataFrame:
-    by_case = rows.sort_values("median_s", kind="stable").groupby("case")
+    by_case = with_leads(with_costs(rows), ["case"]).sort_values("median_s", kind="stable").groupby("case")
     first, second = (by_case.nth(place).set_index("case") for place in (0, 1))
-    others_low = by_case.nth(slice(1, None)).groupby("case")["low_s"].min().reindex(first.index)
     leads = (second["median_s"].reindex(first.index) / first["median_s"]).map(lambda each: rounded(each, 2))
-    return first[["place", *SIZES, "library"]].assign(lead=leads, is_tie=others_low <= first["high_s"])
+    return first[["place", *SIZES, "library"]].assign(lead=leads, is_tie=first["tied"])
 
 
 def _is_grid(cells: pd.DataFrame) -> bool:

@@ -1,23 +1,5 @@
-// Kernels that are limited by one thing each. Build options: VECTORS, the number that a work-item has; IS_COPY,
-// which chooses the kernel, since some drivers would unroll the other by a copy's thousands of vectors.
+// A kernel that only arithmetic limits. Build option: VECTORS, the number that a work-item has.
 
-#if IS_COPY
-__kernel WIDE void copy(long size, __global const vec *restrict in, __global vec *restrict out)
-{
-    const long first = get_global_id(0) * VECTORS;
-    if ((first + VECTORS) * WIDTH > size) {
-        for (long i = first * WIDTH; i < size; i++)
-            ((__global real *)out)[i] = ((__global const real *)in)[i];
-        return;
-    }
-    for (long i = first; i < first + VECTORS; i++)
-#if defined(__x86_64__)
-        __builtin_nontemporal_store(in[i], out + i);  // an ordinary store would read the line first
-#else
-        out[i] = in[i];
-#endif
-}
-#else
 // The vectors are independent, so that each can start while the others wait for their results.
 __kernel WIDE void multiply_add(long size, long steps, real factor, real term,
                                 __global const real *in, __global real *out)
@@ -41,4 +23,3 @@ __kernel WIDE void multiply_add(long size, long steps, real factor, real term,
             out[first + v * WIDTH + lane] = some.lanes[lane];
     }
 }
-#endif
