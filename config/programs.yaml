@@ -29,7 +29,7 @@ libraries:
     adapter: command
     arguments: [TNNTest, -dt, "{backend}", -th, "{threads}", -wc, 10, -ic, 60, -mp, "{folder}/{model}.tnnproto"]
     placeholders: {backend: X86}
-    pattern: 'avg = ([\d.]+) +ms'
+    pattern: 'avg = +([\d.]+) +ms'
     unit: ms
   lc0:
     adapter: command

@@ -75,6 +75,27 @@ def test_a_sign_of_failure_outweighs_a_result(project):
     assert project.measure()["status"].tolist() == ["ok", "crashed"]
 
 
+@pytest.mark.parametrize(
+    ("library", "printed", "value"),
+    [
+        ("tnn", "time cost: min =  6.077   ms  |  max = 12.050   ms  |  avg =  6.482   ms", 6.482),
+        ("lc0", "Nodes searched  : 285\nNodes/second    : 262", 262),
+        ("benchdnn", "passed:2 skipped:0 unimplemented:0 failed:0\ntotal perf: min(ms):7.573 avg(ms):11.6327", 11.6327),
+        ("benchdnn", "passed:1 skipped:1 unimplemented:0 failed:0\ntotal perf: min(ms):1.2 avg(ms):3.9", None),
+        ("deepspeech", "hello\ncpu_time_overall=6.35869", 6.35869),
+        ("deepspeech", "Error running session: Invalid argument\ncpu_time_overall=0.1", None),
+    ],
+)
+def test_the_built_in_definitions_read_what_their_programs_print(project, library, printed, value):
+    project.write("printed", printed)
+    project.write("program", '#!/bin/sh\ncat printed\ntest "$1" != --version').chmod(0o755)
+    names = ["folder", "model", "network", "driver", "problems", "audio"]
+    project.define(library, path="program", placeholders=dict.fromkeys(names, "x"))
+    suite(project, [library], 1)
+    row = project.measure().iloc[0]
+    assert row["value"] == pytest.approx(value) if value else row["status"] == "crashed"
+
+
 def test_the_gate_knows_which_way_is_better(project):
     for name, speed in {"old": 50, "new": 40}.items():
         define(project, name, placeholders={"text": "", "speed": speed})

@@ -40,13 +40,15 @@ class Program(Adapter):
         self.files = [self.file, *_linked_to(self.file)]
 
     def describe(self) -> Description:
-        """The version is the first line of the version command's output that has a number in it."""
-        lines = self._output(self.version).splitlines() if self.version else []
+        """The version is the first line of the version command's output that has a number in it, whatever its status."""
+        lines = self._run(self.version)[1].splitlines() if self.version else []
         version = next((each.strip()[:100] for each in lines if re.search(r"\d\.\d", each)), None)
         return Description(version, kind=self.target.kind if self.runs_on == "any" else self.runs_on)
 
     def report(self, case: Command) -> float:
-        output = self._output(case.arguments)
+        status, output = self._run(case.arguments)
+        if status:
+            raise Failure("crashed", f"exited with status {status}: {output[-250:]}")
         if self.failure and (sign := self.failure.search(output)):
             raise Failure("crashed", f"it printed: {output[sign.start() :][:250]}")
         if not (found := self.pattern.findall(output)):
@@ -59,13 +61,10 @@ class Program(Adapter):
             raise Failure("wrong", f"it reports {found[-1]}")
         return float(cost_of(value, self.better))
 
-    def _output(self, arguments: Sequence[str]) -> str:
+    def _run(self, arguments: Sequence[str]) -> tuple[int, str]:
         command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
-        output = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # without its colours
-        if done.returncode:
-            raise Failure("crashed", f"exited with status {done.returncode}: {output[-250:]}")
-        return output
+        return done.returncode, re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # without its colours
 
 
 def _linked_to(program: str) -> list[str]:
