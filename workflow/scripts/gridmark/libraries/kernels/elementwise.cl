@@ -1,16 +1,26 @@
 // Operators that make each element from those at the same place. All take five inputs, and ignore those that they
 // do not need. Build options: SINGLE, 1 if real is float; COLUMNS, for bias_add.
 
+// The last, partial vector stands apart: testing for it in each step would cost a tenth of the bandwidth.
 #define ELEMENTWISE(name, expression)                                                     \
     KERNEL void name(uint seed, float setting, long size, __global const real *a, __global const real *b, \
                      __global const real *c, __global const real *d, __global const real *e, __global real *out) \
     {                                                                                     \
-        LOOPS(v, VECTORS_IN(size), unused, 1, nor_this, 1) {                              \
-            const long i = v * WIDTH;                                                     \
-            put(out + i, expression, size - i, true);                                     \
+        LOOPS(v, size / WIDTH, unused, 1, nor_this, 1) {                                  \
+            const long i = v * WIDTH, count = WIDTH;                                      \
+            put(out + i, expression, count, true);                                        \
         }                                                                                 \
+        const long count = size % WIDTH, i = size - count;                                \
+        if (count && get_global_id(0) == 0)                                               \
+            put(out + i, expression, count, true);                                        \
     }
-#define AT(input) take(input + i, size - i, 0)
+#define AT(input) take(input + i, count, 0)
+// A long expression leaves a CPU no room to start the next loads by itself. A short one is slower with this help.
+#if defined(__x86_64__)
+#define EARLY(input) (__builtin_prefetch((const void *)((size_t)(input + i) + 4096), 0, 2), AT(input))
+#else
+#define EARLY AT
+#endif
 
 ELEMENTWISE(copy, AT(a))
 ELEMENTWISE(cube, AT(a) * AT(a) * AT(a))
@@ -42,11 +52,11 @@ ELEMENTWISE(relu, larger(AT(a), 0))
 ELEMENTWISE(minimum, smaller(AT(a), setting))
 ELEMENTWISE(sigmoid, logistic(AT(a)))
 ELEMENTWISE(hyperbolic_tangent, 2 * logistic(2 * AT(a)) - 1)
-ELEMENTWISE(gelu, AT(a) * normal_integral(AT(a)))
-ELEMENTWISE(bias_add, AT(a) + repeating(b, i))
+ELEMENTWISE(gelu, AT(a) * normal_integral(EARLY(a)))
+ELEMENTWISE(bias_add, EARLY(a) + repeating(b, i))
 ELEMENTWISE(add_n, AT(a) + AT(b) + AT(c) + AT(d))
 ELEMENTWISE(sigmoid_product, 1 / ((1 + exponential(AT(a) * -*d)) * (1 + exponential(AT(b) * -*e))) + AT(c))
-ELEMENTWISE(dropout, dropped(AT(a), i, seed, setting))
+ELEMENTWISE(dropout, dropped(EARLY(a), i, seed, setting))
 ELEMENTWISE(add_scalar, AT(a) + *b)
 ELEMENTWISE(sine_of_sum, sin(AT(a) + AT(b)))
 ELEMENTWISE(cosine, cos(AT(a)))

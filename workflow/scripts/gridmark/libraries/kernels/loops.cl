@@ -19,9 +19,6 @@
 // The first `count` elements, then `other`.
 INLINE WIDE vec take(__global const real *from, long count, real other)
 {
-#if defined(__x86_64__)
-    __builtin_prefetch((const void *)((size_t)from + 4096), 0, 2);  // the hardware's own stops at the end of a page
-#endif
     if (count >= WIDTH)
         return load_vec(from);
     vec_lanes some;
