@@ -63,6 +63,17 @@ def test_the_winner_map_needs_a_grid_and_tells_leads_from_ties(project):
     assert "winners" not in [each.figure.kind for each in drawings(rows[rows["m"] == 64])]
 
 
+def test_thread_scaling_never_joins_two_versions(project):
+    for threads, version in {1: "1.0", 2: "1.0", 4: "2.0"}.items():
+        invent(GRID, ["mkl"], threads=threads, version=version)
+    assert next(drawings(load_summary(), [Figure("threads", "own")])).data["threads"].tolist() == [1, 2]
+
+
+def test_the_latencies_of_one_library_share_a_scale(project):
+    invent([Model(model=name) for name in ["small", "much-larger"]], ["mnn"])
+    assert len(next(drawings(load_summary(), [Figure("latency", "own")])).spec["concat"]) == 1
+
+
 def test_a_library_looks_the_same_among_any_others_and_has_a_marker_of_its_own():
     names = [f"mine{index}" for index in range(12)]
     assert BUILT_IN.keys() == LIBRARIES.keys()

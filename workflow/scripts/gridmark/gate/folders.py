@@ -9,7 +9,8 @@ from gridmark.store import Store, age, store_in
 from gridmark.workloads import case_from
 from gridmark.workloads.commands import SELF_REPORTED
 
-BySystem = dict[str, Row]
+# With the thread count.
+BySystem = dict[tuple[str, int], Row]
 
 
 def compare_folders(
@@ -38,12 +39,12 @@ def _newest_rows(
 ) -> dict[tuple[str, str, str], BySystem]:
     store = Store(store_in(folder))
     newest = {
-        (entry.device, entry.system, entry.library, entry.case_id): entry
+        (entry.device, entry.system, entry.threads, entry.library, entry.case_id): entry
         for entry in sorted(store.newest.values(), key=age)
         if (case_ids is None or entry.case_id in case_ids) and (libraries is None or entry.library in libraries)
     }
     rows: dict[tuple[str, str, str], BySystem] = {}
     for row in store.read(newest.values()).to_pylist():
         if row["source"] in (None, SELF_REPORTED):
-            rows.setdefault((row["device"], row["library"], row["case_id"]), {})[row["system"]] = row
+            rows.setdefault((row["device"], row["library"], row["case_id"]), {})[row["system"], row["threads"]] = row
     return rows

@@ -13,6 +13,7 @@ from gridmark.report.markup import markdown_table, markdown_text
 from gridmark.report.numbers import counted, seconds
 from gridmark.spreadsheets import write_csv
 
+RUNNER = ["library", "device", "system", "threads"]
 SET_UP = ["library", "version", "build", "kernel", "driver", "system", "threads"]
 
 
@@ -22,17 +23,17 @@ def markdown(comparisons: Sequence[Comparison], old: str, new: str, threshold: f
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
     parts = [f"## {markdown_text(new)} against {markdown_text(old)}: {tally or 'nothing to compare'}"]
     if judged:
-        with_runner = len({_runner(each) for each in judged}) > 1
+        varying = [name for name in RUNNER if len({each.either[name] for each in judged}) > 1]
         parts += [
             f"The ratio is the new time over the old, and the threshold is {threshold * 100:g}%. "
             "The intervals hold together with 95% confidence.",
             markdown_table(
                 ["verdict", "case", "ratio", "low", "high", "old", "new", "rounds", "reason"],
-                (_cells(each, with_runner) for each in judged),
+                (_cells(each, varying) for each in judged),
             ),
         ]
     if skipped := [each for each in comparisons if not each.verdict]:
-        first = f"{_name(skipped[0], True)}: {skipped[0].reason}"
+        first = f"{_name(skipped[0], RUNNER[:2])}: {skipped[0].reason}"
         parts.append(f"Not compared: {counted(len(skipped), 'case')}, such as {markdown_text(first)}")
     if differences := _differences(comparisons):
         parts += ["### What differs between the set-ups", markdown_table(["", "old", "new"], differences)]
@@ -43,7 +44,7 @@ def markdown(comparisons: Sequence[Comparison], old: str, new: str, threshold: f
 
 def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
     records = [
-        {name: each.either[name] for name in ["device", "system", "library"]}
+        {name: each.either[name] for name in RUNNER}
         | {"case": each.case.label}
         | each.case.record
         | {"verdict": each.verdict}
@@ -52,22 +53,18 @@ def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
         for each in comparisons
         if each.verdict
     ]
-    write_csv(pd.DataFrame(records), path)
+    write_csv(pd.DataFrame(records, dtype=object), path)
 
 
-def _cells(each: Comparison, with_runner: bool) -> list[object]:
+def _cells(each: Comparison, varying: Sequence[str]) -> list[object]:
     ratio = [f"{value:.3f}" for value in each.ratio] if each.ratio else [""] * 3
     times = [seconds(time) if (time := _time(row)) else "" for row in (each.old, each.new)]
-    return [each.verdict, _name(each, with_runner), *ratio, *times, _rounds(each), each.reason or ""]
+    return [each.verdict, _name(each, varying), *ratio, *times, _rounds(each), each.reason or ""]
 
 
-def _runner(each: Comparison) -> str:
-    return f"{each.either['library']} on {each.either['device']} ({each.either['system']})"
-
-
-def _name(each: Comparison, with_runner: bool) -> str:
-    name = f"{each.case.workload} {each.case.dtype} {each.case.label}"
-    return f"{name}, {_runner(each)}" if with_runner else name
+def _name(each: Comparison, varying: Sequence[str]) -> str:
+    runner = (counted(each.either[name], "thread") if name == "threads" else each.either[name] for name in varying)
+    return ", ".join([f"{each.case.workload} {each.case.dtype} {each.case.label}", *runner])
 
 
 def _time(row: Row | None) -> float | None:

@@ -40,7 +40,7 @@ class Program(Adapter):
         self.files = [self.file, *_linked_to(self.file)]
 
     def describe(self) -> Description:
-        """The version is the first line of the version command's output that has a number in it, whatever its status."""
+        """The version is the first line with a number that its command prints. Some then exit with an error."""
         lines = self._run(self.version)[1].splitlines() if self.version else []
         version = next((each.strip()[:100] for each in lines if re.search(r"\d\.\d", each)), None)
         return Description(version, kind=self.target.kind if self.runs_on == "any" else self.runs_on)

@@ -1,5 +1,6 @@
 """What all OpenCL adapters share: the device, its buffers and its queue."""
 
+import re
 from collections.abc import Callable, Sequence
 from ctypes import c_size_t, c_void_p
 from functools import cached_property, partial
@@ -67,7 +68,11 @@ class OpenClAdapter(Adapter):
         """A kernel of `source`, in which `real` is the dtype."""
         options = " ".join([f"-Dreal={REALS[dtype]}", *(f"-D{key}={value:d}" for key, value in defines.items())])
         if (source, options) not in self._programs:
-            self._programs[source, options] = cl.Program(self.context, source).build(options)
+            try:
+                self._programs[source, options] = cl.Program(self.context, source).build(options)
+            except cl.RuntimeError as error:
+                log = re.sub(r"\S*\.cl:", "line ", str(error).rpartition(">:")[2].partition("(options:")[0])
+                raise Failure("crashed", f"the kernel {name} does not compile: {log}") from error
         return cl.Kernel(self._programs[source, options], name)
 
     def kernel_call(

@@ -22,7 +22,6 @@ def print_outcome(summary: pd.DataFrame) -> None:
                 (
                     [each.name, each.wins, each.ties, times(each.speedup), each.best, each.noisy]
                     for each in contest.standings
-                    if each.wins or each.ties
                 ),
             )
         if contest.is_scored:

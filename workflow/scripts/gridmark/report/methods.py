@@ -1,7 +1,7 @@
 """A paragraph for a paper's methods section, from what the results record."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -50,18 +50,21 @@ def _of_system(rows: pd.DataFrame) -> str:
     builds = (
         _named(*each) for each in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
     )
-    settings = sorted(
-        {
-            f"{name}={value}"
-            for text in rows["provenance"].unique()
-            for name, value in json.loads(text)["variables"].items()
-        }
-    )
+    settings = list(_settings(rows))
     return (
         f"On {first['hardware']}{host} ({first['memory_gib']:g} GiB, {first['os']}{governor}), "
         f"at {_listed(map(str, threads))} thread{'' if threads == [1] else 's'}, "
         f"we ran {_listed(sorted(builds, key=str.casefold))}" + (f", with {_listed(settings)}." if settings else ".")
     )
+
+
+def _settings(rows: pd.DataFrame) -> Iterator[str]:
+    """The environment variables that were in force, and for whom."""
+    set_ups = rows[["library", "provenance"]].drop_duplicates()
+    texts = set_ups["provenance"].map(lambda text: [*map("=".join, json.loads(text)["variables"].items())])
+    for setting, own in set_ups.assign(setting=texts).explode("setting").groupby("setting"):
+        is_whole = len(own) == set_ups["library"].isin(own["library"]).sum()
+        yield f"{setting} (for {'' if is_whole else 'some results of '}{_listed(sorted(own['library']))})"
 
 
 def _named(library: str, version: str, driver: str | None) -> str:

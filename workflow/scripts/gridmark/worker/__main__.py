@@ -18,7 +18,7 @@ from gridmark.processes import die_with_parent
 from gridmark.worker import meters
 from gridmark.worker.arena import Arena
 from gridmark.worker.footprint import Footprint
-from gridmark.worker.loading import load_adapter, read_back
+from gridmark.worker.loading import USERS_MODULE, load_adapter, read_back
 from gridmark.worker.visit import Experience, Visitor
 from gridmark.workloads import case_from
 from gridmark.workloads.commands import Command
@@ -112,6 +112,9 @@ def as_failure(error: Exception) -> Failure:
         return error
     traceback.print_exception(error)
     cause = f"{type(error).__name__}: {error}"
+    frames = traceback.walk_tb(error.__traceback__)
+    if own := [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == USERS_MODULE]:
+        cause += f" ({Path(own[-1][0].f_code.co_filename).name}, line {own[-1][1]})"
     if isinstance(error, ImportError):
         return Failure("unavailable", f"{cause}; install it in the library's environment")
     # Those of pyopencl and PyTorch are no subclasses of Python's.

@@ -10,6 +10,8 @@ from gridmark.adapter import Adapter, Description, Target
 from gridmark.errors import Failure, Unsupported
 from gridmark.libraries import ADAPTERS
 
+USERS_MODULE = "gridmark_user_adapter"
+
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
     if name in ADAPTERS:
@@ -44,7 +46,7 @@ def _run_file(path: Path) -> ModuleType:
     # Python's bytecode cache misses an edit that keeps a file's size within one second.
     sys.dont_write_bytecode = True
     sys.path.append(str(path.parent))
-    module = sys.modules["gridmark_user_adapter"] = ModuleType("gridmark_user_adapter")
+    module = sys.modules[USERS_MODULE] = ModuleType(USERS_MODULE)
     module.__file__ = str(path)
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module

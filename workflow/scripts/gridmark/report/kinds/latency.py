@@ -30,11 +30,13 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     if rows["case"].nunique() > MOST_CASES or len(rows) > MOST_BARS:
         return _distribution(shared(rows, ["place", "library"]), canvas)
     places = rows["place"].unique()
-    names = (rows["library"] + (", " + rows["place"] if len(places) > 1 else "")).map(
-        lambda each: wrapped(each, NAME_WIDTH)
-    )
-    data = rows[["library", "place", "median_s", "low_s", "high_s"]].assign(
-        panel=rows["case"],
+    contenders = rows["library"] + (", " + rows["place"] if len(places) > 1 else "")
+    # With nobody to set it against, a bar would only fill its own scale.
+    is_alone = contenders.nunique() == 1
+    panel, bar = (contenders, rows["case"]) if is_alone else (rows["case"], contenders)
+    names = bar.map(lambda each: wrapped(each, NAME_WIDTH))
+    data = rows[["library", "place", "case", "median_s", "low_s", "high_s"]].assign(
+        panel=panel,
         label=names.str.join("\n"),
         end=rows["high_s"].fillna(rows["median_s"]),
         text=rows["median_s"].map(seconds) + rows["noisy"].map({True: "*", False: ""}),
@@ -59,7 +61,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
             height=len(own) * step,
         )
     columns = min(len(panels), canvas.columns(LETTER * longest + NUMBER_WIDTH + LEAST_BARS_WIDTH))
-    notes = [f"{places[0]}."] * (len(places) == 1) + ["Bars start at zero, on a scale for each case."]
+    notes = [f"{places[0]}."] * (len(places) == 1) + ["Bars start at zero, on a scale for each case."] * (not is_alone)
     notes += ["Very long intervals are cut off."] * bool((data["end"] < data["high_s"]).any())
     return Drawing("Latency", data, panels, columns, notes + ["* is noisy."] * bool(rows["noisy"].any()), legend=None)
 

@@ -10,7 +10,7 @@ from gridmark.report.style import Canvas, Drawing, by_panel, dashed, layered, lo
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     scalings = []
     for (system, _), own in rows.groupby(["system", "library"]):
-        if (own := shared(own, ["threads"]))["threads"].nunique() > 1:
+        if (own := shared(_alike(own), ["threads"]))["threads"].nunique() > 1:
             means = own.groupby("threads").agg(
                 library=("library", "first"), cases=("case", "size"), time=("median_s", geometric_mean)
             )
@@ -35,3 +35,9 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
             dashed((fewest, 1), (most, most / fewest), x=x, y=y), base.mark_line(strokeWidth=1), *points(base, marker)
         )
     return Drawing("Thread scaling", data, panels, min(canvas.columns(), len(panels)), ["The dashed line is ideal."])
+
+
+def _alike(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of the version and kernel that ran at most thread counts. A version that is a digest changes with them."""
+    kind = rows["version"].str.replace(r"^build \w+$", "", regex=True).fillna("") + rows["kernel"].fillna("")
+    return rows[kind == rows.groupby(kind)["threads"].nunique().idxmax()]
