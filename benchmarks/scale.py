@@ -1,4 +1,4 @@
-"""A rerun with nothing to do, and the summary and report, at 2,000 and 20,000 stored cases. About 2 minutes.
+"""The seconds of each command and rule at 2,000 and 20,000 stored cases. About 3 minutes.
 
 The store is filled with copies of real measurements, under the keys of other shapes.
 """
@@ -10,6 +10,7 @@ import uuid
 from pathlib import Path
 from statistics import median
 
+import pandas as pd
 import pyarrow.parquet as pq
 import yaml
 
@@ -20,6 +21,8 @@ from study import gridmark, scratch_study, timed
 LIBRARIES = ["numpy", "openblas", "mkl", "opencl"]
 # About what a run stores at one time.
 ROWS_IN_A_FILE = 100
+COMMANDS = ["--help", "init new", "devices", "plan", "run --dry-run", "measure", "import results --results copy"]
+COMMANDS += [f"export --out all.{each}" for each in ["csv", "parquet", "json"]] + ["compare results copy"]
 
 
 def filled_study(cases: int) -> Path:
@@ -56,18 +59,27 @@ def peak_megabytes(folder: Path) -> int:
     return int((folder / "peak").read_text())
 
 
+def rules(folder: Path) -> dict[str, float]:
+    """From what Snakemake records of each job."""
+    records = (json.loads(path.read_bytes()) for path in (folder / ".snakemake/metadata").rglob("*") if path.is_file())
+    return {f"rule {each['rule']}": each["endtime"] - each["starttime"] for each in records}
+
+
+def times(cases: int) -> dict[str, float]:
+    folder = filled_study(cases)
+    found = {"run: summary, figures, tables and report": gridmark(folder, "run", "--cores", "2")} | rules(folder)
+    (folder / "empty.smk").write_text("rule all:\n    input: 'empty.smk'\n")
+    turns = [
+        (gridmark(folder, "run", "-c2"), timed(["-m", "snakemake", "-s", "empty.smk", "-c2"], folder)) for _ in range(7)
+    ]
+    found["run: nothing to do"], found["an empty workflow"] = map(median, zip(*turns, strict=True))
+    found["run: nothing to do, MB"] = peak_megabytes(folder)
+    return found | {each: gridmark(folder, *each.split()) for each in COMMANDS}
+
+
 def main() -> None:
-    for cases in (2000, 20_000):
-        folder = filled_study(cases)
-        report_s = gridmark(folder, "run", "--cores", "2")
-        (folder / "empty.smk").write_text("rule all:\n    input: 'empty.smk'\n")
-        turns = [
-            (gridmark(folder, "run", "-c2"), timed(["-m", "snakemake", "-s", "empty.smk", "-c2"], folder))
-            for _ in range(7)
-        ]
-        ours, empty = map(median, zip(*turns, strict=True))
-        print(f"{cases:,} cases: summary, figures and report {report_s:.1f} s; nothing to do {ours:.2f} s, ", end="")
-        print(f"{ours / empty:.1f} times an empty workflow, in {peak_megabytes(folder)} MB; in {folder}", flush=True)
+    table = pd.DataFrame({f"{cases:,} cases": times(cases) for cases in (2000, 20_000)})
+    print(table.round(2).to_string())
 
 
 if __name__ == "__main__":
