@@ -35,7 +35,7 @@ def print_devices(config: Configuration) -> None:
         rows = ([each.driver, each.name, each.kind, uses.get(each) or each.problem or "not used"] for each in drivers)
         print_table("OpenCL", ["driver", "device", "kind", "state"], rows)
     for device in devices:
-        builds = find_builds(device, libraries, config.settings.timeout, afresh=True)
+        builds = find_builds(device, libraries, config.settings.timeout, retry=True)
         print_table(
             f"Libraries on {device.name}", ["library", "state", "version", "kernel, or why not"], map(_state, builds)
         )

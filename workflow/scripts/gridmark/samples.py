@@ -32,6 +32,18 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[is_timed].reset_index(drop=True)
 
 
+def times_of(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
+    """A row of `TIMES` for each measurement."""
+    samples, rounds = visits.flatten().field("samples_s"), pc.list_value_length(visits).to_numpy()
+    visit_of_sample = pc.list_parent_indices(samples).to_numpy()
+    round_times = pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median().to_numpy()
+    first_visit, times = np.cumsum(rounds) - rounds, np.full((len(visits), len(TIMES)), np.nan)
+    for count in np.unique(rounds[is_ok]):
+        alike = is_ok & (rounds == count)
+        times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
+    return times
+
+
 def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
     """Rows that are not `ok` get no figure of any kind."""
     flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
@@ -45,17 +57,11 @@ def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
     figures[CARD] = each[CARD].astype(float).groupby(row_of_visit).agg(CARD_STATE)
     figures = figures.reindex(range(len(visits)))
 
-    samples = flat.field("samples_s")
-    visit_of_sample = pc.list_parent_indices(samples).to_numpy()
-    round_times = pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median().to_numpy()
-    first_visit, times = np.cumsum(rounds) - rounds, np.full((len(visits), len(TIMES)), np.nan)
-    for count in np.unique(rounds[is_ok]):
-        alike = is_ok & (rounds == count)
-        times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
-    figures[TIMES] = times
+    figures[TIMES] = times_of(visits, is_ok)
     figures["compile_s"] = (by_row["first_call_s"].max() - figures["median_s"]).clip(lower=0)
 
     # Where a sample is one call, it is a latency too.
+    samples = flat.field("samples_s")
     singles = pc.if_else(
         pc.equal(flat.field("calls"), 1), samples.cast(flat.field("latencies_s").type), flat.field("latencies_s")
     )

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from gridmark.errors import InputError, say
 
 FORMAT = 2
 FORMAT_KEY = b"gridmark_format"
+FILES = "[!.]*.parquet"
 NAME = re.compile(r"\d{8}-\d{6}-([0-9a-f]{16})\.parquet")
 # The workload of an imported result that is none of gridmark's cases.
 EXTERNAL = "external"
@@ -86,20 +87,20 @@ class Store:
 
     def refresh(self) -> None:
         """Take in the files that have appeared since the last look."""
-        for path in sorted(set(self.folder.rglob("[!.]*.parquet")) - self._seen):
+        for path in sorted(set(self.folder.rglob(FILES)) - self._seen):
             self._seen.add(path)
             for entry in _entries(path):
                 self._files[entry.id] = path
                 self.newest[entry.key] = max(entry, self.newest.get(entry.key, entry), key=age)
 
-    def append(self, rows: Sequence[dict[str, Any]]) -> None:
+    def append(self, rows: Sequence[dict[str, Any]] | pa.Table) -> None:
         """A reader sees the whole file or none. Names never collide, so copying a store into another merges them."""
-        if not rows:
+        if not len(rows):
             return
-        sink = pa.BufferOutputStream()
-        pq.write_table(pa.Table.from_pylist(list(rows), SCHEMA), sink, compression="zstd", write_page_checksum=True)
+        table, sink = rows if isinstance(rows, pa.Table) else table_of(rows), pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
-        system = re.sub(r"[^a-z0-9-]", "", rows[0]["system"])  # which may come from someone else's store
+        system = re.sub(r"[^a-z0-9-]", "", table["system"][0].as_py())  # which may come from someone else's store
         path = self.folder / system / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet"
         write_whole(path, content)
 
@@ -108,11 +109,17 @@ class Store:
         ids: dict[Path, set[str]] = {}
         for entry in entries:
             ids.setdefault(self._files[entry.id], set()).add(entry.id)
-        tables = [SCHEMA.empty_table()]
-        for path in sorted(ids):
-            table = pq.ParquetFile(path).read()
-            tables.append(table.filter([each in ids[path] for each in table["id"].to_pylist()]))
-        return pa.concat_tables(tables, promote_options="permissive")  # which fills in what an earlier format lacks
+        return _joined(rows_with(pq.ParquetFile(path).read(), ids[path]) for path in sorted(ids))
+
+
+def table_of(rows: Sequence[dict[str, Any]]) -> pa.Table:
+    return pa.Table.from_pylist(list(rows), SCHEMA)
+
+
+def rows_with(table: pa.Table, ids: Collection[str]) -> pa.Table:
+    """The first row with each of these ids."""
+    places = {name: place for place, name in reversed(list(enumerate(table["id"].to_pylist()))) if name in ids}
+    return table if len(places) == len(table) else table.take(pa.array(sorted(places.values()), pa.int64()))
 
 
 def store_in(folder: Path, must_exist: bool = True) -> Path:
@@ -123,12 +130,19 @@ def store_in(folder: Path, must_exist: bool = True) -> Path:
     return found or places[-1]
 
 
-def rows_in(path: Path) -> list[dict[str, Any]]:
-    return list(_opened(path).read().to_pylist())
+def rows_in(path: Path) -> pa.Table:
+    """All that a store's file holds, or the store in a folder. A damaged file is an error."""
+    files = sorted(store_in(path).rglob(FILES)) if path.is_dir() else [path]
+    return _joined(_opened(each).read() for each in files).select(SCHEMA.names).cast(SCHEMA)
 
 
 def age(entry: Entry) -> tuple[int, str]:
     return entry.measured_at, entry.id
+
+
+def _joined(tables: Iterable[pa.Table]) -> pa.Table:
+    """Fills in what an earlier format lacks."""
+    return pa.concat_tables([SCHEMA.empty_table(), *tables], promote_options="permissive")
 
 
 def _checksum(content: bytes) -> str:

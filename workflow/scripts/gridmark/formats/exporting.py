@@ -19,7 +19,7 @@ def export(results: Path, out: Path) -> int:
     summary = current_of(history_of(selection, stored := selection.read()))
     out.parent.mkdir(parents=True, exist_ok=True)
     if suffix == ".json":
-        out.write_text(json.dumps(document_of(summary, samples_of(stored)), indent=1))
+        out.write_text(json.dumps(document_of(summary, samples_of(stored))))
     elif suffix == ".csv":
         write_csv(summary, out)
     else:

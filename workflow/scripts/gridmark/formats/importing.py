@@ -8,7 +8,7 @@ from typing import Any
 from gridmark.errors import InputError, say
 from gridmark.formats import deepbench, gemm_optimization, google_benchmark, phoronix
 from gridmark.report.numbers import counted
-from gridmark.store import Store, rows_in, store_in
+from gridmark.store import Store, rows_in, rows_with, store_in, table_of
 
 LARGEST_BYTES = 256 << 20
 KNOWN = "a DeepBench spreadsheet, the JSON of gemm_optimization or Google Benchmark, a composite.xml, or a store"
@@ -19,8 +19,8 @@ def import_files(paths: Sequence[Path], results: Path) -> bool:
     store, failures = Store(store_in(results, must_exist=False)), 0
     for path in paths:
         try:
-            rows = {row["id"]: row for row in _rows(path)}
-            if not rows:
+            rows = rows_in(path) if path.is_dir() or path.suffix == ".parquet" else table_of(_published(path))
+            if not (ids := set(rows["id"].to_pylist())):
                 raise ValueError("it holds no result")
         # Each parser has errors of its own, and so has a document of the wrong shape.
         except Exception as error:
@@ -28,17 +28,14 @@ def import_files(paths: Sequence[Path], results: Path) -> bool:
             say(f"error: {path}: {cause}; nothing of it was added")
             failures += 1
             continue
-        new = [row for name, row in rows.items() if name not in store]
+        new = rows_with(rows, {each for each in ids if each not in store})
         store.append(new)
         store.refresh()
-        print(f"{path}: {counted(len(new), 'result')} added, {len(rows) - len(new):,} already there")
+        print(f"{path}: {counted(len(new), 'result')} added, {len(ids) - len(new):,} already there")
     return not failures
 
 
-def _rows(path: Path) -> list[dict[str, Any]]:
-    if path.is_dir() or path.suffix == ".parquet":
-        files = sorted(store_in(path).rglob("[!.]*.parquet")) if path.is_dir() else [path]
-        return [row for file in files for row in rows_in(file)]
+def _published(path: Path) -> list[dict[str, Any]]:
     if path.stat().st_size > LARGEST_BYTES:
         raise InputError(f"it is larger than {LARGEST_BYTES >> 20} MiB")
     content, suffix = path.read_bytes(), path.suffix.casefold()

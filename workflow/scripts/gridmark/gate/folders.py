@@ -1,10 +1,16 @@
 """Comparing what two results folders hold."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from gridmark.gate.verdicts import Comparison, Judge, Row, compare_rows, is_ok
+from gridmark.intervals import Interval
+from gridmark.samples import times_of
 from gridmark.store import Store, age, store_in
 from gridmark.workloads import case_from
 from gridmark.workloads.commands import SELF_REPORTED
@@ -44,7 +50,15 @@ def _newest_rows(
         if (case_ids is None or entry.case_id in case_ids) and (libraries is None or entry.library in libraries)
     }
     rows: dict[tuple[str, str, str], BySystem] = {}
-    for row in store.read(newest.values()).to_pylist():
-        if row["source"] in (None, SELF_REPORTED):
-            rows.setdefault((row["device"], row["library"], row["case_id"]), {})[row["system"], row["threads"]] = row
+    for row in _timed(store.read(newest.values())):
+        rows.setdefault((row["device"], row["library"], row["case_id"]), {})[row["system"], row["threads"]] = row
     return rows
+
+
+def _timed(stored: pa.Table) -> Iterator[Row]:
+    """Imported results have no rounds to judge."""
+    visits, rows = stored["visits"].combine_chunks(), stored.drop_columns(["visits"]).to_pylist()
+    is_own = [row["source"] in (None, SELF_REPORTED) for row in rows]
+    times = times_of(visits, np.array(is_own, bool) & np.array(list(map(is_ok, rows)), bool))
+    for row, rounds, time in compress(zip(rows, visits.value_lengths().to_pylist(), times, strict=True), is_own):
+        yield row | {"rounds": rounds, "time": Interval(*time)}

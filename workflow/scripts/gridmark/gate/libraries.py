@@ -77,4 +77,6 @@ def _measure(
     finally:
         rows = {each: each.row() for each in measurements if each.is_finished}
         store.append(list(rows.values()))
+    for each, row in rows.items():
+        row |= {"rounds": len(each.visits), "round_times": each.round_times}
     return [(case, rows[duel.old], rows[duel.new]) for case, duel in duels.items()]

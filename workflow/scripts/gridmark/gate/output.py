@@ -72,13 +72,14 @@ def _time(row: Row | None) -> float | None:
 
 
 def _rounds(each: Comparison) -> int:
-    return len(each.new["visits"]) if each.new else 0
+    return each.new["rounds"] if each.new else 0
 
 
 def _differences(comparisons: Sequence[Comparison]) -> list[list[str]]:
     changes: dict[tuple[str, str, str], set[str]] = {}
     both = [(each.old, each.new) for each in comparisons if each.old and each.new]
-    for old, new in both:
+    alike = {tuple(row[name] for row in pair for name in [*SET_UP, "provenance"]): pair for pair in both}
+    for old, new in alike.values():
         before, after = _set_up(old), _set_up(new)
         for name in before | after:
             if before.get(name) != after.get(name):

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 from typing import Any
 
-from gridmark.intervals import Interval, independent_ratio, paired_ratio, time_interval
+from gridmark.intervals import Interval, independent_ratio, paired_ratio
 from gridmark.workloads import Case
 
 # Worst first, each with the exit status that it gives.
 VERDICTS = {"broken": 1, "slower": 1, "inconclusive": 3, "same": 0, "faster": 0}
-# A row of the store.
+# A row of the store, with its number of `rounds`; and their `round_times` if they alternated, or else its `time`.
 Row = Mapping[str, Any]
 
 
@@ -27,8 +26,8 @@ class Judge:
     def paired(self, old: Sequence[float], new: Sequence[float]) -> Interval:
         return paired_ratio(new, old, self.confidence)
 
-    def unpaired(self, old: Sequence[float], new: Sequence[float]) -> Interval:
-        return independent_ratio(time_interval(new), time_interval(old), self.confidence)
+    def unpaired(self, old: Interval, new: Interval) -> Interval:
+        return independent_ratio(new, old, self.confidence)
 
     def proven(self, ratio: Interval) -> str | None:
         """The verdict, once the whole interval lies on one side of the threshold."""
@@ -83,8 +82,9 @@ def _compared(case: Case, old: Row | None, new: Row | None, judge: Judge, paired
     if old and new and is_ok(old) and is_ok(new):
         if old["id"] == new["id"]:
             return Comparison(case, old, new, "same", Interval(1, 1, 1), "both hold the same measurement")
-        times = ([median(visit["samples_s"]) for visit in row["visits"]] for row in (old, new))
-        ratio = judge.paired(*times) if paired else judge.unpaired(*times)
+        ratio = (
+            judge.paired(old["round_times"], new["round_times"]) if paired else judge.unpaired(old["time"], new["time"])
+        )
         return Comparison(case, old, new, judge.final(ratio), ratio)
     if is_ok(old) or (_has_failed(new) and not _has_failed(old)):
         return Comparison(case, old, new, "broken", reason=_state(new))

@@ -91,18 +91,15 @@ class Build:
         )
 
 
-def find_builds(device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False) -> list[Build]:
+def find_builds(
+    device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False, retry: bool = False
+) -> list[Build]:
     libraries = [_tuned(each, tunings.saved(each, device)) for each in libraries]
     probes = [_probe(library, device) for library in libraries]
-    # The cached answer for a GPU could be about a card that this job has not been given.
     absences = [_absence(library, device) for library in libraries]
-    asked = iter(
-        ask(
-            [each for each, absent in zip(probes, absences, strict=True) if not absent],
-            timeout,
-            afresh or device.kind == "gpu",
-        )
-    )
+    present = [each for each, absent in zip(probes, absences, strict=True) if not absent]
+    # The cached answer for a GPU could be about a card that this job has not been given.
+    asked = iter(ask(present, timeout, afresh or device.kind == "gpu", retry))
     answers = [Answer("unavailable", reason, None, "", {}, {}, "") if reason else next(asked) for reason in absences]
     return list(map(Build, libraries, repeat(device), probes, answers))
 

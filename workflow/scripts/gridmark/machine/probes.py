@@ -56,8 +56,10 @@ class Answer:
         return _are_current(self.files) or _contents(self.files, self.prefix) == self.contents
 
 
-def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False) -> list[Answer]:
-    answers = [None if afresh else _recall(probe) for probe in probes]
+def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False, retry: bool = False) -> list[Answer]:
+    """`afresh` trusts nothing that is remembered, and `retry` no failure."""
+    known = [None if afresh else _recall(probe) for probe in probes]
+    answers = [None if retry and each and each.status != "ok" else each for each in known]
     if not all(answers):
         with alone(), ThreadPoolExecutor(len(host.usable_cpus())) as pool:
             return list(pool.map(lambda probe, known: known or _run(probe, timeout), probes, answers))

@@ -14,7 +14,7 @@ from gridmark.report.looks import Looks
 TYPE, LETTER, LINE = 8, 4.4, 9  # the size of type, a letter's width at most, and a line's height
 NARROWEST_PANEL, AXIS_WIDTH, LIBRARY_STEP = 230, 45, 4
 DASHED: dict[str, Any] = {"strokeDash": [4, 3], "color": "#444", "strokeWidth": 0.8}
-CROWD, BINS = 400, 10
+CROWD, BINS, SPOTS = 400, 10, 200
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
 LABELS = {"labelFontSize": TYPE, "labelLimit": 0, "titleFontSize": TYPE, "titleFontWeight": "normal"}
 CONFIG: dict[str, Any] = {
@@ -77,9 +77,16 @@ def scatter(chart: alt.Chart, y: alt.Y, marker: alt.Shape, rows: pd.DataFrame) -
         return points(chart.encode(y), marker, len(rows))
     name, step = str(y.shorthand).partition(":")[0], max(0.1, math.log(rows["work"].max() / rows["work"].min()) / BINS)
     binned = chart.transform_calculate(bin=f"round(log(datum.work) / {step:.3f})")
-    trend = binned.transform_aggregate(work="median(work)", groupby=["bin", "library"], **{name: f"median({name})"})  # type: ignore[arg-type]
-    trend = trend.encode(y)
-    return [chart.encode(y).mark_circle(size=4, opacity=0.2), trend.mark_line(strokeWidth=1), *points(trend, marker)]
+    medians: dict[str, Any] = {each: f"median({each})" for each in ["work", name]}
+    trend = binned.transform_aggregate(groupby=["bin", "library"], **medians).encode(y)
+    # Points that would lie on one spot become one, as dark as they would be together. A PDF pays for each.
+    spans = {each: max(0.1, math.log(rows[each].max() / rows[each].min())) for each in medians}
+    spots: dict[str, Any] = {f"at_{each}": f"round(log(datum.{each}) * {SPOTS / spans[each]:.1f})" for each in spans}
+    cloud = chart.transform_calculate(**spots).transform_aggregate(
+        count="count()", groupby=[*spots, "library"], **medians
+    )
+    cloud = cloud.transform_calculate(dark="1 - pow(0.8, datum.count)").encode(y, alt.Opacity("dark:Q", scale=None))
+    return [cloud.mark_circle(size=4), trend.mark_line(strokeWidth=1), *points(trend, marker)]
 
 
 def scatter_note(rows: pd.DataFrame) -> list[str]:
