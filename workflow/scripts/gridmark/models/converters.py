@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from gridmark.errors import Unavailable, Unsupported
@@ -32,6 +33,8 @@ def onnx_int8(case: Model, source: Path, folder: Path) -> None:
     import onnxruntime
     from onnxruntime.quantization import QuantType, quantize_static
 
+    from gridmark.models.onnx_files import is_large
+
     batches, made = iter([case.exported_inputs()]), folder / "model.onnx"
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
     # Without VNNI, a CPU's sums of products would saturate on weights of 8 bits.
@@ -42,13 +45,14 @@ def onnx_int8(case: Model, source: Path, folder: Path) -> None:
     # A transformer's masks and norms would not survive 8 bits, so there only its products are quantised.
     if {node.op_type for node in model.graph.node} >= {"Softmax", "MatMul"}:
         types |= {"op_types_to_quantize": PRODUCTS}
-    quantize_static(model, made, reader, per_channel=True, **types)
+    quantize_static(model, made, reader, per_channel=True, use_external_data_format=is_large(model), **types)
 
     options = onnxruntime.SessionOptions()
-    options.optimized_model_filepath = str(fused := folder / "fused.onnx")
-    onnxruntime.InferenceSession(made, options, ["CPUExecutionProvider"])
-    nodes = onnx.load(fused).graph.node
-    fused.unlink()
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+    with TemporaryDirectory(dir=folder) as scratch:
+        options.optimized_model_filepath = fused = f"{scratch}/fused.onnx"
+        onnxruntime.InferenceSession(made, options, ["CPUExecutionProvider"])
+        nodes = onnx.load(fused, load_external_data=False).graph.node
     in_float = {name for node in nodes if node.op_type == "DequantizeLinear" for name in node.output}
     if any(node.op_type.removeprefix("Fused") in PRODUCTS and set(node.input[:2]) <= in_float for node in nodes):
         raise Unsupported("a quantised layer of the model would compute in float32")

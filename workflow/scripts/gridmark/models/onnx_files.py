@@ -63,9 +63,12 @@ def export(case: Model, folder: Path) -> None:
 
 
 def save(model: Any, path: Path) -> None:
+    onnx.save(model, path, save_as_external_data=is_large(model), location=f"{path.name}.data")
+
+
+def is_large(model: Any) -> bool:
     """One message holds 2 GiB at most."""
-    is_large = sum(len(each.raw_data) for each in model.graph.initializer) > 0.9 * onnx.checker.MAXIMUM_PROTOBUF
-    onnx.save(model, path, save_as_external_data=is_large, location=f"{path.name}.data")
+    return bool(sum(len(each.raw_data) for each in model.graph.initializer) > 0.9 * onnx.checker.MAXIMUM_PROTOBUF)
 
 
 def _inputs(graph: Any) -> list[Any]:
