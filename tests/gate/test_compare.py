@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 from gridmark.gate.folders import compare_folders
+from gridmark.gate.output import write_table
 from gridmark.gate.verdicts import Judge
 from gridmark.intervals import Interval
 from gridmark.report.markup import markdown_text
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.peaks import Copy
 from invented import invent
 from project import cubes
 
@@ -112,6 +114,13 @@ def test_in_merged_stores_a_system_meets_itself(project):
     invent(cases, ["mkl"], "Newcomer", speed=1, day=5, store=Path("after/store"))
     worst, *_ = compare_folders(Path("before"), Path("after"), None, None, 0.05)
     assert (worst.verdict, worst.old["hardware"], worst.new["hardware"]) == ("slower", "Quick", "Newcomer")
+
+
+def test_the_csv_keeps_names_as_text_and_sizes_whole(project):
+    invent([Gemm(m=8, n=8, k=8), Copy(size=64)], ["=cmd"])
+    write_table(compare_folders(Path("results"), Path("results"), None, None, 0.05), Path("out.csv"))
+    rows = pd.read_csv("out.csv", dtype=str)
+    assert set(rows["library"]) == {"'=cmd"} and rows["m"].dropna().tolist() == ["8"]
 
 
 @pytest.mark.parametrize(

@@ -150,3 +150,24 @@ def test_steady_load_is_noticed_and_marked(project, monkeypatch):
     assert rows[["disturbed", "noisy"]].all(axis=None)
     project.measure(remeasure="failed")
     assert len(project.stored()) == 2
+
+
+def test_temporaries_cost_no_page_faults_even_in_a_workers_first_case(project):
+    source = """
+import resource
+import numpy as np
+from gridmark.adapter import Adapter
+
+class Mine(Adapter):
+    def copy(self, case, x, y):
+        faults = []
+        for _ in range(4):
+            faults.append(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt)
+            [np.ones(1 << 17) for _ in range(8)]
+        open("faults", "w").write(str(faults[3] - faults[2]))
+        return lambda: np.copyto(y, x)
+"""
+    project.adapter("mine", source)
+    project.suite(["mine"], [{"size": 64}], workload="copy")
+    project.measure()
+    assert int((project.folder / "faults").read_text()) < 100

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NoReturn
 
+# The statuses that are no fault of a library.
+NOT_RUN = ("unsupported", "unavailable")
+
 
 class InputError(Exception):
     """Something that the user must put right. It is shown as one message, with no traceback."""

@@ -53,7 +53,7 @@ def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
         for each in comparisons
         if each.verdict
     ]
-    write_csv(pd.DataFrame(records, dtype=object), path)
+    write_csv(pd.DataFrame(records).convert_dtypes(convert_string=False), path)
 
 
 def _cells(each: Comparison, varying: Sequence[str]) -> list[object]:

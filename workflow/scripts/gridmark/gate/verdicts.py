@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gridmark.errors import NOT_RUN
 from gridmark.intervals import Interval, independent_ratio, paired_ratio
 from gridmark.workloads import Case
 
@@ -92,7 +93,7 @@ def _compared(case: Case, old: Row | None, new: Row | None, judge: Judge, paired
 
 
 def _has_failed(row: Row | None) -> bool:
-    return row is not None and row["status"] not in ("ok", "unsupported", "unavailable")
+    return row is not None and row["status"] not in ("ok", *NOT_RUN)
 
 
 def _state(row: Row | None) -> str:

@@ -22,7 +22,7 @@ from gridmark.workloads import Case
 from gridmark.workloads.model import OUTCOME, outcome_in
 
 # Raise this with any change to how cases are timed or checked that could move a number.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ THREAD_COUNTS = [
     "DPCPP_CPU_NUM_CUS",
     "LP_NUM_THREADS",
 ]
+ALLOCATOR = ("MALLOC_", "GLIBC_TUNABLES")
 # Importing threadpoolctl sets the last, so only some of gridmark's own processes have it.
 IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK"}
 
@@ -25,7 +26,7 @@ def inherited(beginnings: tuple[str, ...]) -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name.startswith(beginnings) and name not in IGNORED and not value.startswith("/")
+        if name.startswith((*beginnings, *ALLOCATOR)) and name not in IGNORED and not value.startswith("/")
     }
 
 

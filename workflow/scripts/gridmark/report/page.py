@@ -8,6 +8,7 @@ from typing import NamedTuple
 import jinja2
 import pandas as pd
 
+from gridmark.errors import NOT_RUN
 from gridmark.figure_kinds import CAPTIONS
 from gridmark.report import numbers
 from gridmark.report.comparisons import facts_of, histories
@@ -49,9 +50,9 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
     colours = {name: colour for name, (colour, _) in Looks(rows["library"]).looks.items()}
     page = templates.get_template("page.html").render(
         suite=suite,
-        measured=int(rows["verified"].sum()),
+        measured=int((rows["verified"] & ~rows["status"].isin(NOT_RUN)).sum()),
         verified=int((is_ok & rows["verified"]).sum()),
-        reported=int(is_reported(rows).sum()),
+        reported=int((is_ok & is_reported(rows)).sum()),
         imported=int(is_imported(rows).sum()),
         noisy=int((rows["noisy"] & rows["verified"]).sum()),
         dates=sorted({dates.min(), dates.max()}) if len(dates) else [],

@@ -99,7 +99,7 @@ class Contest:
         rows = with_leads(rows, ["case"]).assign(is_shared=rows["case"].isin(self.shared_cases))
         # Cases drift together, so their intervals are averaged as they are, and not narrowed by their number.
         costs = rows[rows["is_shared"]].groupby(self.contender)[["cost", "cost_low", "cost_high"]].agg(geometric_mean)
-        means, times = costs["cost"], costs[: len(costs) * (self.workload not in OTHERS)]
+        means, times = costs["cost"], costs[:0] if self.workload in OTHERS else costs
         standings = [
             Standing(
                 str(name),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gridmark.errors import NOT_RUN
 from gridmark.report.places import is_imported, with_places
 
 
@@ -21,7 +22,7 @@ class Shortfall:
 
     @property
     def is_failure(self) -> bool:
-        return self.status not in ("unsupported", "unavailable")
+        return self.status not in NOT_RUN
 
 
 def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:

@@ -1,7 +1,6 @@
 """Answer requests, one JSON object a line, on two pipes. Whatever a library prints cannot reach them."""
 
 import json
-import os
 import sys
 import sysconfig
 import traceback
@@ -19,6 +18,7 @@ from gridmark.worker import meters
 from gridmark.worker.arena import Arena
 from gridmark.worker.footprint import Footprint
 from gridmark.worker.loading import USERS_MODULE, load_adapter, read_back
+from gridmark.worker.settling import end_idle_threads, settle_allocator
 from gridmark.worker.visit import Experience, Visitor
 from gridmark.workloads import case_from
 from gridmark.workloads.commands import Command
@@ -121,19 +121,10 @@ def as_failure(error: Exception) -> Failure:
     return Failure("oom" if type(error).__name__.endswith("MemoryError") else "crashed", cause)
 
 
-def end_idle_threads() -> None:
-    """Importing NumPy starts OpenBLAS's threads, which spin for a while and would get in a library's way.
-
-    OpenBLAS ends them before a fork, and starts them again if it is called.
-    """
-    if not (child := os.fork()):
-        os._exit(0)
-    os.waitpid(child, 0)
-
-
 def main(requests: int, replies: int) -> None:
     die_with_parent()
     end_idle_threads()
+    settle_allocator()
     with open(requests, encoding="utf-8") as incoming, open(replies, "w", 1, encoding="utf-8") as outgoing:
         server = Server(lambda reply: print(json.dumps(reply, default=str), file=outgoing))
         for line in incoming:
