@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from gridmark.report.leads import with_costs
+from gridmark.report.leads import with_costs, with_leads
 from gridmark.report.numbers import rounded, seconds
 from gridmark.report.rankings import Contest, Lead
 from project import cubes
@@ -40,3 +40,12 @@ def test_a_sparse_product_has_its_dense_time_beside_it(project):
     project.suite(["numpy"], [{"m": 40, "n": [2, 3], "k": 50}], workload="sparse_gemm", storage=["csr", "dense"])
     sparse, dense = (own for _, own in project.measure().groupby("storage"))
     assert sparse["dense_s"].tolist() == dense["median_s"].tolist() and dense["dense_s"].isna().all()
+
+
+def test_a_published_time_with_no_interval_is_ranked_in_seconds():
+    columns = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "better"]
+    in_ms, ours = (0.002, None, None, 2, None, None, "lower"), (0.1, 0.09, 0.11, None, None, None, None)
+    rate = (None, None, None, 4, 2, 8, "higher")
+    rows = with_costs(pd.DataFrame([in_ms, ours, rate], columns=columns).assign(case=["x", "x", "y"]))
+    assert rows[["cost_low", "cost_high"]].values.tolist() == [[0.002, 0.002], [0.09, 0.11], [0.125, 0.5]]
+    assert with_leads(rows, ["case"])["won"].tolist() == [True, False, True]

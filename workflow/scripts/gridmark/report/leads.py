@@ -9,8 +9,8 @@ def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
     """A time, or for another tool's test whatever is better when lower. A value with no interval is its own."""
     values = rows[["value", "value_low", "value_high"]].astype(float)
     costs = values.mask(rows["better"] == "higher", cost_of(values, "higher"), axis=0)
-    cost = rows["median_s"].fillna(costs["value"])
-    low, high = rows["low_s"].fillna(costs.min(axis=1)), rows["high_s"].fillna(costs.max(axis=1))
+    cost, ends = rows["median_s"].fillna(costs["value"]), costs[["value_low", "value_high"]]
+    low, high = rows["low_s"].fillna(ends.min(axis=1)), rows["high_s"].fillna(ends.max(axis=1))
     return rows.assign(cost=cost, cost_low=low.fillna(cost), cost_high=high.fillna(cost))
 
 
