@@ -93,11 +93,14 @@ class Store:
                 self._files[entry.id] = path
                 self.newest[entry.key] = max(entry, self.newest.get(entry.key, entry), key=age)
 
-    def append(self, rows: Sequence[dict[str, Any]] | pa.Table) -> None:
+    def append(self, rows: Sequence[dict[str, Any]]) -> None:
+        self.append_table(table_of(rows))
+
+    def append_table(self, table: pa.Table) -> None:
         """A reader sees the whole file or none. Names never collide, so copying a store into another merges them."""
-        if not len(rows):
+        if not len(table):
             return
-        table, sink = rows if isinstance(rows, pa.Table) else table_of(rows), pa.BufferOutputStream()
+        sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
         system = re.sub(r"[^a-z0-9-]", "", table["system"][0].as_py())  # which may come from someone else's store

@@ -29,7 +29,7 @@ def import_files(paths: Sequence[Path], results: Path) -> bool:
             failures += 1
             continue
         new = rows_with(rows, {each for each in ids if each not in store})
-        store.append(new)
+        store.append_table(new)
         store.refresh()
         print(f"{path}: {counted(len(new), 'result')} added, {len(ids) - len(new):,} already there")
     return not failures

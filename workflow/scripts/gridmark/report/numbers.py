@@ -1,8 +1,6 @@
 """Numbers as people read them."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 
 def rounded(value: float, digits: int = 3) -> str:
@@ -35,8 +33,9 @@ def supported(value: float, low: float, high: float) -> tuple[str, str]:
     return f"{round(value / step) * step:,.{decimals}f}", f"{math.ceil(half / step - 1e-9) * step:,.{decimals}f}"
 
 
-def plus_minus(interval: Sequence[Any]) -> str:
-    return " ± ".join(filter(None, supported(*interval)))
+def plus_minus(value: str, half: str) -> str:
+    """Of what `supported` gives."""
+    return f"{value} ± {half}" if half else value
 
 
 def times(ratio: float | None) -> str:

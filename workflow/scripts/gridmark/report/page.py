@@ -41,7 +41,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         lstrip_blocks=True,
     )
     templates.filters.update(times=numbers.times, seconds=numbers.seconds, counted=numbers.counted)
-    templates.filters.update(plus_minus=numbers.plus_minus)
+    templates.filters.update(plus_minus=lambda interval: numbers.plus_minus(*numbers.supported(*interval)))
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     history = with_places(history)
     rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")

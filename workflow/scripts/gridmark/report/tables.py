@@ -76,7 +76,7 @@ def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     )
     cells: dict[tuple[str, ...], dict[str, str]] = {}
     for (place, case, library, *numbers, unit), is_bold in zip(data.itertuples(index=False), leads, strict=True):
-        text = " ± ".join(filter(None, numbers))
+        text = plus_minus(*numbers)
         cells.setdefault((*[place] * has_places, case, unit), {})[library] = Bold(text) if is_bold else text
     body = [[*names, *(own.get(each, NO_RESULT) for each in libraries)] for names, own in cells.items()]
     plain = data.assign(**{each: data[each].str.replace(",", "") for each in ["time", "plus_minus"]})
@@ -111,5 +111,5 @@ def _scores(found: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
         for each in contest.standings
     ]
     data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "score", "low", "high"])
-    body = [[*map(str, each[:4]), plus_minus(each[4:])] for each in records]
+    body = [[*map(str, each[:4]), plus_minus(*supported(*each[4:]))] for each in data.itertuples(index=False)]
     return Table(["Work", "On", "Contender", "Cases", "Score"], body, 3), data
