@@ -6,9 +6,9 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow/scripts")))
 
-from gridmark.figure_kinds import CAPTIONS
-from gridmark.job_inputs import need, steps_before
-from gridmark.pipeline import Pipeline
+from gridmark.config.figure_kinds import CAPTIONS
+from gridmark.workflow.job_inputs import need, steps_before
+from gridmark.workflow.pipeline import Pipeline
 
 # Reads and checks the configuration (see config/README.md), and sets it against the store.
 pipeline = Pipeline(workflow, config, checkpoints)

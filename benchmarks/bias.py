@@ -9,7 +9,7 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 
-from gridmark.libraries.native import find
+from gridmark.drivers.shared_libraries import find
 from study import gridmark, scratch_study, timed
 
 SIZES = [80, 128, 200, 320, 512, 1024, 2048]

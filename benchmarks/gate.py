@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gridmark.libraries.native import find
+from gridmark.drivers.shared_libraries import find
 from study import gridmark, scratch_study
 
 # Each run has 49 cubes with calls from under 1 µs to 30 ms, and one of six with calls from 70 ms to 1 s.

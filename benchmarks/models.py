@@ -12,10 +12,10 @@ from statistics import median
 
 import numpy as np
 
-from gridmark.machine.devices import resolve
-from gridmark.machine.variables import for_cpus
+from gridmark.config.study import DeviceRequest
 from gridmark.machine.workers import NO_TELEMETRY
-from gridmark.study import DeviceRequest
+from gridmark.plan.devices import resolve
+from gridmark.plan.variables import for_cpus
 
 MODEL, TURNS, LOOP_S = "resnet34", 7, 1
 LIBRARIES = ["torch", "onnxruntime", "openvino", "ncnn", "mnn", "litert", "opencv"]

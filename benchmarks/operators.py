@@ -11,11 +11,11 @@ import pandas as pd
 import yaml
 
 from gridmark.adapter import Returning, Target
+from gridmark.config.study import DeviceRequest
 from gridmark.home import HOME
-from gridmark.machine.devices import resolve
-from gridmark.machine.variables import for_cpus
 from gridmark.machine.workers import NO_TELEMETRY
-from gridmark.study import DeviceRequest
+from gridmark.plan.devices import resolve
+from gridmark.plan.variables import for_cpus
 from gridmark.worker.loading import load_adapter
 from gridmark.workloads import WORKLOADS
 from study import gridmark

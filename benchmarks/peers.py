@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gridmark.intervals import Interval, independent_ratio
+from gridmark.base.intervals import Interval, independent_ratio
 from study import SIZES, gridmark, scratch_study, summary, timed
 
 # OpenBLAS keeps cubes up to this size on one thread, so it does not matter to them where the CPUs lie.

@@ -1,49 +1,47 @@
-# ./run builds this. It reads the file line by line, so keep one package to a line.
-# A package marked "optional" is left out where the platform has no build of it; one marked "alone" also
-# comes without its dependencies.
+# The environment that ./run builds, with default.post-deploy.sh. It leaves out what has no build for the platform.
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
-  - libopenblas=0.3.34  # optional
-  - pocl-cpu=7.1  # optional
-  - mkl=2026.1.0  # optional
-  - blis=2.0  # optional
-  - onednn=3.13.4  # optional
-  - clblast=1.5.2  # optional
-  - pytorch-cpu=2.13.0  # optional
-  - torchvision=0.28.0  # optional
-  - timm=1.0.27  # optional
+  - blis=2.0
+  - clblast=1.5.2
+  - libopenblas=0.3.34
+  - onednn=3.13.4
   - pip:
-      - ai-edge-litert==2.5.1  # optional
+      - ai-edge-litert==2.5.1
       - altair==6.4.0
       - jinja2==3.1.6
-      - mlpack==4.8.0  # optional
-      - mnn==3.6.1  # optional
-      - ncnn==1.0.20261020  # optional
-      - numpy==2.4.6
-      - onnx==1.24.0  # optional
-      - onnxruntime==1.32.0  # optional
-      - opencv-python-headless==5.1.0.95  # optional
+      - mkl==2026.3.0
+      - mlpack==4.8.0
+      - mnn==3.6.1
+      - ncnn==1.0.20261020
+      - numpy==2.6.0
+      - nvidia-ml-py==13.620.70
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
-      - openvino==2026.5.1  # optional
       - pandas==3.1.2
       - pikepdf==10.21.0
       - platformdirs==4.16.0
-      - pnnx==20261020  # alone
+      - pnnx==20261020
+      - pocl-binary-distribution==7.2
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyopencl==2026.1.5
-      - pyrnnoise==0.4.5  # alone
       - pytest==9.2.0
-      - pyyaml==6.0.3
+      - pytest-xdist==3.9.0
+      - pyyaml==6.0.5
       - rich==15.0.0
-      - scikit-learn==1.10.0  # optional
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - snakemake==9.27.2
       - threadpoolctl==3.8.0
-      - tinygrad==0.14.0  # optional
-      - typer==0.35.0
+      - timm==1.1.0
+      - tinygrad==0.14.0
+      - torch==2.16.0
+      - torchvision==0.29.2
+      - typer==0.37.1
       - vl-convert-python==1.9.0.post1

@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   - pip:
       - ai-edge-quantizer==0.10.0

@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.13  # it pins NumPy 2.2.6, which has no later build
   - pip
   - pip:
       - onnx2tf==2.6.9

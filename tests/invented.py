@@ -4,9 +4,9 @@ import json
 import random
 from datetime import UTC, datetime
 
-from gridmark.digests import digest
+from gridmark.base.digests import digest
+from gridmark.base.folders import STORE
 from gridmark.store import Store
-from gridmark.study import STORE
 
 ERRORS = {"float32": 1e-6, "float64": 1e-15, "bfloat16": 1e-2, "int8": 0.1}
 

@@ -12,12 +12,12 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
+from gridmark.analysis.selection import Selection
+from gridmark.analysis.summary import summarise
 from gridmark.config import Configuration, load_studies
+from gridmark.machine.processes import python_command
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans, new_in
-from gridmark.processes import python_command
-from gridmark.selection import Selection
-from gridmark.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 SUMMARY = "results/study/summary.parquet"

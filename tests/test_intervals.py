@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridmark.intervals import independent_ratio, paired_ratio, time_interval
+from gridmark.base.intervals import independent_ratio, paired_ratio, time_interval
 
 RUNS = 4000
 

@@ -3,14 +3,14 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
+from gridmark.analysis.selection import Selection
+from gridmark.analysis.summary import summarise
+from gridmark.base.errors import InputError
+from gridmark.base.folders import STORE
 from gridmark.config import Configuration, load_studies
-from gridmark.errors import InputError
 from gridmark.plan import make_plans
 from gridmark.results import load_summary
-from gridmark.selection import Selection
 from gridmark.store import FORMAT_KEY, Store
-from gridmark.study import STORE
-from gridmark.summary import summarise
 from project import ROOT, cubes
 
 

@@ -14,7 +14,7 @@ jobs:
           fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - name: Install gridmark, and the requirements before and after the change
         env:
           GRIDMARK: ${{ vars.GRIDMARK }}  # a wheel, or git+ and the address of its repository

@@ -5,7 +5,7 @@ import importlib.util
 import pytest
 
 from gridmark.plan import make_plans
-from gridmark.request import Request
+from gridmark.workflow.request import Request
 from project import SUMMARY, cubes
 
 SUBMIT = '#!/bin/sh\necho "$1 $2 $3 $4" >>submitted\nsh "$5" >/dev/null 2>&1 &\necho $!\n'

@@ -1,6 +1,6 @@
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 from gridmark.plan import make_plans
 from gridmark.workloads.gemm import Gemm
 from project import ROOT

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 from project import cubes
 
 DIRECT = "KWID=2 MDIMAD=8 MDIMCD=8 NDIMBD=8 NDIMCD=8 PADA=1 PADB=1 PRECISION=32 VWMD=1 VWND=1 WGD={}"

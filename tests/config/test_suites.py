@@ -1,6 +1,6 @@
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 from gridmark.workloads.gemm import Gemm
 from project import cubes
 

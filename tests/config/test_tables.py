@@ -1,6 +1,6 @@
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 from gridmark.workloads.gemm import Gemm
 
 CLEAN = "set,m,n,k,a_t\ntrain,1760,16,32,0\nserve,7,8,9,1\ntrain,4,5,6,1\n"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from gridmark.base.privacy import shareable
 from gridmark.formats.exporting import export
-from gridmark.privacy import shareable
 from gridmark.results import load_samples, load_summary
 from gridmark.workloads.gemm import Gemm
 from invented import invent

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridmark.gate.folders import compare_folders
-from gridmark.gate.output import write_table
-from gridmark.gate.verdicts import Judge
-from gridmark.intervals import Interval
+from gridmark.analysis.gate import Judge
+from gridmark.analysis.gate_folders import compare_folders
+from gridmark.base.intervals import Interval
+from gridmark.report.gate import write_table
 from gridmark.report.markup import markdown_text
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.peaks import Copy

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 
 PROGRAM = """
 import sys

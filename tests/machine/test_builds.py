@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from gridmark.errors import InputError
-from gridmark.machine.probes import _content
+from gridmark.base.errors import InputError
 from gridmark.plan import make_plans
+from gridmark.plan.probes import _content
 from project import ADAPTER, cubes
 
 

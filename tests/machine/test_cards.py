@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import pytest
 
-from gridmark import environments
-from gridmark.machine import devices
-from gridmark.machine.cards import cards, runtime_cards
-from gridmark.machine.drivers import OpenClDevice, opencl_devices
-from gridmark.study import Library
+from gridmark.config.study import Library
+from gridmark.plan import devices
+from gridmark.plan.cards import cards, runtime_cards
+from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
+from gridmark.prepare import environments
 from project import ON_A_GPU, cubes
 
 CARDS = "GPU-aa11 3b 108 580.1 A100\nGPU-bb22 5e 132 580.1 H100\nMIG-cc33 af 14 580.1 A100 MIG 1g.10gb\n"
 OPENCL = OpenClDevice("nvidia.icd", "pci:0000:3b", "gpu", "A100", "NVIDIA CUDA", 108, 80 << 30, False, None, 0x10DE)
 ASKS_CUDA = """
     def begin(self, case):
-        from gridmark.libraries.cuda import ordinal_of
+        from gridmark.drivers.cuda import ordinal_of
         assert ordinal_of(self.target) == 1
 """
 

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 import pyopencl as cl
 import pytest
 
-from gridmark.errors import InputError
-from gridmark.libraries.opencl_driver import kind_of, pci_address
-from gridmark.machine import devices, host
-from gridmark.machine.drivers import OpenClDevice, opencl_devices
-from gridmark.study import DeviceRequest
+from gridmark.base.errors import InputError
+from gridmark.config.study import DeviceRequest
+from gridmark.drivers.opencl import kind_of, pci_address
+from gridmark.machine import host
+from gridmark.plan import devices
+from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
 from project import cubes
 
 CARD = OpenClDevice("nvidia.icd", "pci:0000:3b", "gpu", "NVIDIA A100", "NVIDIA CUDA 580", 108, 79 << 30, False, None)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from gridmark.config.study import Effort
 from gridmark.machine import host, load
 from gridmark.measure.measurement import Measurement
 from gridmark.plan import make_plans
-from gridmark.study import Effort
 from project import ADAPTER, cubes
 
 pytestmark = pytest.mark.all_cpus

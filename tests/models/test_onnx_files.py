@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridmark.errors import InputError
+from gridmark.base.errors import InputError
 from gridmark.plan import make_plans
 from project import SUMMARY
 

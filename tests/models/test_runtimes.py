@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from gridmark.plan import make_plans
-from gridmark.preparation import ENVIRONMENT, take_all
+from gridmark.prepare.steps import ENVIRONMENT, take_all
 from project import SUMMARY, need
 
 RUNTIMES = ["torch", "onnxruntime", "openvino", "ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]

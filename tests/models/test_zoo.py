@@ -13,7 +13,7 @@ PARAMETERS |= {"p1b2": 29_540_618, "nasnet-mobile": 5_289_978, "yolov4-tiny": 6_
 def test_a_rendering_has_the_published_size(name, count):
     import torch
 
-    from gridmark.models.zoo import maker
+    from gridmark.models.networks import maker
 
     with torch.device("meta"):
         assert sum(each.numel() for each in maker(Model(model=name))().network.parameters()) == count
@@ -23,8 +23,8 @@ def test_a_rendering_has_the_published_size(name, count):
 def test_calibration_makes_the_output_follow_the_input(name):
     import torch
 
-    from gridmark.models.calibration import calibrate
-    from gridmark.models.zoo import maker
+    from gridmark.models.networks import maker
+    from gridmark.prepare.converters.calibration import calibrate
 
     rng, _ = np.random.default_rng(0), torch.manual_seed(0)
     network, (wanted,) = maker(Model(model=name, dimensions="size=64"))()
@@ -39,8 +39,9 @@ def test_calibration_makes_the_output_follow_the_input(name):
 def test_the_check_of_a_training_step(fault, exported):
     import torch
 
-    from gridmark.models import export, zoo
+    from gridmark.models import networks as zoo
     from gridmark.models.training import Trainer
+    from gridmark.prepare.converters import pytorch as export
 
     inputs = [np.empty(each.shape, each.dtype) for each in exported.inputs]
     exported.fill(inputs, None)
@@ -58,8 +59,8 @@ def test_the_check_of_a_training_step(fault, exported):
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    from gridmark.models import EXPORT
-    from gridmark.preparation import Step, take
+    from gridmark.prepare.forms import EXPORT
+    from gridmark.prepare.steps import Step, take
 
     folder = tmp_path_factory.mktemp("models") / "export"
     case = Model(model="resnet10t", dimensions="size=64", batch=8, phase="training", exported=str(folder))
@@ -71,8 +72,8 @@ def exported(tmp_path_factory):
 def test_each_of_our_models_takes_its_inputs_and_keeps_the_batch_first(name):
     import torch
 
+    from gridmark.models.networks import maker
     from gridmark.models.training import as_tuple
-    from gridmark.models.zoo import maker
 
     with torch.device("meta"):
         network, wanted = maker(Model(model=name, dimensions="sequence=3" * ("sequence" in OWN[name].dimensions)))()

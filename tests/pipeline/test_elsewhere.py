@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from gridmark import __version__
+from gridmark.base.errors import InputError
 from gridmark.config.schemas import schemas
-from gridmark.errors import InputError
 from project import ROOT, cubes
 
 HOST = """

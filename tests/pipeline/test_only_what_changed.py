@@ -107,8 +107,8 @@ def test_another_thread_count_is_measured_anew(measured):
 
 
 def test_another_driver_remeasures_the_libraries_that_use_it(project, compile_c):
-    from gridmark.machine.devices import present
-    from gridmark.machine.drivers import opencl_devices
+    from gridmark.plan.devices import present
+    from gridmark.plan.opencl_devices import opencl_devices
 
     project.suite(["numpy", "opencl-naive"], cubes(8, 16))
     project.newly_measured()

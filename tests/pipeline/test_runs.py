@@ -1,8 +1,8 @@
 import shutil
 
-from gridmark.machine.cards import runtime_cards
-from gridmark.machine.devices import present
-from gridmark.machine.drivers import opencl_devices
+from gridmark.plan.cards import runtime_cards
+from gridmark.plan.devices import present
+from gridmark.plan.opencl_devices import opencl_devices
 from project import ROOT, cubes
 
 

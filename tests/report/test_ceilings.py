@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from gridmark.analysis.selection import Selection
+from gridmark.analysis.summary import summarise
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans
 from gridmark.report.figures import drawings
-from gridmark.selection import Selection
-from gridmark.summary import summarise
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.peaks import Copy
 from project import cubes

@@ -9,8 +9,8 @@ import pytest
 import vl_convert
 import yaml
 
-from gridmark.errors import InputError
-from gridmark.figure_kinds import CAPTIONS, Figure
+from gridmark.base.errors import InputError
+from gridmark.config.figure_kinds import CAPTIONS, Figure
 from gridmark.libraries import LIBRARIES
 from gridmark.report.figures import drawings
 from gridmark.report.looks import BUILT_IN, Looks

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from gridmark.report.leads import with_costs, with_leads
-from gridmark.report.numbers import rounded, seconds
-from gridmark.report.rankings import Contest, Lead
+from gridmark.analysis.leads import with_costs, with_leads
+from gridmark.analysis.rankings import Contest, Lead
+from gridmark.base.numbers import rounded, seconds
 from project import cubes
 
 

@@ -7,8 +7,8 @@ from statistics import geometric_mean
 import pandas as pd
 import pytest
 
+from gridmark.base.numbers import supported
 from gridmark.report.closing import print_outcome
-from gridmark.report.numbers import supported
 from gridmark.report.tables import write_tables
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm

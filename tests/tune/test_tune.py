@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from gridmark.base.errors import InputError
+from gridmark.cli.tune import run_tuner
 from gridmark.config import Configuration
-from gridmark.errors import InputError
 from gridmark.report.page import write_page
 from gridmark.results import load_samples, load_summary
-from gridmark.tune.command import run_tuner
 from project import cubes
 
 pytestmark = pytest.mark.all_cpus

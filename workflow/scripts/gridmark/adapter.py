@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from gridmark.errors import Unavailable, Unsupported
+from gridmark.base.errors import Unavailable, Unsupported
 from gridmark.workloads.case import Case
 from gridmark.workloads.dtypes import Array
 

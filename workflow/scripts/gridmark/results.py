@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from gridmark.analysis.selection import Selection
+from gridmark.analysis.summary import current_of, history_of
+from gridmark.analysis.visits import samples_of
+from gridmark.base.errors import InputError
 from gridmark.config import whole_store
-from gridmark.errors import InputError
 from gridmark.plan import make_plan
-from gridmark.samples import samples_of
-from gridmark.selection import Selection
 from gridmark.store import Store, store_in
-from gridmark.summary import current_of, history_of
 
 __all__ = ["load_samples", "load_summary"]
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from gridmark.base.errors import InputError, unknown
+from gridmark.base.spelling import plain
 from gridmark.config.documents import Document
 from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
 from gridmark.config.settings import Configuration
-from gridmark.config.spelling import plain
+from gridmark.config.study import Effort, Study
 from gridmark.config.suites import Benchmark, Suite
-from gridmark.errors import InputError, unknown
 from gridmark.home import HOME
 from gridmark.libraries import LIBRARIES
-from gridmark.study import Effort, Study
 from gridmark.workloads import Case
 
 __all__ = ["Configuration", "check_keys", "load_case", "load_duel", "load_studies", "whole_store"]

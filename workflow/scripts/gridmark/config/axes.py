@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from gridmark.base.errors import InputError, unknown
+from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
 from gridmark.config.parameters import read_size, readers
 from gridmark.config.settings import Configuration
-from gridmark.config.spelling import plain
-from gridmark.errors import InputError, unknown
 from gridmark.workloads import Case
 
 # For each parameter, the values that multiply.

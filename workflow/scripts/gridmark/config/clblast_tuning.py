@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from gridmark.adapter import Tuning
+from gridmark.base.errors import InputError
 from gridmark.config.documents import first_problem, shown
-from gridmark.errors import InputError
 
 # The kernels of a GEMM, by the name of their tuner's family without its variant's number.
 KERNELS = {

@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from gridmark.errors import InputError, unknown
+from gridmark.base.errors import InputError, unknown
 
 # The keys and list positions that lead to a value.
 Route = Sequence[str | int]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
+from gridmark.base.errors import unknown
+from gridmark.base.spelling import plain, respelled
 from gridmark.config.axes import listed
 from gridmark.config.documents import Document, Route, Section
+from gridmark.config.figure_kinds import CAPTIONS, WIDTHS, Figure
 from gridmark.config.parameters import readers
-from gridmark.config.spelling import plain, respelled
-from gridmark.errors import unknown
-from gridmark.figure_kinds import CAPTIONS, WIDTHS, Figure
 from gridmark.workloads import WORKLOADS, Case
 
 # Besides a case's parameters. Which values these have depends on the store.

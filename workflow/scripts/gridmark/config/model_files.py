@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gridmark.digests import file_digest
+from gridmark.base.digests import file_digest
 from gridmark.workloads import Case
 from gridmark.workloads.model import Model
 

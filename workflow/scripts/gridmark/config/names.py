@@ -5,17 +5,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from gridmark.base.errors import unknown
+from gridmark.base.folders import STORE, TUNINGS
+from gridmark.base.spelling import plain, respelled
 from gridmark.config.clblast_tuning import read_clblast_tuning
 from gridmark.config.documents import Route, first_problem, shown
 from gridmark.config.programs import ProgramSection
 from gridmark.config.recipes import environment_named
 from gridmark.config.settings import Configuration, DeviceSection, LibrarySection
-from gridmark.config.spelling import plain, respelled
-from gridmark.errors import unknown
+from gridmark.config.study import DeviceRequest, Library
+from gridmark.drivers.shared_libraries import version_in_name
 from gridmark.home import HOME
 from gridmark.libraries import ADAPTERS, LIBRARIES
-from gridmark.libraries.native import version_in_name
-from gridmark.study import STORE, TUNINGS, DeviceRequest, Library
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache, partial
 from typing import Any, get_args
 
-from gridmark.errors import unknown
+from gridmark.base.errors import unknown
 from gridmark.workloads import Case
 
 # BLAS takes sizes as 32-bit integers.

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from gridmark.base.errors import unknown
 from gridmark.config.documents import Document, Route, Section, first_problem
 from gridmark.config.settings import Configuration
-from gridmark.errors import unknown
 from gridmark.home import HOME
 
 SUFFIXES = (".yaml", ".yml")

@@ -3,10 +3,10 @@
 import json
 from typing import Any, get_args
 
+from gridmark.config.figure_kinds import CAPTIONS
 from gridmark.config.parameters import readers
 from gridmark.config.settings import Settings
 from gridmark.config.suites import BenchmarkSection, SuiteSection
-from gridmark.figure_kinds import CAPTIONS
 from gridmark.home import HOME
 from gridmark.workloads import WORKLOADS, Case
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
+from gridmark.base.errors import InputError, unknown
 from gridmark.config.documents import Document, Route, Section, first_problem
-from gridmark.errors import InputError, unknown
 from gridmark.home import HOME
 from gridmark.libraries import LIBRARIES
 

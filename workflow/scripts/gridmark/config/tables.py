@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gridmark.base.errors import InputError, nearest
+from gridmark.base.spelling import column_name, plain
 from gridmark.config.documents import shown
 from gridmark.config.parameters import readers, required
-from gridmark.config.spelling import column_name, plain
-from gridmark.errors import InputError, nearest
 from gridmark.workloads import Case
 
 SEPARATORS = ",;\t|"

@@ -9,8 +9,8 @@ from typing import Any
 
 import openpyxl
 
+from gridmark.base.spelling import plain
 from gridmark.config.parameters import readers
-from gridmark.config.spelling import plain
 from gridmark.formats.published import Machine, Published, Test, date_of, number
 from gridmark.workloads import WORKLOADS, Case
 

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from gridmark.errors import InputError
+from gridmark.analysis.summary import current_of, history_of
+from gridmark.analysis.visits import samples_of
+from gridmark.base.errors import InputError
+from gridmark.base.spreadsheets import write_csv
 from gridmark.formats.google_benchmark import document_of
 from gridmark.results import everything_in
-from gridmark.samples import samples_of
-from gridmark.spreadsheets import write_csv
-from gridmark.summary import current_of, history_of
 
 
 def export(results: Path, out: Path) -> int:

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from gridmark import __version__
+from gridmark.base.units import SECONDS
 from gridmark.formats.published import Machine, Published, Test, date_of, number
-from gridmark.workloads.commands import SECONDS
 
 TOOL = "Google Benchmark"
 AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")

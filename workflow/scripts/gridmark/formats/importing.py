@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gridmark.errors import InputError, say
+from gridmark.base.errors import InputError, say
+from gridmark.base.numbers import counted
 from gridmark.formats import deepbench, gemm_optimization, google_benchmark, phoronix
-from gridmark.report.numbers import counted
 from gridmark.store import Store, rows_in, rows_with, store_in, table_of
 
 LARGEST_BYTES = 256 << 20

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from gridmark.digests import digest
-from gridmark.machine.devices import system_name
-from gridmark.privacy import shareable
+from gridmark.base.digests import digest
+from gridmark.base.privacy import shareable
+from gridmark.base.units import SECONDS
 from gridmark.store import EXTERNAL
+from gridmark.store.systems import system_name
 from gridmark.workloads import Case
-from gridmark.workloads.commands import SECONDS
 
 
 @dataclass(frozen=True)

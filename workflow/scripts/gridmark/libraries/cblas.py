@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
-from gridmark.libraries import native
-from gridmark.libraries.blas_symbols import describe_blas, symbol
+from gridmark.drivers import shared_libraries as native
+from gridmark.drivers.blas import describe_blas, symbol
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
 

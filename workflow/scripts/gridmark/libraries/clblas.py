@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Target
-from gridmark.libraries import native
+from gridmark.drivers import shared_libraries as native
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
 from gridmark.workloads.gemm import Gemm
 

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gridmark.adapter import Adapter, Description, Target, Unavailable
-from gridmark.errors import Failure
-from gridmark.workloads.commands import Command, cost_of
+from gridmark.base.errors import Failure
+from gridmark.base.units import cost_of
+from gridmark.workloads.commands import Command
 
 
 class Program(Adapter):

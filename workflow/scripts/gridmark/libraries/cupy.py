@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from gridmark.drivers.cuda import CuPyAdapter
 from gridmark.libraries.arrays import ArrayAdapter
-from gridmark.libraries.cuda import CuPyAdapter
 
 
 class CuPy(CuPyAdapter, ArrayAdapter):

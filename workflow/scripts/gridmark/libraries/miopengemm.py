@@ -9,7 +9,7 @@ from pathlib import Path
 import pyopencl as cl
 
 from gridmark.adapter import Call, Target, Unavailable, Unsupported
-from gridmark.libraries import native
+from gridmark.drivers import shared_libraries as native
 from gridmark.libraries.opencl_base import OpenClAdapter, placed
 from gridmark.workloads.gemm import Gemm
 

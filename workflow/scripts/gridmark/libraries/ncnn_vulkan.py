@@ -5,8 +5,8 @@ from typing import Any
 import ncnn
 
 from gridmark.adapter import Description, Target, Unsupported
+from gridmark.drivers.vulkan import device_index
 from gridmark.libraries.ncnn import Ncnn
-from gridmark.libraries.vulkan import device_index
 from gridmark.workloads.model import Model
 
 SOFTWARE = 3  # the type of such a device, which ncnn still calls a GPU

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gridmark.adapter import Description
+from gridmark.drivers.blas import describe_blas
 from gridmark.libraries.arrays import ArrayAdapter
-from gridmark.libraries.blas_symbols import describe_blas
 
 
 class NumPy(ArrayAdapter):

@@ -6,7 +6,7 @@ from ctypes import c_float, c_int, c_int64
 import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unsupported
-from gridmark.libraries import native
+from gridmark.drivers import shared_libraries as native
 from gridmark.libraries.onednn_api import DESTINATION, SOURCE, Primitives, Tensor, dimensions
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution

@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 from gridmark.adapter import Call, Unsupported
-from gridmark.errors import Failure
-from gridmark.libraries import native
+from gridmark.base.errors import Failure
+from gridmark.drivers import shared_libraries as native
 from gridmark.workloads.dtypes import Array
 
 # The values of oneDNN's enumerations.

@@ -10,7 +10,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoKernel
 
 from gridmark.adapter import Call, Description, Returning, Target, Unsupported
-from gridmark.libraries.cuda import ordinal_of
+from gridmark.drivers.cuda import ordinal_of
 from gridmark.libraries.onnx_graphs import OnnxAdapter
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array

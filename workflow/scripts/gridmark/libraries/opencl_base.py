@@ -10,8 +10,8 @@ import numpy as np
 import pyopencl as cl
 
 from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable
-from gridmark.errors import Failure
-from gridmark.libraries.opencl_driver import devices_by_address, driver_of, kind_of
+from gridmark.base.errors import Failure
+from gridmark.drivers.opencl import devices_by_address, driver_of, kind_of
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm

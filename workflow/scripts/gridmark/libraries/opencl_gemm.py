@@ -8,9 +8,9 @@ import numpy as np
 import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Search, Target, Tuning
+from gridmark.drivers.shared_libraries import in_turn
 from gridmark.libraries.kernels import cpu, gpu
 from gridmark.libraries.kernels.product import Hardware, Product, pieces
-from gridmark.libraries.native import in_turn
 from gridmark.libraries.opencl_base import Argument, OpenClAdapter
 from gridmark.workloads.gemm import Gemm
 

@@ -9,8 +9,8 @@ import numpy as np
 import pyopencl as cl
 
 from gridmark.adapter import Call
+from gridmark.drivers.shared_libraries import in_turn
 from gridmark.libraries.kernels.product import pieces, share
-from gridmark.libraries.native import in_turn
 from gridmark.libraries.opencl_base import Argument
 from gridmark.libraries.opencl_gemm import OwnGemm
 from gridmark.workloads import Case

@@ -7,7 +7,7 @@ from math import prod
 import pyopencl as cl
 
 from gridmark.adapter import Call, Unsupported
-from gridmark.libraries.native import in_turn
+from gridmark.drivers.shared_libraries import in_turn
 from gridmark.libraries.opencl_operators import OwnOperators
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.gemm import Gemm

@@ -3,7 +3,7 @@
 import ctypes
 
 from gridmark.adapter import Adapter, Call, Description, Target
-from gridmark.libraries import native
+from gridmark.drivers import shared_libraries as native
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 

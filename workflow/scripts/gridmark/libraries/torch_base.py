@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unsupported
-from gridmark.libraries.cuda import native_dtypes
+from gridmark.drivers.cuda import native_dtypes
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 

@@ -18,7 +18,8 @@ class TorchModels(TorchAdapter):
     def begin(self, case: Case) -> None:
         super().begin(case)
         if isinstance(case, Model):
-            from gridmark.models import export, zoo
+            from gridmark.models import networks as zoo
+            from gridmark.prepare.converters import pytorch as export
 
             self.load, self.make = export.loaded, zoo.maker(case)
         elif self.compiles:

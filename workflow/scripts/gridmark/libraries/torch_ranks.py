@@ -14,7 +14,8 @@ import torch
 from torch import distributed
 
 from gridmark.adapter import Unsupported
-from gridmark.processes import die_with_parent, python_command
+from gridmark.machine.linux import die_with_parent
+from gridmark.machine.processes import python_command
 
 # They wait in a collective while rank 0 visits other cases.
 PATIENCE = timedelta(days=1)

@@ -1,1 +1,1 @@
-"""This machine: its hardware, drivers and installed libraries, and the workers that run on it."""
+"""This machine: its hardware, its load, the lock and processes. Only linux.py knows the operating system."""

@@ -1,44 +1,32 @@
 """Taking turns: one measurement at a time on a machine, whoever started it."""
 
-import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from gridmark.errors import say
+from gridmark.base.errors import say
+from gridmark.machine import linux
 
 # Not under TMPDIR, which schedulers set for each job. A folder, because any user may open one for reading.
-MACHINE = Path("/tmp/gridmark.lock")
+MACHINE_LOCK = "/tmp/gridmark.lock"
+
+
+def locked(path: Path, held_by: str, shared: bool = False) -> AbstractContextManager[None]:
+    return linux.locked(path, lambda: say(f"waiting for {held_by}"), shared)
 
 
 @contextmanager
-def locked(path: Path, held_by: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """The kernel releases the lock when its process ends, so a killed run leaves nothing to unlock."""
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        try:
-            fcntl.flock(descriptor, how | fcntl.LOCK_NB)
-        except BlockingIOError:
-            say(f"waiting for {held_by}")
-            fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def alone(how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """Hold this while measuring."""
+def alone(shared: bool = False) -> Iterator[None]:
+    """Hold this while measuring. GRIDMARK_LOCK names another lock, for runs that are confined to separate CPUs."""
+    folder = Path(os.environ.get("GRIDMARK_LOCK") or MACHINE_LOCK)
     with suppress(FileExistsError):
-        MACHINE.mkdir()
-        MACHINE.chmod(0o755)
-    with locked(MACHINE, "another gridmark job on this machine", how):
+        folder.mkdir(parents=True)
+        folder.chmod(0o755)
+    with locked(folder, "another gridmark job on this machine", shared):
         yield
 
 
-@contextmanager
-def beside_others() -> Iterator[None]:
+def beside_others() -> AbstractContextManager[None]:
     """Hold this while doing anything that would disturb a measurement."""
-    with alone(fcntl.LOCK_SH):
-        yield
+    return alone(shared=True)

@@ -14,10 +14,10 @@ from typing import Any, Self
 
 import psutil
 
-from gridmark.errors import Failure
+from gridmark.base.errors import Failure
+from gridmark.base.privacy import shareable
 from gridmark.machine import host
-from gridmark.privacy import shareable
-from gridmark.processes import python_command
+from gridmark.machine.processes import python_command
 
 # Seconds between looks at a silent worker's memory.
 POLL_S = 0.1

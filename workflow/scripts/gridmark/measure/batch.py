@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from time import monotonic
 
-from gridmark.forecast import Forecast
 from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
 from gridmark.plan import Plan
-from gridmark.preparation import take_all
-from gridmark.survey import Wanted
+from gridmark.plan.forecast import Forecast
+from gridmark.plan.survey import Wanted
+from gridmark.prepare.steps import take_all
 
 # Finished cases wait at most about this long to be stored. Each save is a file, and files slow every plan.
 SAVE_S = 45

@@ -7,16 +7,16 @@ from itertools import chain, groupby
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gridmark.digests import digest
-from gridmark.errors import Failure
-from gridmark.forecast import GROUP_S, Forecast, in_parts
+from gridmark.base.digests import digest
+from gridmark.base.errors import Failure
+from gridmark.config.study import ROUND_COST_S
 from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.rounds import Prepared, Round, shuffled_by
 from gridmark.plan import by_case
-from gridmark.study import ROUND_COST_S
-from gridmark.survey import Wanted
+from gridmark.plan.forecast import GROUP_S, Forecast, in_parts
+from gridmark.plan.survey import Wanted
 from gridmark.worker.arena import Arena
 from gridmark.workloads import Case
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from gridmark.digests import digest
+from gridmark.base.digests import digest
 from gridmark.measure.measurement import Measurement
 from gridmark.store import Store
 

@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 from statistics import median, median_low
 from typing import Any
 
-from gridmark.errors import Failure, Unsupported
-from gridmark.intervals import time_interval
+from gridmark.base.errors import Failure, Unsupported
+from gridmark.base.intervals import time_interval
+from gridmark.base.privacy import shareable
+from gridmark.base.units import SECONDS, SELF_REPORTED, cost_of
+from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.machine.workers import tidy
-from gridmark.privacy import shareable
-from gridmark.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
-from gridmark.survey import Wanted
+from gridmark.plan.survey import Wanted
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import Experience
-from gridmark.workloads.commands import SECONDS, SELF_REPORTED, cost_of
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 12

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from time import monotonic
 from typing import Self
 
-from gridmark.forecast import Forecast, duration
+from gridmark.base.numbers import duration
 from gridmark.measure.measurement import Measurement
-from gridmark.survey import Wanted
+from gridmark.plan.forecast import Forecast
+from gridmark.plan.survey import Wanted
 
 # Seconds between updates, on a terminal and in a log.
 TERMINAL_S, LOG_S = 0.5, 10

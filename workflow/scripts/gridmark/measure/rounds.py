@@ -8,11 +8,11 @@ from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from gridmark.errors import Failure, InputError
-from gridmark.machine.builds import Build
+from gridmark.base.errors import Failure, InputError
 from gridmark.machine.load import LoadWatch
 from gridmark.machine.workers import Died, Worker
 from gridmark.measure.measurement import Measurement
+from gridmark.plan.builds import Build
 from gridmark.worker.arena import Arena
 from gridmark.workloads import Case
 

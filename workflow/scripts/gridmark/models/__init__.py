@@ -1,12 +1,11 @@
-"""Making a model ready to be measured. This file is data for planning; its neighbours run only in workers."""
+"""The model zoo. This file lists it as data for planning; its neighbours need PyTorch, and run only in workers."""
 
-import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Own(NamedTuple):
-    """A model that gridmark defines: the function of its name in a module of zoo/."""
+    """A model that gridmark defines: the function of its name in a neighbouring module."""
 
     module: str
     dimensions: Mapping[str, int] = {}
@@ -35,31 +34,3 @@ OWN = {
 # Of any model of torchvision or timm: an image's side.
 PACKAGED_DIMENSIONS = ["size"]
 TIMM = "timm/"
-
-
-class Form(NamedTuple):
-    """A form of a model that some runtime reads: the function of its name in `module` makes it from `source`."""
-
-    source: str
-    module: str = "converters"
-    packages: tuple[str, ...] = ()  # whose versions can change the result
-    environment: str | None = None  # under envs/, if they cannot share the default one
-
-
-EXPORT = "torch"
-FORMS = {
-    "onnx": Form(EXPORT, "export", ("onnx",)),
-    "onnx-float16": Form("onnx", packages=("onnxruntime",)),
-    "onnx-int8": Form("onnx", packages=("onnxruntime",)),
-    "ncnn": Form("onnx", packages=("pnnx",)),
-    "mnn": Form("onnx", packages=("mnn",)),
-    "litert": Form("onnx", environment="litert"),
-    "litert-int8": Form("litert", environment="litert-quantiser"),
-}
-
-
-def maker_of(form: str, is_file: bool) -> Callable[..., None]:
-    exporter = "onnx_files" if is_file else "export"
-    module, name = (exporter, "export") if form == EXPORT else (FORMS[form].module, form.replace("-", "_"))
-    function: Callable[..., None] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    return function

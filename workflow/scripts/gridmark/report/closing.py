@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from gridmark.report.numbers import counted, rounded, seconds, times
-from gridmark.report.places import is_reported, with_places
-from gridmark.report.rankings import contests
-from gridmark.report.shortfalls import shortfalls
+from gridmark.analysis.places import is_reported, with_places
+from gridmark.analysis.rankings import contests
+from gridmark.analysis.shortfalls import shortfalls
+from gridmark.base.numbers import counted, rounded, seconds, times
 from gridmark.report.terminal import print_table
 
 

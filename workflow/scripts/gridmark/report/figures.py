@@ -13,14 +13,14 @@ import pandas as pd
 import pikepdf
 import vl_convert
 
-from gridmark.config.spelling import plain
-from gridmark.errors import say
-from gridmark.figure_kinds import CAPTIONS, Figure
+from gridmark.analysis.places import UNVERIFIED, with_places
+from gridmark.analysis.summary import with_speedups
+from gridmark.base.errors import say
+from gridmark.base.spelling import plain
+from gridmark.base.spreadsheets import write_csv
+from gridmark.config.figure_kinds import CAPTIONS, Figure
 from gridmark.report.looks import Looks
-from gridmark.report.places import UNVERIFIED, with_places
 from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
-from gridmark.spreadsheets import write_csv
-from gridmark.summary import with_speedups
 from gridmark.workloads import WORKLOADS
 
 PNG_DOTS_PER_POINT = 300 / 72

@@ -6,7 +6,7 @@ from itertools import count
 
 import altair as alt
 
-from gridmark.digests import digest
+from gridmark.base.digests import digest
 
 
 def _polygon(corners: int, inner: float | None = None, turn: float = 0, reach: float = 1.2) -> str:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gridmark.analysis.rankings import Contest
+from gridmark.analysis.speeds import unit_of, with_rates
+from gridmark.base.numbers import seconds, supported, time_unit, times
 from gridmark.report.markup import latex_text
-from gridmark.report.numbers import seconds, supported, time_unit, times
-from gridmark.report.rankings import Contest
-from gridmark.report.speeds import unit_of, with_rates
 
 PREAMBLE = r"""% \gridmark{KEY} gives a number. A key that is not below is an error, so no stale number is ever printed.
 \providecommand{\gridmarkset}[2]{\expandafter\def\csname gridmark@\detokenize{#1}\endcsname{#2}}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from gridmark.report.numbers import counted
-from gridmark.report.places import is_imported, is_reported
+from gridmark.analysis.places import is_imported, is_reported
+from gridmark.base.numbers import counted
 
 
 def methods(summary: pd.DataFrame) -> str:

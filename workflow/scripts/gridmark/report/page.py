@@ -8,16 +8,16 @@ from typing import NamedTuple
 import jinja2
 import pandas as pd
 
-from gridmark.errors import NOT_RUN
-from gridmark.figure_kinds import CAPTIONS
-from gridmark.report import numbers
-from gridmark.report.comparisons import facts_of, histories
+from gridmark.analysis.comparisons import facts_of, histories
+from gridmark.analysis.places import is_imported, is_reported, with_places
+from gridmark.analysis.rankings import contests
+from gridmark.analysis.shortfalls import shortfalls
+from gridmark.base import numbers
+from gridmark.base.errors import NOT_RUN
+from gridmark.config.figure_kinds import CAPTIONS
 from gridmark.report.looks import Looks
 from gridmark.report.methods import methods
 from gridmark.report.page_data import page_data
-from gridmark.report.places import is_imported, is_reported, with_places
-from gridmark.report.rankings import contests
-from gridmark.report.shortfalls import shortfalls
 
 FOLDER = Path(__file__).parent
 # A browser is slow on a larger drawing, so its picture is shown.

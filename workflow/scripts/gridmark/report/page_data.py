@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridmark.samples import CARD
+from gridmark.analysis.visits import CARD
 
 TEXTS = ["place", "library", "workload", "dtype", "case", "status", "reason", "version", "kernel", "driver", "device"]
 TEXTS += ["source", "unit", "better", "stopped", "parameters", "provenance", "measured_at"]

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gridmark.report.leads import with_leads
+from gridmark.analysis.leads import with_leads
+from gridmark.analysis.rankings import Contest, contests
+from gridmark.base.numbers import plus_minus, supported, time_unit, times
+from gridmark.base.spreadsheets import write_csv
 from gridmark.report.macros import macros
 from gridmark.report.markup import Bold, latex_table, latex_text, markdown_table, markdown_text
 from gridmark.report.methods import methods
-from gridmark.report.numbers import plus_minus, supported, time_unit, times
-from gridmark.report.rankings import Contest, contests
-from gridmark.spreadsheets import write_csv
 
 # More columns of numbers than this would not fit a page, so LaTeX gets them in several tables.
 MOST_COLUMNS = 5

@@ -1,6 +1,7 @@
 """Answer requests, one JSON object a line, on two pipes. Whatever a library prints cannot reach them."""
 
 import json
+import pkgutil
 import sys
 import sysconfig
 import traceback
@@ -11,9 +12,8 @@ from time import monotonic
 from typing import Any
 
 from gridmark.adapter import Adapter, Target
-from gridmark.errors import Failure, Unsupported
-from gridmark.models import maker_of
-from gridmark.processes import die_with_parent
+from gridmark.base.errors import Failure, Unsupported
+from gridmark.machine.linux import die_with_parent
 from gridmark.worker import meters
 from gridmark.worker.arena import Arena
 from gridmark.worker.footprint import Footprint
@@ -37,12 +37,12 @@ class Server:
         self.last_sign = monotonic()
 
     def opencl_devices(self) -> object:
-        from gridmark.libraries.opencl_driver import survey
+        from gridmark.drivers.opencl import survey
 
         return survey()
 
     def cards(self, runtime: str) -> object:
-        from gridmark.libraries.gpu_runtimes import cards
+        from gridmark.drivers.gpu_runtimes import cards
 
         return cards(runtime)
 
@@ -54,19 +54,19 @@ class Server:
         return found | ({"model_dtypes": list(self.adapter.dtypes)} if hasattr(self.adapter, "model") else {})
 
     def model_names(self) -> object:
-        from gridmark.models.zoo.packaged import catalogue
+        from gridmark.models.packaged import catalogue
 
         return catalogue()
 
     def inspect_onnx(self, path: str) -> object:
-        from gridmark.models.onnx_files import inspect
+        from gridmark.prepare.converters.onnx_file import inspect
 
         return inspect(path)
 
-    def make(self, form: str, case: dict[str, Any], folders: list[str]) -> None:
+    def make(self, function: str, case: dict[str, Any], folders: list[str]) -> None:
         model = case_from(case)
         assert isinstance(model, Model)
-        maker_of(form, model.is_file)(model, *map(Path, folders))
+        pkgutil.resolve_name(function)(model, *map(Path, folders))
 
     def searches(self, dtype: str) -> object:
         searches = self.adapter.searches(dtype) if dtype in self.adapter.dtypes else []

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gridmark.adapter import Adapter, Call
-from gridmark.errors import Unsupported
+from gridmark.base.errors import Unsupported
 
 CPUS = Path("/sys/devices/system/cpu")
 # Caches do not drop their oldest lines strictly in order, so one pass over their size would leave some.

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from gridmark.adapter import Adapter, Description, Target
-from gridmark.errors import Failure, Unsupported
+from gridmark.base.errors import Failure, Unsupported
 from gridmark.libraries import ADAPTERS
 
 USERS_MODULE = "gridmark_user_adapter"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridmark.adapter import Target
-from gridmark.libraries import nvml
+from gridmark.drivers import nvml
 
 POWERCAP = Path("/sys/class/powercap")
 

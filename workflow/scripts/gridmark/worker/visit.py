@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridmark.adapter import Adapter, Returning, Stepping
-from gridmark.errors import Failure, Unsupported
+from gridmark.base.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
 from gridmark.worker.caches import evictor
 from gridmark.worker.meters import card_state, energy_meter

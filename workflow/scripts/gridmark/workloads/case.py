@@ -36,6 +36,7 @@ class Case(ABC):
     family: ClassVar[str] = ""  # the name of an adapter's method that serves several workloads
     unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
     is_heavy: ClassVar[bool] = False  # whether a visit takes far longer than a short one
+    is_self_reported: ClassVar[bool] = False  # whether a program times itself, so that nothing can be checked
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
 

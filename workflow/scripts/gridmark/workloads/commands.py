@@ -3,23 +3,20 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from gridmark.errors import Unavailable
+from gridmark.base.errors import Unavailable
 from gridmark.workloads.case import Case, Operand
 from gridmark.workloads.dtypes import Array
-
-SELF_REPORTED = "self-reported"
-SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "microseconds": 1e-6}
-SECONDS |= {"ns": 1e-9, "nanoseconds": 1e-9, "minutes": 60}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Command(Case):
     workload: ClassVar[str] = "command"
     is_heavy: ClassVar[bool] = True
+    is_self_reported: ClassVar[bool] = True
 
     dtype: Literal[""] = ""
     test: str
@@ -71,8 +68,3 @@ class Command(Case):
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         return lambda output: 0
-
-
-def cost_of(value: Any, better: str) -> Any:
-    """What stands for a time in rounds and intervals. It is its own inverse."""
-    return value if better == "lower" else 1 / value

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gridmark.errors import Failure, Unsupported
+from gridmark.base.errors import Failure, Unsupported
 from gridmark.workloads.case import Case, Operand, Unit
 from gridmark.workloads.dtypes import Array
 

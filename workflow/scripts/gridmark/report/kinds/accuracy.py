@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from gridmark.report.numbers import counted
-from gridmark.report.speeds import geometric_mean, shared
+from gridmark.analysis.speeds import geometric_mean, shared
+from gridmark.base.numbers import counted
 from gridmark.report.style import Canvas, Drawing, by_panel, layered, log_axis, points
 
 # The reference's own rounding. A logarithmic axis has no place for less.

@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from gridmark.report.numbers import counted
-from gridmark.report.speeds import geometric_mean, shared
+from gridmark.analysis.speeds import geometric_mean, shared
+from gridmark.base.numbers import counted
 from gridmark.report.style import LIBRARY_STEP, LINE, Canvas, Drawing, by_panel, layered, points, time_axis
 
 PARTS = {"prepare_s": "Preparation", "first_call_s": "First call", "transfer_s": "Transfers", "median_s": "Compute"}

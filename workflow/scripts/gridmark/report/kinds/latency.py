@@ -5,8 +5,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from gridmark.report.numbers import counted, seconds
-from gridmark.report.speeds import shared
+from gridmark.analysis.speeds import shared
+from gridmark.base.numbers import counted, seconds
 from gridmark.report.style import (
     LETTER,
     LINE,

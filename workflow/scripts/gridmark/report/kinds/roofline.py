@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from gridmark.report.speeds import unit_of
+from gridmark.analysis.speeds import unit_of
 from gridmark.report.style import Canvas, Drawing, by_panel, dashed, layered, log_axis, noise_note, points
 
 

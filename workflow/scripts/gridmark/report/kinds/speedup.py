@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from gridmark.report.speeds import with_rates, work_column
+from gridmark.analysis.speeds import with_rates, work_column
 from gridmark.report.style import (
     CROWD,
     DASHED,

@@ -5,8 +5,8 @@ from itertools import cycle, islice
 import altair as alt
 import pandas as pd
 
+from gridmark.analysis.speeds import unit_of, with_rates, work_column
 from gridmark.report.looks import COLOURS, PLAIN_MARKERS, channels
-from gridmark.report.speeds import unit_of, with_rates, work_column
 from gridmark.report.style import WORK_TITLES, Canvas, Drawing, layered, log_axis, noise_note, points
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from gridmark.report.speeds import unit_of, with_rates, work_column
+from gridmark.analysis.speeds import unit_of, with_rates, work_column
 from gridmark.report.style import (
     CROWD,
     DASHED,

@@ -5,8 +5,8 @@ from math import prod
 import altair as alt
 import pandas as pd
 
-from gridmark.report.leads import with_costs, with_leads
-from gridmark.report.numbers import rounded
+from gridmark.analysis.leads import with_costs, with_leads
+from gridmark.base.numbers import rounded
 from gridmark.report.style import AXIS_WIDTH, TYPE, Canvas, Drawing, by_panel, layered, points
 
 SIZES = ["m", "n", "k"]

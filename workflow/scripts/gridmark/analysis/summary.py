@@ -1,0 +1,185 @@
+"""From stored measurements to one row for each case, system and library."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from gridmark.analysis.ceilings import MEMORY, Ceilings
+from gridmark.analysis.selection import DIGEST_KEY, Selection
+from gridmark.analysis.visits import CARD, PERCENTILES, TIMES, from_visits, samples_of
+from gridmark.base.intervals import Interval, independent_ratio, mean_interval, time_interval
+from gridmark.base.privacy import shareable
+from gridmark.base.spreadsheets import write_csv
+from gridmark.base.units import SELF_REPORTED
+from gridmark.store import EXTERNAL
+from gridmark.workloads import WORKLOADS, Case, case_from
+from gridmark.workloads.sparse import SparseGemm
+
+FIGURES_KEY = b"gridmark_figures"
+# Rows that agree in these may be ranked against each other.
+CONTEST = ["system", "threads", "workload", "dtype"]
+FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
+SPEEDUPS = ["baseline", "speedup", "speedup_low", "speedup_high"]
+LAST_COLUMNS = [
+    *["status", "reason", *TIMES, "gflops", "gbps", "items_per_s", *SPEEDUPS, "dense_s"],
+    *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
+    *["prepare_s", "first_call_s", "compile_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
+    *CARD,
+    *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
+    *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
+    *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],
+]
+# Only the history has these.
+DETAILS = ["is_current", "parameters", "provenance", "runs"]
+FACTS = dict.fromkeys(["provenance", "tuning", "cpu", "os", "governor", "gridmark"], "str")
+FACTS |= {"memory_gib": "float", "weights": "Int64"}
+# A parameter is empty in the rows of other workloads, and must not turn into a float for that.
+NULLABLE: dict[object, str] = {int: "Int64", bool: "boolean"}
+
+
+def summarise(selection: Selection) -> pd.DataFrame:
+    return current_of(history_of(selection, selection.read()))
+
+
+def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path, samples: Path) -> None:
+    rows = history_of(selection, stored := selection.read())
+    rows.to_parquet(history)
+    samples_of(stored).to_parquet(samples)
+    table = pa.Table.from_pandas(current := current_of(rows), preserve_index=False)
+    figures = json.dumps([asdict(each) for each in selection.plan.study.figures])
+    metadata = table.schema.metadata | {DIGEST_KEY: selection.digest, FIGURES_KEY: figures}
+    pq.write_table(table.replace_schema_metadata(metadata), parquet)
+    write_csv(current, csv)
+
+
+def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
+    """Where the suite's baseline has no result at all, as on a GPU, the library with the most stands in."""
+    rows = rows.drop(columns=SPEEDUPS, errors="ignore")
+    ok = rows[(rows["status"] == "ok") & rows.get("is_current", True)]
+    counts = ok.groupby([*CONTEST, "library"]).size().reset_index(name="count")
+    counts["preferred"] = counts["library"] == preferred
+    ranked = counts.sort_values(["preferred", "count"], ascending=False, kind="stable").drop_duplicates(CONTEST)
+    rows = rows.merge(ranked[[*CONTEST, "library"]].rename(columns={"library": "baseline"}), on=CONTEST, how="left")
+
+    same = ["system", "threads", "case_id", "baseline"]
+    bases = ok.assign(baseline=ok["library"])[[*same, *TIMES]]
+    theirs, ours = (Interval(*(each[name] for name in TIMES)) for each in (rows[same].merge(bases, "left", same), rows))
+    speedup = independent_ratio(theirs, ours)
+    low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
+    return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)
+
+
+def current_of(history: pd.DataFrame) -> pd.DataFrame:
+    return history[history["is_current"]].drop(columns=DETAILS).reset_index(drop=True)
+
+
+def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
+    """The summary's rows, and those of the libraries' other builds."""
+    study, rows = selection.plan.study, stored.drop_columns(["visits"]).to_pandas()
+    devices = {entry.id: entry.device for entry in selection.current}
+    rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
+    rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()
+    is_timed = (rows["status"] == "ok") & rows["verified"]
+    rows = _with_values(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
+    is_wide = (rows["high_s"] / rows["median_s"]).fillna(rows["value_high"] / rows["value"]) > 1 + rows["precision"]
+    rows["noisy"] = is_wide | (rows["gpu_other_processes"] > 0) | (rows["disturbed"] & (rows["status"] == "ok"))
+    rows["reason"] = rows["reason"].map(shareable).astype("str")
+
+    cases = _cases(rows.drop_duplicates("case_id"), study.cases)
+    facts = _provenance(rows["provenance"].unique())
+    rows = rows.merge(cases, on="case_id").rename(columns={"provenance": "stored"}).merge(facts, on="stored")
+    rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
+    rows["gbps"] = rows["bytes"].where(rows["bytes"] > 0) / rows["median_s"] / 1e9
+    rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(rows["workload"] == "model").astype(float)
+    rows = _with_ceilings(rows, selection.ceilings)
+    rows = rows.sort_values(["system", "threads", "position", "library", "measured_at", "id"], ignore_index=True)
+    rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
+    rows = _with_dense_times(with_speedups(rows, study.baseline))
+    parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, "position"]]
+    return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS, *DETAILS]])
+
+
+def _with_values(rows: pd.DataFrame) -> pd.DataFrame:
+    """An imported value has an interval only if its runs were published. A program's has that of its rounds."""
+    value, ends = rows["value"], np.full((len(rows), 2), np.nan)
+    for index, own, runs, source in rows.loc[value.notna(), ["value", "runs", "source"]].itertuples():
+        half_width = mean_interval(runs)
+        ends[index] = (
+            time_interval(runs)[1:]
+            if source == SELF_REPORTED
+            else np.maximum([own - half_width, own + half_width], own / 100)
+        )
+    rows = rows.assign(value_low=ends[:, 0], value_high=ends[:, 1])
+    for time, published in zip(TIMES, ["value", "value_low", "value_high"], strict=True):
+        rows[time] = rows[time].fillna(rows["call_s"] * (rows[published] / value))
+    return rows.assign(rounds=rows["rounds"].where(rows["verified"], rows["runs"].map(np.size)))
+
+
+def _cases(rows: pd.DataFrame, in_order: Iterable[Case]) -> pd.DataFrame:
+    """The suite's own come first, in its order."""
+    known = {case.id: case for case in in_order}
+    stored = {
+        name: json.loads(text)
+        for name, text in zip(rows["case_id"], rows["parameters"], strict=True)
+        if name not in known
+    }
+    others = [case_from(each) for each in stored.values() if each["workload"] != EXTERNAL]
+    others.sort(
+        key=lambda case: (case.workload, case.dtype, case.variant * case.is_heavy, case.flops, case.sizes, case.id)
+    )
+    records: list[dict[str, Any]] = [
+        {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)} | case.record
+        for case in [*known.values(), *others]
+    ]
+    tests = [
+        (re.sub(r"\d+", lambda found: found[0].zfill(12), each["test"]), name)
+        for name, each in stored.items()
+        if each["workload"] == EXTERNAL
+    ]
+    records += [{"case_id": name, "workload": EXTERNAL, "case": stored[name]["test"]} for _, name in sorted(tests)]
+    cases = pd.DataFrame(records)
+    own = (each for name in cases["workload"].unique() if name != EXTERNAL for each in WORKLOADS[name].parameters())
+    types = {each.name: NULLABLE[each.type] for each in own if each.type in NULLABLE}
+    always = {"dtype": "str", "phase": "str", "mode": "str", "bytes": "float"}
+    cases = cases.reindex(columns=list(dict.fromkeys([*cases, *always]))).astype(types | always)
+    cases["dtype"] = cases["dtype"].mask(cases["dtype"] == "")
+    # Two ONNX files, or two imported tests, may go by one name.
+    is_twin = cases.duplicated(["workload", "dtype", "case"], keep=False)
+    cases["case"] = cases["case"].mask(is_twin, cases["case"] + " #" + cases["case_id"].str[-4:])
+    return cases.rename_axis("position").reset_index()
+
+
+def _with_ceilings(rows: pd.DataFrame, ceilings: Ceilings) -> pd.DataFrame:
+    places = list(zip(rows["system"], rows["threads"], rows["dtype"], strict=True))
+    return rows.assign(
+        peak_gflops=np.array([ceilings.get(place, np.nan) for place in places]),
+        peak_gbps=np.array([ceilings.get((system, threads, MEMORY), np.nan) for system, threads, _ in places]),
+    )
+
+
+def _provenance(texts: Iterable[str]) -> pd.DataFrame:
+    records = []
+    for text in texts:
+        facts = shareable(json.loads(text))
+        tuning, weights = facts["options"].get("tuning"), facts.get("model", {}).get("parameters")
+        own = {"provenance": json.dumps(facts), "tuning": json.dumps(tuning) if tuning else None, "weights": weights}
+        records.append(facts | facts["hardware"] | own | {"stored": text})
+    return pd.DataFrame(records, columns=["stored", *FACTS]).astype(FACTS | {"stored": "str"})
+
+
+def _with_dense_times(rows: pd.DataFrame) -> pd.DataFrame:
+    """Beside a sparse product: the same library's time with the matrix stored whole."""
+    if "storage" not in rows:
+        return rows.assign(dense_s=np.nan)
+    same = ["system", "threads", "library", *(each.name for each in SparseGemm.parameters() if each.name != "storage")]
+    dense = rows.loc[(rows["storage"] == "dense") & rows["is_current"], [*same, "median_s"]]
+    return rows.merge(dense.rename(columns={"median_s": "dense_s"}).assign(storage="csr"), "left", [*same, "storage"])

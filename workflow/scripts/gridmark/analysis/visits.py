@@ -1,0 +1,81 @@
+"""The figures that come from a measurement's visits: times, their intervals, percentiles and costs."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gridmark.base.intervals import time_interval
+
+TIMES = ["median_s", "low_s", "high_s"]
+PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
+# A percentile is given when at least this many calls were slower than it.
+CALLS_BEYOND = 10
+CARD_STATE = dict.fromkeys(["gpu_clock_mhz", "gpu_memory_clock_mhz"], "median") | {"gpu_throttled": "mean"}
+CARD_STATE |= dict.fromkeys(["gpu_temperature_c", "gpu_other_processes"], "max")
+CARD = list(CARD_STATE)
+
+
+def samples_of(stored: pa.Table) -> pd.DataFrame:
+    visits = stored["visits"].combine_chunks()
+    flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
+    row = np.repeat(np.arange(len(visits)), rounds)
+    visit = pc.list_parent_indices(flat.field("samples_s")).to_numpy()
+    columns = {
+        "id": pd.Categorical.from_codes(row[visit], stored["id"].to_pandas()),
+        "round": (np.arange(len(row)) - (np.cumsum(rounds) - rounds)[row] + 1)[visit],
+        "calls": flat.field("calls").to_numpy()[visit],
+        "seconds": flat.field("samples_s").flatten().to_numpy(),
+        "busy_cpus": flat.field("busy_cpus").to_numpy(zero_copy_only=False)[visit],
+    }
+    is_timed: np.ndarray = pc.is_null(stored["source"]).to_numpy()[row[visit]]  # a program's are its `runs`
+    return pd.DataFrame(columns).loc[is_timed].reset_index(drop=True)
+
+
+def times_of(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
+    """A row of `TIMES` for each measurement."""
+    samples, rounds = visits.flatten().field("samples_s"), pc.list_value_length(visits).to_numpy()
+    visit_of_sample = pc.list_parent_indices(samples).to_numpy()
+    round_times = pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median().to_numpy()
+    first_visit, times = np.cumsum(rounds) - rounds, np.full((len(visits), len(TIMES)), np.nan)
+    for count in np.unique(rounds[is_ok]):
+        alike = is_ok & (rounds == count)
+        times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
+    return times
+
+
+def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
+    """Rows that are not `ok` get no figure of any kind."""
+    flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
+    row_of_visit = np.repeat(np.arange(len(visits)), rounds)
+    each = pa.Table.from_struct_array(flat).drop_columns(["samples_s", "latencies_s"]).to_pandas()
+    each["transfer_s"] = each["upload_s"] + each["download_s"]
+    by_row = each.groupby(row_of_visit)
+    figures = by_row[["prepare_s", "first_call_s", "transfer_s", "overhead_s", "energy_j"]].median()
+    # Memory that an earlier case left with the library can only add to a visit's peak.
+    figures["peak_memory_bytes"] = by_row["peak_memory_bytes"].min()
+    figures[CARD] = each[CARD].astype(float).groupby(row_of_visit).agg(CARD_STATE)
+    figures = figures.reindex(range(len(visits)))
+
+    figures[TIMES] = times_of(visits, is_ok)
+    figures["compile_s"] = (by_row["first_call_s"].max() - figures["median_s"]).clip(lower=0)
+
+    # Where a sample is one call, it is a latency too.
+    samples = flat.field("samples_s")
+    singles = pc.if_else(
+        pc.equal(flat.field("calls"), 1), samples.cast(flat.field("latencies_s").type), flat.field("latencies_s")
+    )
+    ends = np.cumsum(np.bincount(row_of_visit, pc.list_value_length(singles).fill_null(0), len(visits))).astype(int)
+    figures[list(PERCENTILES)] = np.array(
+        [_percentiles(own) for own in np.split(singles.flatten().to_numpy(), ends)[:-1]]
+    ).reshape(-1, len(PERCENTILES))
+    figures.loc[~is_ok] = np.nan
+    return pd.DataFrame(figures).astype(float)
+
+
+def _percentiles(latencies: np.ndarray) -> list[float]:
+    ordered, count = np.sort(latencies), len(latencies)
+    return [
+        float(ordered[count * percent // 100]) if count * (100 - percent) >= 100 * CALLS_BEYOND else np.nan
+        for percent in PERCENTILES.values()
+    ]

@@ -1,0 +1,65 @@
+"""From the times of rounds to one time or ratio, and its interval. Rounds lie along the last axis, in order.
+
+All is done on logarithms, since noise is proportional to time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri, stdtrit
+
+Array = NDArray[Any]
+
+# The share of rounds at each end whose size does not count, so that a few spoilt ones cannot widen an interval.
+TRIMMED = 0.2
+# A machine's speed drifts, so neighbouring rounds agree better than reruns will. Rounds are cut into this many
+# periods, and their disagreement is added to the error. Fewer and longer periods catch slower drift.
+PERIODS = 3
+
+
+class Interval(NamedTuple):
+    middle: Any
+    low: Any
+    high: Any
+
+
+def time_interval(round_times: ArrayLike) -> Interval:
+    """The median, with a 95% interval."""
+    logs = np.log(round_times)
+    periods = [np.median(each, axis=-1) for each in np.array_split(logs, PERIODS, axis=-1)]
+    drift = np.var(periods, axis=0, ddof=1) / PERIODS
+    # With one round in each period, the periods already tell all that the rounds do.
+    scatter = _trimmed(logs)[1] * (1 - PERIODS / logs.shape[-1])
+    return _around(np.median(logs, axis=-1), stdtrit(PERIODS - 1, 0.975) * np.sqrt(drift + scatter))
+
+
+def mean_interval(values: ArrayLike) -> float:
+    """The half-width of a mean's 95% interval, for runs that another tool has published."""
+    if (count := np.size(values)) < 2:
+        return np.nan
+    return float(stdtrit(count - 1, 0.975) * np.std(np.asarray(values), ddof=1) / np.sqrt(count))
+
+
+def paired_ratio(over: ArrayLike, under: ArrayLike, confidence: float) -> Interval:
+    """For rounds made in alternation. Drift cancels in each round's ratio, so those are independent."""
+    middle, variance, freedom = _trimmed(np.log(over) - np.log(under))
+    return _around(middle, stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance))
+
+
+def independent_ratio(over: Interval, under: Interval, confidence: float = 0.95) -> Interval:
+    half_width = np.hypot(np.log(over.high / over.middle), np.log(under.high / under.middle))
+    return _around(np.log(over.middle / under.middle), half_width * ndtri((1 + confidence) / 2) / ndtri(0.975))
+
+
+def _trimmed(values: Array) -> tuple[Array, Array, int]:
+    """The trimmed mean, its variance after Tukey and McLaughlin, and the degrees of freedom of that."""
+    ordered, rounds = np.sort(values, axis=-1), values.shape[-1]
+    cut = int(TRIMMED * rounds)
+    kept, count = ordered[..., cut : rounds - cut], rounds - 2 * cut
+    winsorised = np.clip(ordered, kept[..., :1], kept[..., -1:])
+    return kept.mean(axis=-1), winsorised.var(axis=-1) * rounds / (count * (count - 1)), count - 1
+
+
+def _around(middle: Any, half_width: Any) -> Interval:
+    return Interval(np.exp(middle), np.exp(middle - half_width), np.exp(middle + half_width))

@@ -1,0 +1,85 @@
+"""What a run asks for, once its configuration and suite have been read and checked."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from gridmark.base.folders import RESULTS
+from gridmark.config.figure_kinds import Figure
+from gridmark.libraries import ADAPTERS, USER_ADAPTER, AdapterFacts
+from gridmark.workloads import Case
+
+# An interval needs this many rounds, however long they take.
+FEWEST_ROUNDS = 3
+# A round counts as at least this much of a case's budget, for its share in starting the workers.
+ROUND_COST_S = 0.05
+# A model is loaded in each round, and may be compiled. It gets this many times the budget and the timeout.
+HEAVY = 4
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    adapter: str  # a built-in adapter's name, or the absolute path of a Python file
+    options: dict[str, Any]
+    # Its environment, if it has one of its own: an interpreter, or the file to build it from.
+    python: str | None = None
+    recipe: Path | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether its adapter is one of gridmark's."""
+        return not self.adapter.endswith(".py")
+
+    @property
+    def facts(self) -> AdapterFacts:
+        return ADAPTERS.get(self.adapter, USER_ADAPTER)
+
+
+@dataclass(frozen=True)
+class DeviceRequest:
+    name: str
+    hardware: str  # cpu, gpu0, gpu1, ... or all
+    threads: int | None
+    place: str  # where it was asked for, to begin an error message
+    # What to ask a cluster for.
+    partition: str | None = None
+    gpu: int | None = None
+    gpu_model: str | None = None
+    constraint: str | None = None
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return bool(self.partition or self.gpu_model or self.constraint)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to measure a case."""
+
+    precision: float  # the half-width of the interval, relative to the time, at which to stop
+    budget: float  # seconds
+    timeout: float  # seconds without progress
+
+    def of(self, case: Case) -> Effort:
+        return replace(self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout) if case.is_heavy else self
+
+
+@dataclass(frozen=True)
+class Study:
+    suite: str
+    baseline: str | None
+    # Every case of the suite, with the libraries that this run measures it on.
+    cases: dict[Case, tuple[str, ...]]
+    only_on: dict[Case, str]  # those that are for one kind of device
+    peak_cases: frozenset[Case]  # of the suite `peak`, whose results are the ceilings of every other
+    libraries: dict[str, Library]
+    devices: tuple[DeviceRequest, ...]
+    effort: Effort
+    remeasure: Literal["failed", "all"] | None
+    figures: tuple[Figure, ...] = ()
+    whole_store: bool = False  # whether its summary has every stored case besides its own
+
+    @property
+    def folder(self) -> Path:
+        return RESULTS / self.suite

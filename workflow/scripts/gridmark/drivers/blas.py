@@ -1,0 +1,40 @@
+"""Asking a loaded BLAS what it is. Its file name cannot be trusted for that."""
+
+import ctypes
+
+from gridmark.adapter import Description
+from gridmark.drivers.shared_libraries import text_from
+
+
+class MklVersion(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_int) for name in ["major", "minor", "update", "patch"]),
+        *((name, ctypes.c_char_p) for name in ["status", "build", "processor", "platform"]),
+    )
+
+
+def symbol(library: ctypes.CDLL, name: str) -> "ctypes._NamedFuncPointer | None":
+    """A function under its own name, or as the OpenBLAS builds of SciPy and NumPy rename it."""
+    for spelling in [name, f"scipy_{name}", f"scipy_{name}64_", f"{name}64_"]:
+        if hasattr(library, spelling):
+            return library[spelling]
+    return None
+
+
+def describe_blas(library: ctypes.CDLL) -> Description:
+    """The version starts with the vendor's name. An unknown BLAS tells nothing."""
+    config, core, threads = (symbol(library, f"openblas_get_{x}") for x in ["config", "corename", "num_threads"])
+    if config and core and threads:
+        return Description(" ".join(text_from(config).split()[:2]), text_from(core), threads=threads())
+    if hasattr(library, "MKL_Get_Version"):
+        mkl = MklVersion()
+        library.MKL_Get_Version(ctypes.byref(mkl))
+        version = f"MKL {mkl.major}.{mkl.update}.{mkl.patch}"
+        return Description(version, mkl.processor.decode(), threads=library.MKL_Get_Max_Threads())
+    if hasattr(library, "bli_info_get_version_str"):
+        return Description(
+            f"BLIS {text_from(library.bli_info_get_version_str)}",
+            text_from(library.bli_arch_string, library.bli_arch_query_id()),
+            threads=library.bli_thread_get_num_threads() if library.bli_info_get_enable_threading() else 1,
+        )
+    return Description()

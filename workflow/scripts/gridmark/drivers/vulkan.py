@@ -1,0 +1,42 @@
+"""Which of the Vulkan loader's devices is the one that was asked for."""
+
+import ctypes
+from ctypes import byref, c_uint32, c_void_p
+
+from gridmark.adapter import Target, Unavailable
+from gridmark.drivers import shared_libraries as native
+
+# The values of Vulkan's enumerations.
+APPLICATION_INFO, INSTANCE_INFO, PROPERTIES_2, PCI_BUS_INFO = 0, 1, 1000059001, 1000212000
+VERSION_1_1, CPU_TYPE = 1 << 22 | 1 << 12, 4
+HOW_TO_GET = "install your distribution's Vulkan loader and, for a CPU, Mesa's drivers (mesa-vulkan-drivers)"
+
+
+class Chained(ctypes.Structure):
+    """Any structure of Vulkan's: its type, the next in a chain, and room for its own fields."""
+
+    _fields_ = (("type", c_uint32), ("next", c_void_p), ("words", c_uint32 * 256))
+
+
+def device_index(target: Target) -> int:
+    loader = native.load(native.find("vulkan", HOW_TO_GET))
+    application, request, instance = Chained(APPLICATION_INFO), Chained(INSTANCE_INFO), c_void_p()
+    application.words[7] = VERSION_1_1
+    c_void_p.from_buffer(request.words, 8).value = ctypes.addressof(application)
+    if loader.vkCreateInstance(byref(request), None, byref(instance)):
+        raise Unavailable(f"no Vulkan driver works; {HOW_TO_GET}")
+    loader.vkEnumeratePhysicalDevices(instance, byref(count := c_uint32(64)), devices := (c_void_p * 64)())
+    is_cpu, addresses = [], []
+    for device in devices[: count.value]:
+        bus = Chained(PCI_BUS_INFO)
+        loader.vkGetPhysicalDeviceProperties2(
+            c_void_p(device), byref(found := Chained(PROPERTIES_2, ctypes.addressof(bus)))
+        )
+        is_cpu.append(found.words[4] == CPU_TYPE)
+        addresses.append((-1, -1) if is_cpu[-1] else (bus.words[0], bus.words[1]))
+    loader.vkDestroyInstance(instance, None)
+    if target.kind == "gpu":
+        return target.among(addresses)
+    if True not in is_cpu:
+        raise Unavailable(f"no Vulkan driver runs on the CPU; {HOW_TO_GET}")
+    return is_cpu.index(True)

@@ -1,1 +1,0 @@
-"""The upgrade gate: is NEW slower than OLD, or broken?"""

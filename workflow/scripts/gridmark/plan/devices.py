@@ -1,0 +1,92 @@
+"""From a device's name to the hardware behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from gridmark.base.errors import InputError
+from gridmark.config.study import DeviceRequest
+from gridmark.machine import host
+from gridmark.plan.cards import Card, cards, runtime_cards
+from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
+from gridmark.store.systems import system_name
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    kind: str  # cpu or gpu
+    hardware: dict[str, Any]
+    cpus: tuple[int, ...]
+    opencl: OpenClDevice | None
+    card: Card | None = None
+    request: DeviceRequest | None = None
+
+    @property
+    def has_cuda(self) -> bool:
+        return self.card is not None and self.card.runtime == "cuda"
+
+    @property
+    def threads(self) -> int:
+        return len(self.cpus)
+
+    @property
+    def product(self) -> str:
+        return str(self.hardware[self.kind])
+
+    @property
+    def pci_bus(self) -> str | None:
+        return self.card.pci_bus if self.card else None
+
+    @property
+    def memory_gib(self) -> float:
+        return float(self.hardware.get("gpu_memory_gib", self.hardware["memory_gib"]))
+
+    @cached_property
+    def system(self) -> str:
+        return system_name(self.product, self.hardware)
+
+
+def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[Card]]) -> list[Device]:
+    """The CPU, then each GPU that this process may use."""
+    machine, cpus = host.hardware(), tuple(host.usable_cpus())
+    cpu_driver = next((each for each in drivers if each.kind == "cpu" and not each.problem), None)
+    devices = [Device("cpu", "cpu", machine, cpus, cpu_driver)]
+    for number, card in enumerate(cards(drivers, by_runtime)):
+        gpu = {
+            "gpu": card.name,
+            "gpu_compute_units": card.compute_units,
+            "gpu_memory_gib": host.nominal_gib(card.memory_bytes),
+            # Two like cards in one machine are measured apart. A job that is given one card calls it gpu0.
+            "gpu_number": sum(other.product == card.name for other in devices[1:]),
+        }
+        devices.append(Device(f"gpu{number}", "gpu", machine | gpu, cpus, card.opencl, card))
+    return devices
+
+
+def resolve(requests: Sequence[DeviceRequest], with_opencl: bool = True) -> list[Device]:
+    with_gpus = any(request.hardware != "cpu" for request in requests)
+    drivers = opencl_devices(afresh=with_gpus) if with_gpus or with_opencl else []
+    existing = present(drivers, runtime_cards() if with_gpus else {})
+    chosen: dict[tuple[str, int], Device] = {}
+    for request in requests:
+        for device in existing if request.hardware == "all" else [_find(request, existing)]:
+            chosen.setdefault((device.system, device.threads), replace(device, request=request))
+    return list(chosen.values())
+
+
+def _find(request: DeviceRequest, existing: Sequence[Device]) -> Device:
+    device = next((each for each in existing if each.name == request.hardware), None)
+    if device is None:
+        listed = ", ".join(f"{each.name} ({each.product})" for each in existing)
+        raise InputError(
+            f"{request.place}: there is no {request.hardware} on this machine. It has: {listed}. "
+            "A GPU is found through CUDA, HIP or its OpenCL driver; `gridmark devices` lists the drivers"
+        )
+    if (threads := request.threads or device.threads) > device.threads:
+        raise InputError(
+            f"{request.place}: {request.name} asks for {threads} threads, "
+            f"but this process may use {device.threads} CPUs"
+        )
+    return replace(device, name=request.name, cpus=device.cpus[:threads])

@@ -1,0 +1,1 @@
+"""What must exist before a case can be measured: environments, and exported and converted models."""

@@ -1,0 +1,128 @@
+"""From ONNX to each runtime's own form. A function reads the model in `source`, and writes into `folder`."""
+
+import importlib.util
+import os
+import resource
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+from gridmark.base.errors import Unavailable, Unsupported
+from gridmark.workloads.model import Model
+
+PER_CHANNEL_OPSET = 13
+PRODUCTS = ["Conv", "Gemm", "MatMul"]
+INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "QGemm", "MatMulIntegerToFloat"}
+
+
+def onnx_float16(case: Model, source: Path, folder: Path) -> None:
+    import onnx
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    from gridmark.prepare.converters.onnx_file import save
+
+    save(convert_float_to_float16(onnx.load(source / "model.onnx"), keep_io_types=True), folder / "model.onnx")
+
+
+def onnx_int8(case: Model, source: Path, folder: Path) -> None:
+    """Static quantisation, with ranges from the inputs that are measured."""
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import QuantType, quantize_static
+
+    from gridmark.prepare.converters.onnx_file import is_large
+
+    batches, made = iter([case.exported_inputs()]), folder / "model.onnx"
+    reader = SimpleNamespace(get_next=lambda: next(batches, None))
+    # Without VNNI, a CPU's sums of products would saturate on weights of 8 bits.
+    types = {"activation_type": QuantType.QUInt8, "weight_type": QuantType.QInt8, "reduce_range": True}
+    model = onnx.load(source / "model.onnx")
+    if next(each.version for each in model.opset_import if each.domain in ("", "ai.onnx")) < PER_CHANNEL_OPSET:
+        model = onnx.version_converter.convert_version(model, PER_CHANNEL_OPSET)
+    # A transformer's masks and norms would not survive 8 bits, so there only its products are quantised.
+    if {node.op_type for node in model.graph.node} >= {"Softmax", "MatMul"}:
+        types |= {"op_types_to_quantize": PRODUCTS}
+    quantize_static(model, made, reader, per_channel=True, use_external_data_format=is_large(model), **types)
+
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+    with TemporaryDirectory(dir=folder) as scratch:
+        options.optimized_model_filepath = fused = f"{scratch}/fused.onnx"
+        onnxruntime.InferenceSession(made, options, ["CPUExecutionProvider"])
+        nodes = onnx.load(fused, load_external_data=False).graph.node
+    in_float = {name for node in nodes if node.op_type == "DequantizeLinear" for name in node.output}
+    if any(node.op_type.removeprefix("Fused") in PRODUCTS and set(node.input[:2]) <= in_float for node in nodes):
+        raise Unsupported("a quantised layer of the model would compute in float32")
+    if not {node.op_type for node in nodes} & INTEGER_KERNELS:
+        raise Unsupported("no layer of the model would compute in int8")
+
+
+def ncnn(case: Model, source: Path, folder: Path) -> None:
+    # Importing the package would import PyTorch.
+    if not (package := importlib.util.find_spec("pnnx")) or not package.origin:
+        raise Unavailable("pip install pnnx, which is ncnn's converter")
+    command = [str(Path(package.origin).with_name("pnnx")), "model.onnx", "fp16=0"]
+    _link(source, folder)
+    # On some long graphs it takes all the machine's memory.
+    limit = (2 << 30) + 20 * sum(path.stat().st_size for path in source.glob("model.onnx*"))
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise Unsupported(f"pnnx ended with status {done.returncode}: {done.stderr.strip().rpartition(chr(10))[2]}")
+    _keep(folder, {"model.ncnn.param": "model.param", "model.ncnn.bin": "model.bin"})
+
+
+def mnn(case: Model, source: Path, folder: Path) -> None:
+    import _tools  # MNN.tools, which wraps it, would run pip and upload an id of the machine
+
+    made = folder / "model.mnn"
+    files = ["--modelFile", str(source / "model.onnx"), "--MNNModel", str(made)]
+    # Left alone, it puts an approximation in the place of GELU, and makes recurrent layers that no session can run.
+    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", *files, "--useGeluApproximation", "0", "--useOriginRNNImpl"])
+    if not made.exists():
+        raise Unsupported("MNN's converter refuses the model")
+
+
+def litert(case: Model, source: Path, folder: Path) -> None:
+    import onnx2tf
+
+    os.environ["PATH"] = f"{sys.prefix}/bin:{os.environ['PATH']}"  # it runs its simplifier as a program
+    shutil.copytree(source, work := folder / "work")  # it overwrites its input
+    try:
+        onnx2tf.convert(
+            input_onnx_file_path=str(work / "model.onnx"),
+            output_folder_path=str(work),
+            keep_shape_absolutely_input_names=case.input_names,  # or it would take images in NHWC
+            non_verbose=True,
+        )
+    except (RuntimeError, SystemExit) as error:
+        raise Unsupported(f"onnx2tf refuses the model: {error.__cause__ or error}") from error
+    _keep(folder, {"work/model_float32.tflite": "model.tflite"})
+
+
+def litert_int8(case: Model, source: Path, folder: Path) -> None:
+    """From LiteRT's float32 form. Its inputs and outputs stay in float32, as on the other runtimes."""
+    from ai_edge_quantizer import quantizer, recipe
+
+    at_the_ends = [{"regex": ".*", "operation": each, "algorithm_key": "no_quantize"} for each in ["INPUT", "OUTPUT"]]
+    tool = quantizer.Quantizer(str(source / "model.tflite"), [*recipe.static_wi8_ai8(), *at_the_ends])
+    ranges = tool.calibrate({"serving_default": [case.exported_inputs()]})
+    tool.quantize(ranges).export_model(str(folder / "model.tflite"))
+
+
+def _link(source: Path, folder: Path) -> None:
+    """For a converter that writes beside its input."""
+    for path in source.glob("model.onnx*"):
+        (folder / path.name).symlink_to(path)
+
+
+def _keep(folder: Path, names: dict[str, str]) -> None:
+    """Renames these files, and removes all else."""
+    for old, new in names.items():
+        (folder / old).rename(folder / new)
+    for path in folder.iterdir():
+        if path.name not in names.values():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,0 +1,112 @@
+"""Install a recipe, which is a conda environment file, with micromamba, mamba or conda. Without them, pip's part only.
+
+./run calls this file as a script before gridmark is installed, so it imports nothing but PyYAML.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import yaml
+
+OLDEST_WORKER_PYTHON = "3.11"
+
+
+class Recipe(NamedTuple):
+    conda: list[str]
+    pip: list[str]
+
+
+def read_recipe(path: Path) -> Recipe:
+    entries = yaml.safe_load(path.read_bytes())["dependencies"]
+    conda = [entry.removeprefix("conda-forge::") for entry in entries if isinstance(entry, str)]
+    return Recipe(conda, [package for entry in entries if isinstance(entry, dict) for package in entry["pip"]])
+
+
+def find_manager() -> str | None:
+    """The shell hooks of micromamba and conda define functions, which show here only through the two variables."""
+    names = ["micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", "")]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+class Installer:
+    """Each method raises CalledProcessError if its tool fails. What the tools print goes to `output`."""
+
+    def __init__(self, prefix: Path, output: IO[str] | None = None) -> None:
+        self.prefix, self.output, self.manager = prefix, output, find_manager()
+
+    def run(self, *command: str | Path) -> None:
+        variables = {"PATH": f"{self.prefix}/bin{os.pathsep}{os.environ['PATH']}", "PYTHONNOUSERSITE": "1"}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": self.output, "stderr": self.output}
+        subprocess.run(command, env=os.environ | variables, check=True, **streams)  # type: ignore[call-overload]
+
+    def conda(self, verb: str, *packages: str) -> None:
+        assert self.manager
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        self.run(self.manager, verb, "--quiet", "--yes", "--prefix", self.prefix, *channel, *packages)
+
+    def pip(self, *arguments: str) -> None:
+        self.run(self.prefix / "bin/python", "-m", "pip", "install", "--quiet", *arguments)
+
+    def post_deploy(self, recipe: Path) -> None:
+        """Run the script beside a recipe, as Snakemake does once it has built an environment."""
+        if (script := recipe.with_suffix(".post-deploy.sh")).exists():
+            self.run("bash", script)
+
+
+def create_environment(recipe: Path, installer: Installer) -> None:
+    """Build a library's own environment: all of the recipe, and the Python and NumPy that a worker needs."""
+    conda, pip = read_recipe(recipe)
+    if installer.manager:
+        has_python = any(_package_name(package) == "python" for package in conda)
+        installer.conda("create", *([] if has_python else [f"python>={OLDEST_WORKER_PYTHON}"]), "pip", *conda)
+    else:
+        installer.run(sys.executable, "-m", "venv", installer.prefix)
+    installer.pip("numpy", *pip)
+    installer.post_deploy(recipe)
+
+
+def fill_default_environment(clone: Path, installer: Installer) -> None:
+    """Install what this platform has of envs/default.yaml, then gridmark, whose own requirements must be met."""
+    conda, pip = read_recipe(recipe := clone / "envs/default.yaml")
+    if installer.manager:
+        _install_what_exists(conda, lambda packages: installer.conda("install", *packages))
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as pins:
+        print(*pip, sep="\n", file=pins, flush=True)
+
+        def install_wheels(packages: Sequence[str]) -> None:
+            installer.pip("--constraint", pins.name, "--only-binary", ",".join(map(_package_name, packages)), *packages)
+
+        _install_what_exists(pip, install_wheels)
+    installer.post_deploy(recipe)
+    installer.pip("--editable", str(clone) if installer.manager else f"{clone}[blas]")
+
+
+def _install_what_exists(packages: Sequence[str], install: Callable[[Sequence[str]], None]) -> None:
+    """Try all at once. If that fails, try one at a time and leave out those that have no build here."""
+    try:
+        install(packages)
+    except subprocess.CalledProcessError:
+        if len(packages) == 1:
+            print(f"gridmark: {packages[0]} cannot be installed here; its cases will be unavailable", file=sys.stderr)
+            return
+        print("gridmark: trying the packages one at a time", file=sys.stderr)
+        for package in packages:
+            _install_what_exists([package], install)
+
+
+def _package_name(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
+
+
+if __name__ == "__main__":
+    try:
+        fill_default_environment(Path(sys.argv[1]), Installer(Path(sys.argv[2])))
+    except subprocess.CalledProcessError:
+        sys.exit("gridmark: the environment could not be built; the installer's message is above")

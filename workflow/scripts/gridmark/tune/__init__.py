@@ -1,1 +1,0 @@
-"""`gridmark tune`: searching for a library's best parameters with the engine that measures it."""

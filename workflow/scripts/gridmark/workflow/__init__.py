@@ -1,0 +1,1 @@
+"""All that knows Snakemake: the pipeline behind the Snakefile, job manifests, and the jobs themselves."""
