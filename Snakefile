@@ -1,3 +1,8 @@
+"""Expand a suite into jobs that measure into the store, then write a summary, figures, tables and a report.
+
+config/README.md describes the configuration, and docs/workflow.md the rules and how to add your own.
+"""
+
 import sys
 from pathlib import Path
 
@@ -7,19 +12,22 @@ min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow/scripts")))
 
 from gridmark.config.figure_kinds import CAPTIONS
-from gridmark.workflow.job_inputs import need, steps_before
 from gridmark.workflow.pipeline import Pipeline
 
-# Reads and checks the configuration (see config/README.md), and sets it against the store.
-pipeline = Pipeline(workflow, config, checkpoints)
-# The resources of a job that runs on a device.
-NEEDS = ["runtime", "mem_mb", "gpu", "gpu_model", "constraint"]
+# It checks the configuration, sets it against the store, and writes a JSON manifest for each job that has work to do.
+pipeline = Pipeline(workflow, config, rules, checkpoints)
+# What Snakemake prints for a job: its wildcards, device, libraries and number of cases, and why it runs.
+MESSAGE = "rule {rule}\n{params.about}"
 
 
 report: "workflow/report/workflow.rst"
 
 
-include: "workflow/rules/models.smk"
+wildcard_constraints:
+    suite="[^/]+",
+
+
+include: "workflow/rules/prepare.smk"
 include: "workflow/rules/measure.smk"
 include: "workflow/rules/report.smk"
 
@@ -41,10 +49,6 @@ rule models:
     """Export and convert the models that have yet to be measured, and stop there."""
     input:
         pipeline.models,
-
-
-onstart:
-    pipeline.start()
 
 
 onsuccess:

@@ -3,9 +3,9 @@
 import importlib.util
 
 import pytest
+from gridmark.workflow.request import Request
 
 from gridmark.plan import make_plans
-from gridmark.workflow.request import Request
 from project import SUMMARY, cubes
 
 SUBMIT = '#!/bin/sh\necho "$1 $2 $3 $4" >>submitted\nsh "$5" >/dev/null 2>&1 &\necho $!\n'

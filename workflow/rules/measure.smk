@@ -1,50 +1,60 @@
-wildcard_constraints:
-    partition="[^/]*",
-
-
-localrules:
-    await_devices,
+# What a job on a device asks a cluster for, besides threads.
+RESOURCES = ["runtime", "mem_mb", "gpu", "gpu_model", "constraint"]
 
 
 rule identify:
     """On a cluster: find the hardware and builds that a device's nodes have today."""
     input:
-        studies=".snakemake/gridmark/{run}/studies.pickle",
+        unpack(pipeline.inputs("identify")),
     output:
-        ".snakemake/gridmark/{run}/on-{partition}/device-{device}.pickle",
+        ".snakemake/gridmark/{suite}/{device}@{partition}/found.json",
     log:
-        ".snakemake/log/identify-{run}-{partition}-{device}.log",
+        ".snakemake/log/{suite}/identify-{device}@{partition}.log",
+    wildcard_constraints:
+        partition="[^/]*",
     conda:
         "../../envs/default.yaml"
-    threads: need("threads")
+    threads: pipeline.resource("identify", "threads")
     resources:
-        **{name: need(name) for name in NEEDS},
+        **{name: pipeline.resource("identify", name) for name in RESOURCES},
+    params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about("identify"),
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - identify {log:q} {input.studies:q} {wildcards.device} {output:q}'
+        "{params.gridmark_job} identify {input.manifest:q} {output:q} --log {log:q}"
 
 
 checkpoint await_devices:
-    """Only then is it known what there is to measure."""
+    """Only when every device has been identified is it known what there is to measure."""
     input:
-        pipeline.identities,
+        pipeline.node_findings,
     output:
-        touch(".snakemake/gridmark/{run}/identified"),
+        touch(".snakemake/gridmark/{suite}/identified"),
+    localrule: True
 
 
 rule measure:
-    """Measure one batch of cases into the store. The output only marks the batch as done."""
+    """Measure one batch of cases into results/store. The output only marks the batch as done."""
     input:
-        request=".snakemake/gridmark/{run}/request.pickle",
-        models=steps_before,
+        unpack(pipeline.inputs("measure")),
     output:
-        touch(".snakemake/gridmark/{run}/on-{partition}/batch-{batch}.done"),
+        touch(".snakemake/gridmark/{suite}/{device}@{partition}/batch-{batch}"),
     log:
-        ".snakemake/log/measure-{run}-{partition}-{batch}.log",
+        ".snakemake/log/{suite}/measure-{device}@{partition}-{batch}.log",
+    wildcard_constraints:
+        partition="[^/]*",
     conda:
         "../../envs/default.yaml"
-    threads: need("threads")
+    threads: pipeline.resource("measure", "threads")
     resources:
-        **{name: need(name) for name in NEEDS},
+        **{name: pipeline.resource("measure", name) for name in RESOURCES},
         measuring=1,
+    params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about("measure"),
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - measure {log:q} {input.request:q} {wildcards.batch}'
+        "{params.gridmark_job} measure {input.manifest:q} --log {log:q}"

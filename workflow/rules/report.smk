@@ -1,18 +1,7 @@
-wildcard_constraints:
-    suite="[^/]+",
-
-
-localrules:
-    summarise,
-    draw_figures,
-    write_tables,
-    write_report,
-
-
 rule summarise:
+    """Choose the suite's rows from the store, and turn their samples into times with intervals."""
     input:
-        request=pipeline.request,
-        batches=pipeline.batches,
+        unpack(pipeline.summary_inputs),
         code=pipeline.summary_code,
     output:
         parquet="results/{suite}/summary.parquet",
@@ -20,11 +9,17 @@ rule summarise:
         history="results/{suite}/history.parquet",
         samples="results/{suite}/samples.parquet",
     log:
-        ".snakemake/log/summarise-{suite}.log",
+        ".snakemake/log/{suite}/summarise.log",
+    localrule: True
     conda:
         "../../envs/default.yaml"
+    params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about_suite,
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - summarise {log:q} {input.request:q} {wildcards.suite:q} {output:q}'
+        "{params.gridmark_job} summarise {input.manifest:q} {output:q} --log {log:q}"
 
 
 rule draw_figures:
@@ -40,13 +35,18 @@ rule draw_figures:
             labels={"figure": "{name}"},
         ),
     log:
-        ".snakemake/log/draw_figures-{suite}.log",
+        ".snakemake/log/{suite}/draw_figures.log",
+    localrule: True
     conda:
         "../../envs/default.yaml"
     params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about_suite,
         captions=CAPTIONS,
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - draw {log:q} {input.summary:q} {output:q}'
+        "{params.gridmark_job} draw {input.summary:q} {output:q} --log {log:q}"
 
 
 rule write_tables:
@@ -56,11 +56,17 @@ rule write_tables:
     output:
         directory("results/{suite}/tables"),
     log:
-        ".snakemake/log/write_tables-{suite}.log",
+        ".snakemake/log/{suite}/write_tables.log",
+    localrule: True
     conda:
         "../../envs/default.yaml"
+    params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about_suite,
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - tabulate {log:q} {input.history:q} {output:q}'
+        "{params.gridmark_job} tabulate {input.history:q} {output:q} --log {log:q}"
 
 
 rule write_report:
@@ -71,8 +77,14 @@ rule write_report:
     output:
         report("results/{suite}/report.html", caption="../report/page.rst", category="{suite}"),
     log:
-        ".snakemake/log/write_report-{suite}.log",
+        ".snakemake/log/{suite}/write_report.log",
+    localrule: True
     conda:
         "../../envs/default.yaml"
+    params:
+        gridmark_job=pipeline.command,
+        about=pipeline.about_suite,
+    message:
+        MESSAGE
     shell:
-        'exec sh -c "$GRIDMARK_JOB" - report {log:q} {wildcards.suite:q} {input:q} {output:q}'
+        "{params.gridmark_job} report {input:q} {output:q} --log {log:q}"

@@ -9,8 +9,8 @@ from gridmark.analysis.summary import current_of, history_of
 from gridmark.analysis.visits import samples_of
 from gridmark.base.errors import InputError
 from gridmark.config import whole_store
-from gridmark.plan import make_plan
-from gridmark.store import Store, store_in
+from gridmark.store import Store
+from gridmark.store.files import store_in
 
 __all__ = ["load_samples", "load_summary"]
 
@@ -28,6 +28,7 @@ def load_samples(results: str | Path = "results") -> pd.DataFrame:
 
 
 def everything_in(results: str | Path) -> Selection:
+    """Select the whole store of a results folder."""
     if not (store := Store(store_in(Path(results)))).newest:
         raise InputError(f"{store.folder} holds no result")
-    return Selection(make_plan(whole_store(), store))
+    return Selection(whole_store(), store)

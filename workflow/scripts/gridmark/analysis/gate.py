@@ -1,17 +1,20 @@
-"""From two sets of rounds to a ratio, its interval and a verdict."""
+"""The upgrade gate: from two sets of rounds to a ratio, its interval and a verdict."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 from gridmark.base.errors import NOT_RUN
 from gridmark.base.intervals import Interval, independent_ratio, paired_ratio
-from gridmark.workloads import Case
+from gridmark.store.schema import Row, columns_of
+from gridmark.workloads import Case, case_from
 
 # Worst first, each with the exit status that it gives.
 VERDICTS = {"broken": 1, "slower": 1, "inconclusive": 3, "same": 0, "faster": 0}
-# A row of the store, with its number of `rounds`; and their `round_times` if they alternated, or else its `time`.
-Row = Mapping[str, Any]
+# A stored row's columns, plus its number of `rounds` and either their `round_times` or its `time` with an interval.
+type Result = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Judge:
 
     @property
     def confidence(self) -> float:
-        """For each interval, so that all of them together hold with 95% (Bonferroni)."""
+        """The confidence of each interval, such that all of them hold together with 95% (Bonferroni)."""
         return 1 - 0.05 / max(1, self.cases)
 
     def paired(self, old: Sequence[float], new: Sequence[float]) -> Interval:
@@ -40,7 +43,7 @@ class Judge:
         return "same" if lower <= ratio.low and ratio.high <= upper else None
 
     def final(self, ratio: Interval) -> str:
-        """The verdict when there will be no more rounds: a change must be certain, and its size only likely."""
+        """The verdict after the last round. The interval must exclude 1, but only its middle must pass the threshold."""
         upper, lower = 1 + self.threshold, 1 / (1 + self.threshold)
         if ratio.low > 1 and ratio.middle > upper:
             return "slower"
@@ -52,34 +55,50 @@ class Judge:
 @dataclass(frozen=True)
 class Comparison:
     case: Case
-    old: Row | None
-    new: Row | None
+    old: Result | None
+    new: Result | None
     verdict: str | None  # none where there is nothing to compare
     ratio: Interval | None = None  # new time over old
     reason: str | None = None
 
     @property
-    def either(self) -> Row:
+    def either(self) -> Result:
+        """The new result, or the old if there is no new one."""
         return self.new or self.old or {}
 
 
-def compare_rows(pairs: Sequence[tuple[Case, Row | None, Row | None]], judge: Judge, paired: bool) -> list[Comparison]:
-    """Worst first."""
-    found = [_compared(*pair, judge, paired) for pair in pairs]
+def compare_alternated(pairs: Sequence[tuple[Row, Row]], judge: Judge) -> list[Comparison]:
+    """Compare old and new rows whose rounds were measured in alternation."""
+
+    def result(row: Row) -> Result:
+        round_times = [median(visit.samples_s) for visit in row.visits]
+        return columns_of(row) | {"rounds": len(round_times), "round_times": round_times}
+
+    return compare_results([(result(old), result(new)) for old, new in pairs], judge, paired=True)
+
+
+def compare_results(
+    pairs: Sequence[tuple[Result | None, Result | None]], judge: Judge, paired: bool
+) -> list[Comparison]:
+    """Compare each old result with its new one, and sort the worst first."""
     order = [*VERDICTS, None]
-    return sorted(found, key=lambda each: (order.index(each.verdict), -each.ratio.middle if each.ratio else 0))
+    return sorted(
+        (_compared(old, new, judge, paired) for old, new in pairs),
+        key=lambda comparison: (order.index(comparison.verdict), -comparison.ratio.middle if comparison.ratio else 0),
+    )
 
 
-def is_ok(row: Row | None) -> bool:
+def is_ok(row: Result | None) -> bool:
     return row is not None and row["status"] == "ok"
 
 
 def exit_status(comparisons: Sequence[Comparison]) -> int:
-    """Of comparisons that are sorted worst first."""
+    """The command's exit status, from comparisons that are sorted worst first."""
     return VERDICTS[comparisons[0].verdict] if comparisons and comparisons[0].verdict else 2
 
 
-def _compared(case: Case, old: Row | None, new: Row | None, judge: Judge, paired: bool) -> Comparison:
+def _compared(old: Result | None, new: Result | None, judge: Judge, paired: bool) -> Comparison:
+    case = case_from(json.loads((new or old or {})["parameters"]))
     if old and new and is_ok(old) and is_ok(new):
         if old["id"] == new["id"]:
             return Comparison(case, old, new, "same", Interval(1, 1, 1), "both hold the same measurement")
@@ -92,9 +111,9 @@ def _compared(case: Case, old: Row | None, new: Row | None, judge: Judge, paired
     return Comparison(case, old, new, None, reason=f"OLD is {_state(old)}")
 
 
-def _has_failed(row: Row | None) -> bool:
+def _has_failed(row: Result | None) -> bool:
     return row is not None and row["status"] not in ("ok", *NOT_RUN)
 
 
-def _state(row: Row | None) -> str:
+def _state(row: Result | None) -> str:
     return f"{row['status']}: {row['reason']}" if row else "missing"

@@ -1,6 +1,5 @@
-"""Comparing what two results folders hold."""
+"""The upgrade gate on two results folders."""
 
-import json
 from collections.abc import Collection, Iterator
 from itertools import compress
 from pathlib import Path
@@ -8,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from gridmark.analysis.gate import Comparison, Judge, Row, compare_rows, is_ok
+from gridmark.analysis.gate import Comparison, Judge, Result, compare_results, is_ok
 from gridmark.analysis.visits import times_of
 from gridmark.base.intervals import Interval
 from gridmark.base.units import SELF_REPORTED
-from gridmark.store import Store, age, store_in
-from gridmark.workloads import case_from
+from gridmark.store import Store, age
+from gridmark.store.files import store_in
 
-# With the thread count.
-BySystem = dict[tuple[str, int], Row]
+# By system and thread count.
+type BySystem = dict[tuple[str, int], Result]
 
 
 def compare_folders(
@@ -24,18 +23,14 @@ def compare_folders(
 ) -> list[Comparison]:
     """Rows match by device name, library and case, so the two may come from different machines."""
     olds, news = (_newest_rows(folder, case_ids, libraries) for folder in (old, new))
-    pairs = [
-        (case_from(json.loads((after or before or {})["parameters"])), before, after)
-        for place in olds | news
-        for before, after in _matched(olds.get(place, {}), news.get(place, {}))
-    ]
-    judge = Judge(threshold, sum(is_ok(old) and is_ok(new) for _, old, new in pairs))
+    pairs = [pair for names in olds | news for pair in _matched(olds.get(names, {}), news.get(names, {}))]
+    judge = Judge(threshold, sum(is_ok(old) and is_ok(new) for old, new in pairs))
     # With no case in common, the folders are of different studies, which is not the same as all being broken.
-    return compare_rows(pairs, judge, paired=False) if olds.keys() & news.keys() else []
+    return compare_results(pairs, judge, paired=False) if olds.keys() & news.keys() else []
 
 
-def _matched(olds: BySystem, news: BySystem) -> list[tuple[Row | None, Row | None]]:
-    """In merged stores a device's name stands for several systems. Each meets itself, or else OLD's newest."""
+def _matched(olds: BySystem, news: BySystem) -> list[tuple[Result | None, Result | None]]:
+    """Pair each of NEW's systems with itself in OLD, or else with OLD's newest. A merged store has several."""
     newest = max(olds.values(), key=lambda row: row["measured_at"], default=None)
     return [(olds.get(system, newest), row) for system, row in news.items()] or [(newest, None)]
 
@@ -55,10 +50,10 @@ def _newest_rows(
     return rows
 
 
-def _timed(stored: pa.Table) -> Iterator[Row]:
-    """Imported results have no rounds to judge."""
+def _timed(stored: pa.Table) -> Iterator[Result]:
+    """Add each row's rounds and time. Imported results are left out, having no rounds to judge."""
     visits, rows = stored["visits"].combine_chunks(), stored.drop_columns(["visits"]).to_pylist()
-    is_own = [row["source"] in (None, SELF_REPORTED) for row in rows]
-    times = times_of(visits, np.array(is_own, bool) & np.array(list(map(is_ok, rows)), bool))
-    for row, rounds, time in compress(zip(rows, visits.value_lengths().to_pylist(), times, strict=True), is_own):
+    was_measured = [row["source"] in (None, SELF_REPORTED) for row in rows]
+    times = times_of(visits, np.array(was_measured, bool) & np.array(list(map(is_ok, rows)), bool))
+    for row, rounds, time in compress(zip(rows, visits.value_lengths().to_pylist(), times, strict=True), was_measured):
         yield row | {"rounds": rounds, "time": Interval(*time)}

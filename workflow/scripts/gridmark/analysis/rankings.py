@@ -11,7 +11,7 @@ from gridmark.analysis.places import with_places
 from gridmark.analysis.speeds import geometric_mean, shared, unit_of, with_rates
 from gridmark.base.intervals import Interval
 from gridmark.base.numbers import rounded
-from gridmark.store import EXTERNAL
+from gridmark.store.schema import EXTERNAL
 from gridmark.workloads.routines import Routine
 
 ALL_SYSTEMS = "all systems"

@@ -20,7 +20,7 @@ from gridmark.base.intervals import Interval, independent_ratio, mean_interval, 
 from gridmark.base.privacy import shareable
 from gridmark.base.spreadsheets import write_csv
 from gridmark.base.units import SELF_REPORTED
-from gridmark.store import EXTERNAL
+from gridmark.store.schema import EXTERNAL
 from gridmark.workloads import WORKLOADS, Case, case_from
 from gridmark.workloads.sparse import SparseGemm
 
@@ -55,7 +55,7 @@ def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path,
     rows.to_parquet(history)
     samples_of(stored).to_parquet(samples)
     table = pa.Table.from_pandas(current := current_of(rows), preserve_index=False)
-    figures = json.dumps([asdict(each) for each in selection.plan.study.figures])
+    figures = json.dumps([asdict(each) for each in selection.study.figures])
     metadata = table.schema.metadata | {DIGEST_KEY: selection.digest, FIGURES_KEY: figures}
     pq.write_table(table.replace_schema_metadata(metadata), parquet)
     write_csv(current, csv)
@@ -84,7 +84,7 @@ def current_of(history: pd.DataFrame) -> pd.DataFrame:
 
 def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
     """The summary's rows, and those of the libraries' other builds."""
-    study, rows = selection.plan.study, stored.drop_columns(["visits"]).to_pandas()
+    study, rows = selection.study, stored.drop_columns(["visits"]).to_pandas()
     devices = {entry.id: entry.device for entry in selection.current}
     rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
     rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()

@@ -6,17 +6,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gridmark.base.intervals import time_interval
+from gridmark.worker.record import METRICS
 
 TIMES = ["median_s", "low_s", "high_s"]
 PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 # A percentile is given when at least this many calls were slower than it.
 CALLS_BEYOND = 10
-CARD_STATE = dict.fromkeys(["gpu_clock_mhz", "gpu_memory_clock_mhz"], "median") | {"gpu_throttled": "mean"}
-CARD_STATE |= dict.fromkeys(["gpu_temperature_c", "gpu_other_processes"], "max")
-CARD = list(CARD_STATE)
+# The visit's fields that are columns of the summary, and how each is combined over a measurement's rounds.
+SUMMARY_METRICS = {name: metric.over_rounds for name, metric in METRICS.items() if metric.over_rounds}
+CARD = [name for name in SUMMARY_METRICS if name.startswith("gpu_")]
 
 
 def samples_of(stored: pa.Table) -> pd.DataFrame:
+    """A row for each sample of these stored rows."""
     visits = stored["visits"].combine_chunks()
     flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
     row = np.repeat(np.arange(len(visits)), rounds)
@@ -28,7 +30,7 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
         "seconds": flat.field("samples_s").flatten().to_numpy(),
         "busy_cpus": flat.field("busy_cpus").to_numpy(zero_copy_only=False)[visit],
     }
-    is_timed: np.ndarray = pc.is_null(stored["source"]).to_numpy()[row[visit]]  # a program's are its `runs`
+    is_timed: np.ndarray = pc.is_null(stored["source"]).to_numpy()[row[visit]]  # a program's values are in `runs`
     return pd.DataFrame(columns).loc[is_timed].reset_index(drop=True)
 
 
@@ -45,29 +47,25 @@ def times_of(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
 
 
 def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
-    """Rows that are not `ok` get no figure of any kind."""
+    """The summary's columns that come from visits, with a row for each measurement. Those not `ok` stay empty."""
     flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
     row_of_visit = np.repeat(np.arange(len(visits)), rounds)
-    each = pa.Table.from_struct_array(flat).drop_columns(["samples_s", "latencies_s"]).to_pandas()
-    each["transfer_s"] = each["upload_s"] + each["download_s"]
-    by_row = each.groupby(row_of_visit)
-    figures = by_row[["prepare_s", "first_call_s", "transfer_s", "overhead_s", "energy_j"]].median()
-    # Memory that an earlier case left with the library can only add to a visit's peak.
-    figures["peak_memory_bytes"] = by_row["peak_memory_bytes"].min()
-    figures[CARD] = each[CARD].astype(float).groupby(row_of_visit).agg(CARD_STATE)
-    figures = figures.reindex(range(len(visits)))
+    fields = pa.Table.from_struct_array(flat).select([*SUMMARY_METRICS, "upload_s", "download_s"])
+    by_visit = fields.to_pandas().astype(float)
+    by_row = by_visit.assign(transfer_s=by_visit["upload_s"] + by_visit["download_s"]).groupby(row_of_visit)
+    figures = by_row.agg(SUMMARY_METRICS | {"transfer_s": "median"}).reindex(range(len(visits)))
 
     figures[TIMES] = times_of(visits, is_ok)
     figures["compile_s"] = (by_row["first_call_s"].max() - figures["median_s"]).clip(lower=0)
 
-    # Where a sample is one call, it is a latency too.
+    # A sample of one call is also the latency of a single call.
     samples = flat.field("samples_s")
     singles = pc.if_else(
         pc.equal(flat.field("calls"), 1), samples.cast(flat.field("latencies_s").type), flat.field("latencies_s")
     )
     ends = np.cumsum(np.bincount(row_of_visit, pc.list_value_length(singles).fill_null(0), len(visits))).astype(int)
     figures[list(PERCENTILES)] = np.array(
-        [_percentiles(own) for own in np.split(singles.flatten().to_numpy(), ends)[:-1]]
+        [_percentiles(latencies) for latencies in np.split(singles.flatten().to_numpy(), ends)[:-1]]
     ).reshape(-1, len(PERCENTILES))
     figures.loc[~is_ok] = np.nan
     return pd.DataFrame(figures).astype(float)

@@ -1,39 +1,81 @@
-"""`gridmark compare`: reading its arguments, and choosing how to compare."""
+"""`gridmark compare`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from gridmark.analysis.gate import exit_status
-from gridmark.analysis.gate_folders import compare_folders
+import typer
+
 from gridmark.base.errors import InputError, unknown
-from gridmark.config import Configuration, load_duel, load_studies
-from gridmark.config.names import library_names, selected_libraries
-from gridmark.measure.pairs import compare_libraries
-from gridmark.report import gate as output
+from gridmark.base.folders import STORE
+from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
+
+if TYPE_CHECKING:
+    from gridmark.analysis.gate import Comparison
+    from gridmark.config import Configuration
 
 
-def run_gate(config: Configuration, old: str, new: str, threshold: str, out: Path | None, has_suite: bool) -> int:
-    """Returns the exit status."""
-    fraction, known = _threshold(threshold), library_names(config)
+def compare(
+    old: Annotated[str, typer.Argument(help="A library's name, or a results folder.")],
+    new: Annotated[str, typer.Argument(help="The same kind of thing.")],
+    more: MoreValues = None,
+    suite: Annotated[str | None, typer.Option(help="The cases. For folders, the default is all they hold.")] = None,
+    threshold: Annotated[str, typer.Option(help="The smallest change that counts.")] = "5%",
+    out: Annotated[Path | None, typer.Option(help="Also write the table to this CSV file.")] = None,
+    config: Values = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
+    """Judge NEW against OLD.
+
+    Exits with 0 for a pass, 1 for slower or broken, 2 for bad usage or nothing to compare, 3 for inconclusive.
+    """
+    from gridmark.analysis.gate import exit_status
+    from gridmark.config.names import library_names
+    from gridmark.report import gate
+
+    configuration = read_configuration(config, more, files, folder, **({"suite": suite} if suite else {}))
+    fraction, libraries = _read_threshold(threshold), library_names(configuration)
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"--out: cannot write {out}; it must be a file in a folder that exists")
-    if old in known and new in known:
-        comparisons = compare_libraries(load_duel(config, old, new), old, new, fraction)
+    if old in libraries and new in libraries:
+        comparisons = _compare_libraries(configuration, old, new, fraction)
     elif Path(old).is_dir() and Path(new).is_dir():
-        studies = load_studies(config, measuring=False)
-        case_ids = {case.id for study in studies for case in study.cases} if has_suite else None
-        comparisons = compare_folders(Path(old), Path(new), case_ids, selected_libraries(config), fraction)
-    elif stranger := next((each for each in (old, new) if each not in known and not Path(each).is_dir()), None):
-        raise InputError(f"there is no folder {stranger!r}, and it is an {unknown('library', stranger, known)}")
+        comparisons = _compare_folders(configuration, Path(old), Path(new), fraction)
+    elif neither := [name for name in (old, new) if name not in libraries and not Path(name).is_dir()]:
+        raise InputError(f"there is no folder {neither[0]!r}, and it is an {unknown('library', neither[0], libraries)}")
     else:
         raise InputError("OLD and NEW are either two libraries or two results folders, not one of each")
 
-    print(output.markdown(comparisons, old, new, fraction))
+    print(gate.markdown(comparisons, old, new, fraction))
     if out:
-        output.write_table(comparisons, out)
-    return exit_status(comparisons)
+        gate.write_table(comparisons, out)
+    raise typer.Exit(exit_status(comparisons))
 
 
-def _threshold(text: str) -> float:
+def _compare_libraries(configuration: Configuration, old: str, new: str, threshold: float) -> list[Comparison]:
+    from gridmark.analysis.gate import Judge, compare_alternated
+    from gridmark.config import load_duel
+    from gridmark.measure.pairs import measure_pairs
+    from gridmark.plan import plan_with_environments
+    from gridmark.store import Store
+
+    plan = plan_with_environments(load_duel(configuration, old, new), Store(STORE), afresh=True)
+    judge = Judge(threshold, cases=sum(planned.build.library.name == old for planned in plan.cases))
+    rows = measure_pairs(plan, old, new, lambda old_times, new_times: judge.proven(judge.paired(old_times, new_times)))
+    return compare_alternated(rows, judge)
+
+
+def _compare_folders(configuration: Configuration, old: Path, new: Path, threshold: float) -> list[Comparison]:
+    from gridmark.analysis.gate_folders import compare_folders
+    from gridmark.config import load_studies
+    from gridmark.config.names import selected_libraries
+
+    studies, names_a_suite = load_studies(configuration, measuring=False), "suite" in configuration.layers[-1].data
+    case_ids = {case.id for study in studies for case in study.cases} if names_a_suite else None
+    return compare_folders(old, new, case_ids, selected_libraries(configuration), threshold)
+
+
+def _read_threshold(text: str) -> float:
     try:
         fraction = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:

@@ -1,6 +1,9 @@
-"""`gridmark init`: the files of a new study."""
+"""`gridmark init`"""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from gridmark.base.errors import InputError
 from gridmark.home import HOME
@@ -28,7 +31,8 @@ figures:
 COPIED = ["config/schemas/config.json", "config/schemas/suite.json", "profiles/slurm/config.yaml"]
 
 
-def lay_out(folder: Path) -> list[Path]:
+def init(folder: Annotated[Path, typer.Argument(file_okay=False)] = Path()) -> None:
+    """Lay out a study, with a commented configuration and suite."""
     texts = {name: (HOME / name).read_text(encoding="utf-8") for name in ["config/config.yaml", *COPIED]}
     texts["config/config.yaml"] = texts["config/config.yaml"].replace("suite: quick", "suite: study")
     files = {folder / name: text for name, text in (texts | {"config/suites/study.yaml": SUITE}).items()}
@@ -37,4 +41,4 @@ def lay_out(folder: Path) -> list[Path]:
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    return list(files)
+    print(*files, "Edit the suite, then run `gridmark run --cores 2` in that folder.", sep="\n")

@@ -1,47 +1,58 @@
-"""`gridmark tune`: what to tune, dividing the time, and saving what was found."""
+"""`gridmark tune`"""
 
 import re
-from collections.abc import Sequence
+from pathlib import Path
 from time import monotonic
+from typing import Annotated
 
-from gridmark.adapter import Search
-from gridmark.base.errors import Failure, InputError, unknown
+import typer
+
+from gridmark.base.errors import InputError, unknown
 from gridmark.base.numbers import times
 from gridmark.base.spelling import plain
-from gridmark.config import Configuration, check_keys
-from gridmark.config.names import device_requests, library_named, selected_libraries
-from gridmark.machine.lock import alone
-from gridmark.machine.workers import Worker
-from gridmark.measure.tuner import Searcher
-from gridmark.plan import tunings
-from gridmark.plan.builds import Build, find_builds
-from gridmark.plan.devices import resolve
-from gridmark.report.terminal import print_table
-from gridmark.workloads import case_from
-from gridmark.workloads.dtypes import DTYPES
+from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
 
 UNITS_S = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+DEFAULT_LIBRARY = "opencl"
 
 
-def run_tuner(config: Configuration, budget: str, dtypes: str) -> None:
-    end, timeout = monotonic() + _seconds(budget), config.settings.timeout
-    wanted = list(dict.fromkeys(map(plain, dtypes.split(","))))
-    if stranger := next((each for each in wanted if each not in DTYPES), None):
-        raise InputError(f"--dtype: {unknown('dtype', stranger, DTYPES)}")
-    check_keys(config)
-    libraries = [library_named(config, name) for name in selected_libraries(config) or ["opencl"]]
-    builds = [each for device in resolve(device_requests(config)) for each in find_builds(device, libraries, timeout)]
-    work = [(build, search) for build in builds for search in _searches(build, wanted, timeout)]
+def tune(
+    more: MoreValues = None,
+    budget: Annotated[str, typer.Option(help="The time to spend, such as 90s, 5min or 1h.")] = "5min",
+    dtype: Annotated[str, typer.Option(help="One, or several as a,b.")] = "float32",
+    config: Values = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
+    """Search for the best parameters of our OpenCL kernels, and save them for this system and driver.
+
+    `--config device=gpu0` chooses the device, and `library=NAME` another library that can be tuned.
+    """
+    from gridmark.config import check_keys
+    from gridmark.config.names import device_requests, library_named, selected_libraries
+    from gridmark.measure.searches import searches_of
+    from gridmark.measure.tuner import Tuner
+    from gridmark.plan import tunings
+    from gridmark.plan.builds import find_builds
+    from gridmark.plan.devices import resolve
+    from gridmark.report.terminal import print_table
+
+    end, dtypes = monotonic() + _read_seconds(budget), _read_dtypes(dtype)
+    check_keys(configuration := read_configuration(config, more, files, folder))
+    names, timeout = selected_libraries(configuration) or [DEFAULT_LIBRARY], configuration.settings.timeout
+    libraries, devices = [library_named(configuration, name) for name in names], resolve(device_requests(configuration))
+    builds = [build for device in devices for build in find_builds(device, libraries, timeout)]
+    work = [(build, search) for build in builds for search in searches_of(build, dtypes, timeout)]
 
     rows = []
-    for index, (build, search) in enumerate(work):
-        library, device, searcher = build.library, build.device, Searcher(build, timeout, end)
-        seconds = (end - monotonic()) / (len(work) - index)
-        if found := searcher.improve(tunings.saved(library, device), search, seconds):
+    for done, (build, search) in enumerate(work):
+        library, device, tuner = build.library, build.device, Tuner(build, timeout, end)
+        gain = "none"
+        if found := tuner.improve(tunings.saved(library, device), search, (end - monotonic()) / (len(work) - done)):
             tunings.save(library, device, found[0])
-        names = ", ".join(dict.fromkeys(name for step in search.steps for setting in step for name in setting))
-        gain = times(found[1]) if found else "none"
-        rows.append([library.name, device.name, f"{search.section}: {names}", searcher.tried, searcher.rejected, gain])
+            gain = times(found[1])
+        varied = ", ".join(dict.fromkeys(name for step in search.steps for setting in step for name in setting))
+        rows.append([library.name, device.name, f"{search.section}: {varied}", tuner.tried, tuner.rejected, gain])
     print_table("Tuning", ["library", "device", "parameters", "tried>", "rejected>", "speed-up>"], rows)
     for build in builds:
         path = tunings.file_of(build.library, build.device)
@@ -49,28 +60,18 @@ def run_tuner(config: Configuration, budget: str, dtypes: str) -> None:
         print(f"{build.library.name} on {build.device.name} {outcome}.")
 
 
-def _searches(build: Build, dtypes: Sequence[str], timeout: float) -> list[Search]:
-    probe, place = build.probe, f"{build.library.name} on {build.device.name}"
-    try:
-        with alone(), Worker(probe.python, probe.variables, probe.cpus) as worker:
-            worker.send(probe.request)
-            worker.result(timeout)
-            found = []
-            for dtype in dtypes:
-                worker.send({"operation": "searches", "dtype": dtype})
-                if not (own := worker.result(timeout)):
-                    hint = "; its option `tuning` loads the output of CLBlast's own tuners"
-                    raise InputError(
-                        f"{place} has nothing to tune in {dtype}{hint * (build.library.adapter == 'clblast')}"
-                    )
-                found += own
-    except Failure as failure:
-        raise InputError(f"{place} is {failure.status}: {failure.reason}") from failure
-    return [Search(**each | {"cases": list(map(case_from, each["cases"]))}) for each in found]
-
-
-def _seconds(text: str) -> float:
+def _read_seconds(text: str) -> float:
     found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]*)", plain(text))
     if not found or found[2] not in UNITS_S or not float(found[1]):
         raise InputError(f"--budget: expected a time such as 90s, 5min or 1h, not {text!r}")
     return float(found[1]) * UNITS_S[found[2]]
+
+
+def _read_dtypes(text: str) -> list[str]:
+    from gridmark.workloads.dtypes import DTYPES
+
+    dtypes = list(dict.fromkeys(map(plain, text.split(","))))
+    for dtype in dtypes:
+        if dtype not in DTYPES:
+            raise InputError(f"--dtype: {unknown('dtype', dtype, DTYPES)}")
+    return dtypes

@@ -1,20 +1,31 @@
 """What a run asks for, once its configuration and suite have been read and checked."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import PlainSerializer, PlainValidator
 
 from gridmark.base.folders import RESULTS
 from gridmark.config.figure_kinds import Figure
 from gridmark.libraries import ADAPTERS, USER_ADAPTER, AdapterFacts
-from gridmark.workloads import Case
+from gridmark.workloads import Case, case_from
 
 # An interval needs this many rounds, however long they take.
 FEWEST_ROUNDS = 3
 # A round counts as at least this much of a case's budget, for its share in starting the workers.
 ROUND_COST_S = 0.05
-# A model is loaded in each round, and may be compiled. It gets this many times the budget and the timeout.
+# A heavy case, such as a model, is loaded and perhaps compiled in each round. It gets this many budgets and timeouts.
 HEAVY = 4
+
+# How pydantic writes cases into a job's manifest, and reads them back.
+JsonCase = Annotated[Case, PlainSerializer(lambda case: case.message), PlainValidator(case_from)]
+type ByCase[T] = Annotated[
+    Mapping[Case, T],
+    PlainSerializer(lambda mapping: [(case.message, value) for case, value in mapping.items()]),
+    PlainValidator(lambda pairs: {case_from(message): value for message, value in pairs}),
+]
 
 
 @dataclass(frozen=True)
@@ -22,7 +33,7 @@ class Library:
     name: str
     adapter: str  # a built-in adapter's name, or the absolute path of a Python file
     options: dict[str, Any]
-    # Its environment, if it has one of its own: an interpreter, or the file to build it from.
+    # Its environment, if it has one of its own: an interpreter, or the recipe to build it from.
     python: str | None = None
     recipe: Path | None = None
 
@@ -61,18 +72,19 @@ class Effort:
     budget: float  # seconds
     timeout: float  # seconds without progress
 
-    def of(self, case: Case) -> Effort:
+    def of(self, case: Case) -> Self:
         return replace(self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout) if case.is_heavy else self
 
 
 @dataclass(frozen=True)
 class Study:
+    """A suite, expanded into cases, with the devices, libraries and effort of this run."""
+
     suite: str
     baseline: str | None
-    # Every case of the suite, with the libraries that this run measures it on.
-    cases: dict[Case, tuple[str, ...]]
-    only_on: dict[Case, str]  # those that are for one kind of device
-    peak_cases: frozenset[Case]  # of the suite `peak`, whose results are the ceilings of every other
+    cases: ByCase[Sequence[str]]  # every case of the suite, with the libraries that this run measures it on
+    only_on: ByCase[str]  # the cases that are for one kind of device
+    peak_cases: frozenset[JsonCase]  # of the suite `peak`, whose results are the ceilings of every other
     libraries: dict[str, Library]
     devices: tuple[DeviceRequest, ...]
     effort: Effort
@@ -83,3 +95,6 @@ class Study:
     @property
     def folder(self) -> Path:
         return RESULTS / self.suite
+
+    def libraries_for(self, case: Case, device_kind: str) -> Sequence[str]:
+        return self.cases[case] if self.only_on.get(case, device_kind) == device_kind else ()

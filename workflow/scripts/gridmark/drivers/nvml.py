@@ -1,57 +1,64 @@
-"""What NVIDIA's management library tells of a card. It ignores CUDA_VISIBLE_DEVICES, so a card goes by its address."""
+"""What NVIDIA's management library tells of a card.
 
-import ctypes
-from ctypes import byref, c_uint, c_ulonglong, c_void_p
+NVML ignores CUDA_VISIBLE_DEVICES, so a card is found by its PCI address. No worker of a library imports this.
+"""
+
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-FILE = "libnvidia-ml.so.1"
-# The values of its enumerations.
-SM_CLOCK, MEMORY_CLOCK, GPU_SENSOR, TOO_MANY_TO_LIST = 1, 2, 0, 7
-# Of its reasons for a low clock, those other than being idle or set so: power cap, slowdown, heat and power brake.
-THROTTLING = 0x4 | 0x8 | 0x20 | 0x40 | 0x80
+import pynvml
 
-
-@cache
-def _library() -> ctypes.CDLL:
-    if (library := ctypes.CDLL(FILE)).nvmlInit_v2():
-        raise OSError("NVML does not start")
-    return library
+# The reasons for a low clock that count as throttling: all but being idle or set low.
+THROTTLING = (
+    pynvml.nvmlClocksEventReasonSwPowerCap
+    | pynvml.nvmlClocksEventReasonHwSlowdown
+    | pynvml.nvmlClocksEventReasonSwThermalSlowdown
+    | pynvml.nvmlClocksEventReasonHwThermalSlowdown
+    | pynvml.nvmlClocksEventReasonHwPowerBrakeSlowdown
+)
 
 
 def driver() -> str | None:
-    try:
-        failed = _library().nvmlSystemGetDriverVersion(version := ctypes.create_string_buffer(80), len(version))
-    except OSError:
-        return None
-    return None if failed else f"NVIDIA {version.value.decode()}"
+    version = _read(pynvml.nvmlSystemGetDriverVersion)
+    return f"NVIDIA {version}" if version else None
 
 
-def card_at(pci_bus: str | None) -> c_void_p:
-    if _library().nvmlDeviceGetHandleByPciBusId_v2(f"{pci_bus}:00.0".encode(), byref(card := c_void_p())):
-        raise OSError("NVML does not know this card")
-    return card
+def card_at(pci_bus: str | None) -> Any | None:
+    """NVML's handle of a card, or None if NVML is absent or does not know it."""
+    return _read(pynvml.nvmlDeviceGetHandleByPciBusId, f"{pci_bus}:00.0")
 
 
-def joules(card: c_void_p) -> float:
-    if _library().nvmlDeviceGetTotalEnergyConsumption(card, byref(millijoules := c_ulonglong())):
-        raise OSError("the card has no energy counter")
-    return millijoules.value / 1e3
+def millijoules(card: Any) -> int | None:
+    """The energy that the card has used since its driver was loaded."""
+    counter: int | None = _read(pynvml.nvmlDeviceGetTotalEnergyConsumption, card)
+    return counter
 
 
-def state(card: c_void_p) -> dict[str, Any]:
-    """None for whatever the card does not tell."""
-
-    def read(name: str, *arguments: int, kind: Any = c_uint) -> int | None:
-        return None if _library()[f"nvmlDeviceGet{name}"](card, *arguments, byref(found := kind())) else found.value
-
-    status = _library().nvmlDeviceGetComputeRunningProcesses_v3(card, byref(processes := c_uint()), None)
-    reasons = read("CurrentClocksThrottleReasons", kind=c_ulonglong)
+def state(card: Any) -> dict[str, Any]:
+    """The card's fields of a visit's record, with None for whatever it does not tell."""
+    # These two calls have successors, which the drivers of many clusters lack.
+    reasons = _read(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, card)
+    temperature = _read(pynvml.nvmlDeviceGetTemperature, card, pynvml.NVML_TEMPERATURE_GPU)
+    processes = _read(pynvml.nvmlDeviceGetComputeRunningProcesses, card)
     return {
-        "gpu_clock_mhz": read("ClockInfo", SM_CLOCK),
-        "gpu_memory_clock_mhz": read("ClockInfo", MEMORY_CLOCK),
-        "gpu_temperature_c": read("Temperature", GPU_SENSOR),
+        "gpu_clock_mhz": _read(pynvml.nvmlDeviceGetClockInfo, card, pynvml.NVML_CLOCK_SM),
+        "gpu_memory_clock_mhz": _read(pynvml.nvmlDeviceGetClockInfo, card, pynvml.NVML_CLOCK_MEM),
+        "gpu_temperature_c": temperature,
         "gpu_throttled": None if reasons is None else bool(reasons & THROTTLING),
-        # By count, since a container's process ids are not the host's.
-        "gpu_other_processes": max(0, processes.value - 1) if status in (0, TOO_MANY_TO_LIST) else None,
+        # Count them and take one off for the worker: a container's process ids are not the host's.
+        "gpu_other_processes": None if processes is None else max(0, len(processes) - 1),
     }
+
+
+def _read(function: Callable[..., Any], *arguments: object) -> Any | None:
+    try:
+        _initialise()
+        return function(*arguments)
+    except pynvml.NVMLError:
+        return None
+
+
+@cache
+def _initialise() -> None:
+    pynvml.nvmlInit()

@@ -12,7 +12,7 @@ from gridmark.results import everything_in
 
 
 def export(results: Path, out: Path) -> int:
-    """Gives the number of rows."""
+    """Write the file, and return its number of rows."""
     if (suffix := out.suffix.casefold()) not in (".csv", ".parquet", ".json"):
         raise InputError(f"--out: expected a name that ends in .csv, .parquet or .json, not {out.name!r}")
     selection = everything_in(results)

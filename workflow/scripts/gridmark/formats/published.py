@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 from gridmark.base.digests import digest
 from gridmark.base.privacy import shareable
 from gridmark.base.units import SECONDS
-from gridmark.store import EXTERNAL
+from gridmark.store.schema import EXTERNAL, Row
 from gridmark.store.systems import system_name
 from gridmark.workloads import Case
 
@@ -28,7 +28,7 @@ class Test:
     """Work that is none of gridmark's cases."""
 
     name: str
-    identity: str = ""  # as above
+    identity: str = ""  # what tells it from another test of the same name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Published:
     seconds_per_unit: float | None = None  # where the unit alone does not tell
     failure: tuple[str, str] = ("crashed", "its source gives no value")  # the status and reason, without a value
 
-    def row(self, tool: str, file: str) -> dict[str, Any]:
+    def row(self, tool: str, file: str) -> Row:
         """The id comes from what was measured, so that the file's name and date make no difference."""
         system, work = system_name(self.machine.name, [self.machine.name, self.machine.identity]), self.work
         if isinstance(work, Test):
@@ -56,31 +56,33 @@ class Published:
         key = digest("imported", system, self.library, self.version, case_id)
         seconds = self.seconds_per_unit or SECONDS.get(self.unit.casefold())
         status, reason = self.failure if self.value is None else ("ok", None)
-        return {
-            **dict.fromkeys(["device", "hardware"], self.machine.name),
-            "id": digest(key, self.value, list(self.runs), status, reason),
-            "key": key,
-            "measured_at": self.date if self.date.tzinfo else self.date.replace(tzinfo=UTC),
-            "system": system,
-            "threads": 0,
-            "library": self.library,
-            "version": self.version,
-            "provenance": json.dumps(shareable({"hardware": dict(self.machine.facts), "options": {}})),
-            "case_id": case_id,
-            "parameters": json.dumps(record),
-            "flops": float(flops),
-            "status": status,
-            "reason": shareable(reason),
-            "disturbed": False,
-            "call_s": self.value * seconds if self.value and seconds and self.better == "lower" else None,
-            "visits": [],
-            "source": f"{tool}: {file}",
-            **{"value": self.value, "unit": self.unit, "better": self.better, "runs": list(self.runs)},
-        }
+        return Row(
+            id=digest(key, self.value, list(self.runs), status, reason),
+            key=key,
+            measured_at=self.date if self.date.tzinfo else self.date.replace(tzinfo=UTC),
+            system=system,
+            device=self.machine.name,
+            hardware=self.machine.name,
+            threads=0,
+            library=self.library,
+            version=self.version,
+            provenance=json.dumps(shareable({"hardware": dict(self.machine.facts), "options": {}})),
+            case_id=case_id,
+            parameters=json.dumps(record),
+            flops=float(flops),
+            status=status,
+            reason=shareable(reason),
+            call_s=self.value * seconds if self.value and seconds and self.better == "lower" else None,
+            source=f"{tool}: {file}",
+            value=self.value,
+            unit=self.unit,
+            better=self.better,
+            runs=list(self.runs),
+        )
 
 
 def number(value: object) -> float:
-    """A measured value, which is finite and not negative."""
+    """Read a measured value, which must be finite and not negative."""
     is_text = isinstance(value, str) and re.fullmatch(r"\s*[\d.]+(e[+-]?\d+)?\s*", value, re.IGNORECASE)
     if not (is_text or type(value) in (int, float)) or not 0 <= (found := float(str(value))) < math.inf:
         raise ValueError(f"expected a measured value, not {value!r}")
@@ -88,7 +90,7 @@ def number(value: object) -> float:
 
 
 def date_of(text: object) -> datetime:
-    """A file with no date counts as older than all others."""
+    """Read a date. A result with none counts as older than all others."""
     try:
         return datetime.fromisoformat(str(text).strip().replace("/", "-"))
     except ValueError:

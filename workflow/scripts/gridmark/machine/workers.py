@@ -6,7 +6,7 @@ import select
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -16,16 +16,19 @@ import psutil
 
 from gridmark.base.errors import Failure
 from gridmark.base.privacy import shareable
-from gridmark.machine import host
+from gridmark.machine import host, linux
 from gridmark.machine.processes import python_command
 
 # Seconds between looks at a silent worker's memory.
 POLL_S = 0.1
-# The share of free memory at which a worker is stopped, before the kernel picks a victim of its own.
+# The share of free memory at which we kill a worker, before the kernel picks some other process to kill.
 MEMORY_SHARE = 0.9
 OUTPUT_TAIL_BYTES = 4000
 # Importing these runtimes would otherwise report to their makers.
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+# Something that a worker may ask its parent to read.
+type Sensor = Callable[[], object]
 
 
 class Died(Failure):
@@ -36,27 +39,25 @@ class Worker:
     def __init__(
         self, python: str, variables: Mapping[str, str], cpus: Sequence[int], shared: Sequence[int] = ()
     ) -> None:
-        their_requests, self._requests = os.pipe()
-        self._replies, their_replies = os.pipe()
+        worker_requests, self._requests = os.pipe()
+        self._replies, worker_replies = os.pipe()
         self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._received = b""
         self._memory_limit = MEMORY_SHARE * host.usable_memory()
-        own_cpus = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, cpus)  # inherited from this thread, so in force before any library loads
         try:
-            self.process = psutil.Popen(
-                [*python_command(python, "gridmark.worker"), str(their_requests), str(their_replies)],
-                stdin=subprocess.DEVNULL,
-                stdout=self._output,
-                stderr=subprocess.STDOUT,
-                env=os.environ | dict(variables) | NO_TELEMETRY,
-                pass_fds=[their_requests, their_replies, *shared],
-                process_group=0,
-            )
+            with linux.bound_to(cpus):  # the worker inherits this, so it is bound before any library loads
+                self.process = psutil.Popen(
+                    [*python_command(python, "gridmark.worker"), str(worker_requests), str(worker_replies)],
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._output,
+                    stderr=subprocess.STDOUT,
+                    env=os.environ | dict(variables) | NO_TELEMETRY,
+                    pass_fds=[worker_requests, worker_replies, *shared],
+                    process_group=0,
+                )
         finally:
-            os.sched_setaffinity(0, own_cpus)
-            os.close(their_requests)
-            os.close(their_replies)
+            os.close(worker_requests)
+            os.close(worker_replies)
 
     def __enter__(self) -> Self:
         return self
@@ -64,20 +65,22 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def send(self, request: Mapping[str, Any]) -> None:
-        self._signal(signal.SIGCONT)
+    def send(self, message: object) -> None:
+        linux.signal_group(self.process.pid, "SIGCONT")
         with suppress(BrokenPipeError):  # `receive` reports the death
-            os.write(self._requests, json.dumps(request).encode() + b"\n")
+            os.write(self._requests, json.dumps(message).encode() + b"\n")
 
-    def receive(self, timeout: float) -> dict[str, Any]:
-        """The reply. The worker is then frozen, since idle thread pools spin and would slow the next library."""
-        while not (reply := json.loads(self._next_line(timeout))):
-            pass  # an empty object is a sign of life
-        self._signal(signal.SIGSTOP)
-        return dict(reply)
+    def receive(self, timeout: float, sensors: Mapping[str, Sensor] = {}) -> dict[str, Any]:
+        """Wait for the reply. Then stop the worker, since its idle threads would spin and slow the next library."""
+        while "status" not in (message := json.loads(self._next_line(timeout))):
+            if message:  # an empty one is only a sign of life
+                self.send(sensors[message["sensor"]]())
+        linux.signal_group(self.process.pid, "SIGSTOP")
+        return dict(message)
 
-    def result(self, timeout: float) -> Any:
-        reply = self.receive(timeout)
+    def result(self, timeout: float, sensors: Mapping[str, Sensor] = {}) -> Any:
+        """Wait for the reply, and raise it if it is a failure."""
+        reply = self.receive(timeout, sensors)
         if reply["status"] != "ok":
             raise Failure(reply["status"], reply["reason"])
         return reply["result"]
@@ -91,7 +94,7 @@ class Worker:
 
     def close(self) -> None:
         if not self._output.closed:
-            self._signal(signal.SIGKILL)
+            linux.signal_group(self.process.pid, "SIGKILL")
             self.process.wait()
             os.close(self._requests)
             os.close(self._replies)
@@ -119,14 +122,10 @@ class Worker:
             return Died("oom", "killed by SIGKILL, as the kernel does when memory runs out")
         cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
         output = self.take_output()
-        _, is_exception, message = output.rpartition("what():")  # an uncaught one of C++, which may have many lines
+        _, is_exception, message = output.rpartition("what():")  # how C++ prints an uncaught exception
         return Died("crashed", ": ".join([cause, *([message] if is_exception else output.splitlines()[-1:])]))
-
-    def _signal(self, which: signal.Signals) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, which)
 
 
 def tidy(reason: str) -> str:
-    """A reason on one line, without the paths of this machine: results are shared."""
+    """Put a reason on one line and remove this machine's paths, since results are shared."""
     return " ".join(shareable(reason.replace(f"{Path.cwd()}/", "./")).split())[:400]

@@ -8,36 +8,39 @@ from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
-from gridmark.measure.progress import Progress
+from gridmark.measure.progress import NO_OTHER_JOBS, OtherJobs, Progress
 from gridmark.plan import Plan
+from gridmark.plan.cases import PlannedCase
 from gridmark.plan.forecast import Forecast
-from gridmark.plan.survey import Wanted
-from gridmark.prepare.steps import take_all
+from gridmark.prepare import steps
 
-# Finished cases wait at most about this long to be stored. Each save is a file, and files slow every plan.
+# Finished cases wait at most about this long to be stored. Each save is a file, and many files slow every plan.
 SAVE_S = 45
 
 
 def measure_batch(
-    plan: Plan, batch: Sequence[Wanted], later: Sequence[Wanted] = (), done: int = 0, retry: bool = True
+    plan: Plan, batch: Sequence[PlannedCase], others: OtherJobs = NO_OTHER_JOBS, retry_steps: bool = True
 ) -> None:
-    """`later` and `done` are the shares of the run's other jobs. They only count towards the progress shown."""
-    # Under Snakemake they have all ended, and one that failed there must not be tried again.
-    take_all([each for each in plan.pending_steps(batch) if retry or not each.has_ended], plan.study.effort.timeout)
+    """Take the steps that the cases still need, and measure them. `others` only counts towards the progress shown.
+
+    Under Snakemake, jobs have just taken the steps, so `retry_steps` is off there.
+    """
+    pending = steps.pending(planned.step for planned in batch)
+    steps.take_all([step for step in pending if retry_steps or not step.has_ended], plan.study.effort.timeout)
     forecast = Forecast(plan.store, plan.study.effort)
-    with Progress(forecast, [*batch, *later], done) as progress:
+    with Progress(forecast, batch, others) as progress:
         for group in in_groups(batch, forecast):
             with alone():
                 plan.store.refresh()  # another run may have measured these while we waited for the machine
-                progress.skip(each for each in group if not plan.is_new(each))
-                new = [Measurement(each, plan.study.effort) for each in group if plan.is_new(each)]
-                _measure_and_store(new, Journal(plan.store), progress)
+                progress.skip(planned for planned in group if not plan.why_missing(planned))
+                missing = [Measurement(planned, plan.study.effort) for planned in group if plan.why_missing(planned)]
+                _measure_and_store(missing, Journal(plan.store), progress)
 
 
 def _measure_and_store(group: list[Measurement], journal: Journal, progress: Progress) -> None:
     finished: list[Measurement] = []
 
-    def settle(measurement: Measurement) -> None:
+    def update(measurement: Measurement) -> None:
         measurement.stop_if_settled()
         progress.show(measurement)
         if measurement.is_finished:
@@ -45,21 +48,21 @@ def _measure_and_store(group: list[Measurement], journal: Journal, progress: Pro
 
     def save() -> None:
         ready, finished[:] = finished[:], []
-        journal.store.append([each.row() for each in ready])
-        for each in ready:
-            journal.forget(each)
+        journal.store.append(measurement.row() for measurement in ready)
+        for measurement in ready:
+            journal.forget(measurement)
 
-    for each in group:
-        journal.resume(each)
-        if each.visits:
-            settle(each)
-    saved_at = monotonic()
+    for measurement in group:
+        journal.resume(measurement)
+        if measurement.visits:
+            update(measurement)
+    unfinished, saved_at = [measurement for measurement in group if not measurement.is_finished], monotonic()
     try:
-        with closing(measure_group([each for each in group if not each.is_finished], paced=True)) as visited:
-            for each in visited:
-                if not each.failure:
-                    journal.note_last_visit(each)
-                settle(each)
+        with closing(measure_group(unfinished, paced=True)) as visited:
+            for measurement in visited:
+                if not measurement.failure:
+                    journal.note_last_visit(measurement)
+                update(measurement)
                 if monotonic() - saved_at > SAVE_S:
                     save()
                     saved_at = monotonic()

@@ -14,9 +14,9 @@ from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.rounds import Prepared, Round, shuffled_by
-from gridmark.plan import by_case
+from gridmark.measure.sensors import sensors_of
+from gridmark.plan.cases import PlannedCase, by_case
 from gridmark.plan.forecast import GROUP_S, Forecast, in_parts
-from gridmark.plan.survey import Wanted
 from gridmark.worker.arena import Arena
 from gridmark.workloads import Case
 
@@ -24,50 +24,60 @@ from gridmark.workloads import Case
 GROUP_MEMORY = 0.2
 
 
-def in_groups(wanted: Sequence[Wanted], forecast: Forecast) -> Iterator[list[Wanted]]:
+def in_groups(cases: Sequence[PlannedCase], forecast: Forecast) -> Iterator[list[PlannedCase]]:
+    """Cut cases into groups of one device that fit both GROUP_S and the memory."""
     room = GROUP_MEMORY * host.usable_memory()
 
-    def share(libraries: list[Wanted]) -> float:
-        return max(forecast.total(libraries) / GROUP_S, max(each.case.nbytes for each in libraries) / room)
+    def share(libraries: list[PlannedCase]) -> float:
+        return max(forecast.total(libraries) / GROUP_S, max(planned.case.nbytes for planned in libraries) / room)
 
-    for _, on_device in groupby(by_case(wanted), lambda libraries: libraries[0].build.device.name):
-        for cases in in_parts(on_device, share):
-            yield list(chain(*cases))
+    for _, on_device in groupby(by_case(cases), lambda libraries: libraries[0].build.device.name):
+        for part in in_parts(on_device, share):
+            yield list(chain(*part))
 
 
 def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measurement]:
-    """Yields a measurement after each visit, and when it fails without one. The caller decides when it stops.
+    """Yield a measurement after each visit, and when it fails without one. The caller decides when each stops.
 
-    If `paced`, a case that can afford few rounds sits some out, so that its own span the whole time too.
+    If `paced`, a case that can afford only a few rounds skips some, so that its own span the group's whole time.
     """
-    free = host.usable_memory()
-    for each in group:
+    if not group:
+        return
+    free_bytes, device = host.usable_memory(), group[0].build.device
+    for measurement in group:
         try:
-            _require(each.wanted, free)
+            _require_runnable(measurement, free_bytes)
         except Failure as failure:
-            each.failure = failure
-            yield each
+            measurement.failure = failure
+            yield measurement
 
-    # Idle threads of our own BLAS would spin on the CPUs that are being measured.
+    # Idle threads of the parent's own BLAS would spin on the CPUs that are being measured.
     with closing(Arena()) as arena, threadpool_limits(1):
-        cases = dict.fromkeys(each.wanted.case for each in group if not each.is_finished)
+        cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.grow(max((case.output.nbytes for case in cases), default=0))
         prepared = {case: _prepare(case, arena) for case in cases}
-        load = LoadWatch(group[0].wanted.build.device.cpus if group else ())
-        while unfinished := [each for each in group if not each.is_finished]:
-            due = min(each.progress + ROUND_COST_S / each.effort.budget for each in unfinished)
-            for side_by_side in _lanes([each for each in unfinished if each.progress <= due or not paced]):
-                with closing(Round(arena, prepared, load)) as current:
-                    yield from current.run(side_by_side)
+        load, sensors = LoadWatch(device.cpus), sensors_of(device)
+        while unfinished := [measurement for measurement in group if not measurement.is_finished]:
+            due = _due(unfinished) if paced else unfinished
+            # A GPU may admit only one process at a time, so there each library has a round to itself.
+            for together in [due] if device.kind == "cpu" else shuffled_by(due, lambda measurement: measurement.build):
+                with closing(Round(arena, prepared, load, sensors)) as current:
+                    yield from current.run(together)
 
 
-def _require(wanted: Wanted, free: float) -> None:
-    case, build, _ = wanted
-    if build.answer.status != "ok":
-        raise Failure(build.answer.status, build.answer.reason or "")
+def _due(unfinished: list[Measurement]) -> list[Measurement]:
+    """Those whose progress is within one short round of the one that is furthest behind."""
+    limit = min(measurement.progress + ROUND_COST_S / measurement.effort.budget for measurement in unfinished)
+    return [measurement for measurement in unfinished if measurement.progress <= limit]
+
+
+def _require_runnable(measurement: Measurement, free_bytes: float) -> None:
+    case, answer = measurement.case, measurement.build.answer
+    if answer.status != "ok":
+        raise Failure(answer.status, answer.reason or "")
     case.require()
-    if (needed := 2 * case.nbytes) > free:  # the arena's copy and the worker's
-        raise Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free / 2**30:.1f} are free")
+    if (needed := 2 * case.nbytes) > free_bytes:  # the arena's copy and the worker's
+        raise Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free_bytes / 2**30:.1f} are free")
 
 
 def _prepare(case: Case, arena: Arena) -> Prepared:
@@ -75,10 +85,3 @@ def _prepare(case: Case, arena: Arena) -> Prepared:
     offsets = arena.add_inputs(case, lambda inputs: case.fill(inputs, rng))
     error = case.reference(arena.operands(case, offsets).inputs, rng)
     return Prepared(offsets, lambda: error(arena.output(case)))
-
-
-def _lanes(unfinished: list[Measurement]) -> list[list[Measurement]]:
-    """Whose workers may live at the same time. A GPU may admit only one process, so there they take turns."""
-    if unfinished[0].wanted.build.device.kind == "cpu":
-        return [unfinished]
-    return shuffled_by(unfinished, lambda each: each.wanted.build)

@@ -2,11 +2,13 @@
 
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from gridmark.base.digests import digest
 from gridmark.measure.measurement import Measurement
 from gridmark.store import Store
+from gridmark.worker.record import Visit
 
 
 class Journal:
@@ -19,16 +21,16 @@ class Journal:
         with suppress(FileNotFoundError):
             for line in self._path(measurement).read_bytes().splitlines():
                 with suppress(ValueError):  # a line that a kill or a full disk cut short
-                    measurement.add(json.loads(line))
+                    measurement.add(Visit(**json.loads(line)))
 
     def note_last_visit(self, measurement: Measurement) -> None:
         with self._path(measurement).open("a", encoding="utf-8") as file:
-            file.write(f"\n{json.dumps(measurement.visits[-1])}")
+            file.write(f"\n{json.dumps(asdict(measurement.visits[-1]))}")
 
     def forget(self, measurement: Measurement) -> None:
         self._path(measurement).unlink(missing_ok=True)
 
     def _path(self, measurement: Measurement) -> Path:
-        # Named after its predecessor too: once the measurement is stored, its visits can never be resumed again.
-        predecessor = self.store.newest.get(measurement.wanted.key)
-        return self.folder / digest(measurement.wanted.key, predecessor and predecessor.id)
+        # The name includes the newest stored row, so once these visits are stored they can never be resumed again.
+        predecessor = self.store.newest.get(measurement.planned.key)
+        return self.folder / digest(measurement.planned.key, predecessor and predecessor.id)

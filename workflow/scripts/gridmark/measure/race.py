@@ -1,8 +1,9 @@
-"""Rival tunings, measured in alternation against the one in hand."""
+"""For the tuner: candidate tunings, measured in alternation with the current one."""
 
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from time import monotonic
 
 import numpy as np
@@ -15,27 +16,29 @@ from gridmark.machine.lock import alone
 from gridmark.measure.groups import measure_group
 from gridmark.measure.measurement import Measurement
 from gridmark.plan.builds import Build
-from gridmark.plan.survey import Wanted
+from gridmark.plan.cases import PlannedCase
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 
 MOST_ROUNDS = 7
-# A rival wins if it is quicker with this confidence, and takes less than this share of the time.
+# A candidate wins if it is faster with this confidence, and takes less than this share of the current time.
 CONFIDENCE, WINNING_RATIO = 0.9, 0.985
-# One that takes this many times as long in its best round gets no more.
+# A candidate that takes this many times as long even in its best round is dropped early.
 HOPELESS_RATIO = 1.2
-# Only the length of the first warm-up comes from this budget.
+# This budget sets only the length of the first warm-up.
 BUDGET_S = 0.03
 
 
 @dataclass
-class Runner:
+class Trial:
+    """One tuning on all the cases."""
+
     measurements: list[Measurement]
-    ratio: Interval | None = None  # its time over the holder's
+    ratio: Interval | None = None  # its time over the current tuning's
 
     @property
     def failure(self) -> Failure | None:
-        return next((each.failure for each in self.measurements if each.failure), None)
+        return next(filter(None, (measurement.failure for measurement in self.measurements)), None)
 
     @property
     def wins(self) -> bool:
@@ -43,40 +46,40 @@ class Runner:
 
     @property
     def rounds(self) -> int:
-        return min(len(each.visits) for each in self.measurements)
+        return min(len(measurement.visits) for measurement in self.measurements)
 
     def times(self, rounds: int) -> Array:
-        """In each round, the geometric mean over the cases."""
-        return np.asarray(np.exp(np.log([each.round_times[:rounds] for each in self.measurements]).mean(axis=0)))
+        """For each of the first rounds, the geometric mean over the cases."""
+        logs = np.log([measurement.round_times[:rounds] for measurement in self.measurements])
+        return np.asarray(np.exp(logs.mean(axis=0)))
 
-    def retire(self) -> None:
-        for each in self.measurements:
-            each.stopped = "verdict"
+    def stop(self) -> None:
+        for measurement in self.measurements:
+            measurement.stopped = "verdict"
 
 
-def race(build: Build, cases: Sequence[Case], tunings: Sequence[Tuning], timeout: float, end: float) -> list[Runner]:
-    """A runner for each tuning, of which the first is the holder. Nothing is stored. It stops at the time `end`."""
-    effort = Effort(precision=0, budget=BUDGET_S, timeout=timeout)
-    builds = map(build.tuned, tunings)
-    runners = [Runner([Measurement(Wanted(case, each, ""), effort) for case in cases]) for each in builds]
-    holder, *rivals = runners
-    running = list(rivals)
-    with alone(), closing(measure_group([each for one in runners for each in one.measurements], False)) as visits:
+def race(build: Build, cases: Sequence[Case], tunings: Sequence[Tuning], timeout: float, end: float) -> list[Trial]:
+    """A trial of each tuning, of which the first is the current one. It stores nothing, and stops at the time `end`."""
+    effort, builds = Effort(precision=0, budget=BUDGET_S, timeout=timeout), map(build.tuned, tunings)
+    trials = [Trial([Measurement(PlannedCase(case, tuned, ""), effort) for case in cases]) for tuned in builds]
+    current, *undecided = trials
+    measurements = list(chain(*(trial.measurements for trial in trials)))
+    with alone(), closing(measure_group(measurements, paced=False)) as visits:
         for _ in visits:
-            for rival in running:
-                if rival.failure or _is_decided(rival, holder):
-                    rival.retire()
-            running = [each for each in running if not each.measurements[0].stopped]
-            if holder.failure or not running or monotonic() > end:
+            for candidate in undecided:
+                if candidate.failure or _is_decided(candidate, current):
+                    candidate.stop()
+            undecided = [candidate for candidate in undecided if not candidate.measurements[0].stopped]
+            if current.failure or not undecided or monotonic() > end:
                 break
-    return runners
+    return trials
 
 
-def _is_decided(rival: Runner, holder: Runner) -> bool:
-    if not (rounds := min(rival.rounds, holder.rounds)):
+def _is_decided(candidate: Trial, current: Trial) -> bool:
+    if not (rounds := min(candidate.rounds, current.rounds)):
         return False
-    own, held = rival.times(rounds), holder.times(rounds)
+    new, old = candidate.times(rounds), current.times(rounds)
     if rounds < FEWEST_ROUNDS:
-        return bool(rounds > 1 and (own / held).min() > HOPELESS_RATIO)
-    rival.ratio = paired_ratio(own, held, CONFIDENCE)
-    return rounds >= MOST_ROUNDS or rival.ratio.middle > 1 or rival.ratio.low > WINNING_RATIO
+        return bool(rounds > 1 and (new / old).min() > HOPELESS_RATIO)
+    candidate.ratio = paired_ratio(new, old, CONFIDENCE)
+    return rounds >= MOST_ROUNDS or candidate.ratio.middle > 1 or candidate.ratio.low > WINNING_RATIO

@@ -1,59 +1,65 @@
 """One round: a fresh worker for each library, cases in shuffled order, libraries in alternation."""
 
 import logging
-import os
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import psutil
 
 from gridmark.base.errors import Failure, InputError
 from gridmark.machine.load import LoadWatch
 from gridmark.machine.workers import Died, Worker
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.sensors import DeviceSensors
 from gridmark.plan.builds import Build
 from gridmark.worker.arena import Arena
+from gridmark.worker.record import Visit
+from gridmark.worker.visit import VisitSettings
 from gridmark.workloads import Case
 
 log = logging.getLogger(__name__)
 
-# A visit that other work has spoilt is made again, up to this many times.
+# A visit that other work has disturbed is made again, up to this many times.
 MOST_REPEATS = 5
-# A case's first visit watches for drift. In budgets: how long at least and at most, and all of them together.
-SHORTEST_WATCH, LONGEST_WATCH, ALL_WATCHES = 0.06, 1, 3
+# A case's first visit warms up longer, to find out whether its time drifts. In budgets: at least and at most
+# this long, and this long for all of a round's cases together.
+SHORTEST_WARM_UP, LONGEST_WARM_UP, ALL_WARM_UPS = 0.06, 1, 3
 
 
 class Prepared(NamedTuple):
-    """A case's inputs in the arena, and the judge of whatever output is there."""
+    """Where a case's inputs are in the arena, and a function that gives the error of the output now there."""
 
     offsets: list[int]
     error: Callable[[], float]
 
 
 class Round:
-    """Only the worker that is visiting a case runs; the rest are frozen."""
+    """Only the worker that is visiting a case runs; the others are stopped."""
 
-    def __init__(self, arena: Arena, prepared: dict[Case, Prepared], load: LoadWatch) -> None:
-        self.arena, self.prepared, self.load = arena, prepared, load
+    def __init__(self, arena: Arena, prepared: dict[Case, Prepared], load: LoadWatch, sensors: DeviceSensors) -> None:
+        self.arena, self.prepared, self.load, self.sensors = arena, prepared, load, sensors
         self.workers: dict[Build, Worker] = {}
-        self.admitted: set[Build] = set()
+        self.confirmed: set[Build] = set()  # whose worker has confirmed its device and build
         self.first_warm_up_s = 0.0
 
     def run(self, measurements: Sequence[Measurement]) -> Iterator[Measurement]:
-        timeouts = {each.wanted.build: each.effort.timeout for each in measurements}
-        budget = min(each.effort.budget for each in measurements)
-        self.first_warm_up_s = budget * min(LONGEST_WATCH, max(SHORTEST_WATCH, ALL_WATCHES / len(measurements)))
+        timeouts = {measurement.build: measurement.effort.timeout for measurement in measurements}
+        budget = min(measurement.effort.budget for measurement in measurements)
+        self.first_warm_up_s = budget * min(LONGEST_WARM_UP, max(SHORTEST_WARM_UP, ALL_WARM_UPS / len(measurements)))
         for build in timeouts:
             self._start(build)
         for build, timeout in timeouts.items():
-            with suppress(Failure):  # its first case tries again, and takes the blame if that fails too
+            with suppress(Failure):  # its first case tries again, and gets the failure if it repeats
                 self._ready_worker(build, timeout)
-        for libraries in shuffled_by(measurements, lambda each: each.wanted.case):
-            for each in libraries:
-                if not each.is_finished:
-                    self._attend(each)
-                    yield each
+        for libraries in shuffled_by(measurements, lambda measurement: measurement.case):
+            for measurement in libraries:
+                if not measurement.is_finished:
+                    self._visit_or_fail(measurement)
+                    yield measurement
 
     def close(self) -> None:
         for build in list(self.workers):
@@ -69,68 +75,75 @@ class Round:
     def _ready_worker(self, build: Build, timeout: float) -> Worker:
         if build not in self.workers:
             self._start(build)
-        if build not in self.admitted:
+        if build not in self.confirmed:
             try:
                 if (found := self.workers[build].result(timeout)) != build.answer.result:
                     raise Failure("unsupported", f"was {build.answer.result} when planned and is now {found}")
             except Failure:
                 self._dismiss(build)
                 raise
-            self.admitted.add(build)
+            self.confirmed.add(build)
         return self.workers[build]
 
     def _dismiss(self, build: Build) -> None:
-        self.admitted.discard(build)
+        self.confirmed.discard(build)
         if worker := self.workers.pop(build, None):
             worker.close()
 
-    def _attend(self, measurement: Measurement) -> None:
-        """Ends with one more visit, or with a failure."""
-        build = measurement.wanted.build
+    def _visit_or_fail(self, measurement: Measurement) -> None:
+        """Add one visit to the measurement, or give it a failure."""
         try:
             measurement.add(self._visit_undisturbed(measurement))
         except Died as death:
-            # The first death may be the doing of an earlier case, or of someone's `kill`.
-            self._dismiss(build)
+            # Try once more: the first death may come from an earlier case, or from someone's `kill`.
+            self._dismiss(measurement.build)
             measurement.deaths += 1
             if measurement.deaths == 1:
-                return self._attend(measurement)
+                return self._visit_or_fail(measurement)
             measurement.failure = death
         except Failure as failure:
             measurement.failure = failure
-        # A library that has gone wrong may have spoilt its process for the next case.
+        # A library that has gone wrong may have corrupted its process, so the next case gets a new one.
         if measurement.failure and measurement.failure.status != "unsupported":
-            self._dismiss(build)
+            self._dismiss(measurement.build)
 
-    def _visit_undisturbed(self, measurement: Measurement) -> dict[str, Any]:
-        repeats = 0
-        while True:
-            visit = self._visit(measurement) | {"repeats": repeats}
-            is_right = visit["error"] <= measurement.wanted.case.tolerance
-            is_spoilt = bool(visit["disturbed"] and is_right)
-            if not self.load.is_worth_repeating(is_spoilt and repeats < MOST_REPEATS, visit["elapsed_s"]):
-                return visit
-            repeats += 1
+    def _visit_undisturbed(self, measurement: Measurement) -> Visit:
+        for repeats in count():
+            visit = self._visit(measurement)
+            visit.repeats = repeats
+            may_repeat = visit.disturbed and visit.error <= measurement.case.tolerance and repeats < MOST_REPEATS
+            if not self.load.is_worth_repeating(may_repeat, visit.elapsed_s):
+                break
+        return visit
 
-    def _visit(self, measurement: Measurement) -> dict[str, Any]:
-        (case, build, _), timeout = measurement.wanted, measurement.effort.timeout
-        worker, (offsets, error) = self._ready_worker(build, timeout), self.prepared[case]
+    def _visit(self, measurement: Measurement) -> Visit:
+        case, build, timeout = measurement.case, measurement.build, measurement.effort.timeout
+        worker, (offsets, error), sensors = self._ready_worker(build, timeout), self.prepared[case], self.sensors
+        settings = VisitSettings(
+            self.first_warm_up_s,
+            measurement.sampling_s,
+            list(build.device.cpus),
+            has_card_state="card_state" in sensors.readers,
+            energy_window_s=sensors.energy_window_s,
+        )
+        request = {"operation": "visit", "case": case.message, "arena": self.arena.descriptor, "offsets": offsets}
         self.load.wait_for_quiet()
         start, was_disturbed = perf_counter(), self.load.watch(worker.process)
-        request = {"case": case.message, "arena": self.arena.descriptor, "offsets": offsets}
-        lengths = {"first_warm_up_s": self.first_warm_up_s, "sampling_s": measurement.sampling_s}
-        worker.send({"operation": "visit", **request, "known": measurement.experience, **lengths})
+        worker.send(request | {"earlier": measurement.earlier_rounds, "settings": settings})
         try:
-            visit: dict[str, Any] = worker.result(timeout)
+            visit = Visit(**worker.result(timeout, sensors.readers))
         finally:
             if output := worker.take_output():
                 log.info("%s on %s printed:\n%s", build.library.name, case.id, output)
-        visit |= {"disturbed": was_disturbed(), "load": os.getloadavg()[0]}
-        return visit | {"error": error(), "elapsed_s": perf_counter() - start}
+        visit.disturbed, visit.load = was_disturbed(), psutil.getloadavg()[0]
+        visit.error = error()
+        visit.elapsed_s = perf_counter() - start
+        return visit
 
 
 def shuffled_by(measurements: Sequence[Measurement], key: Callable[[Measurement], object]) -> list[list[Measurement]]:
+    """Group measurements by a key, with both the groups and their members in random order."""
     groups: dict[object, list[Measurement]] = {}
-    for each in random.sample(measurements, len(measurements)):
-        groups.setdefault(key(each), []).append(each)
+    for measurement in random.sample(measurements, len(measurements)):
+        groups.setdefault(key(measurement), []).append(measurement)
     return random.sample(list(groups.values()), len(groups))

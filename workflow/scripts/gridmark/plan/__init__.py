@@ -1,78 +1,79 @@
-"""What a study wants, set against what the store holds."""
+"""A study set against a machine and the store: which cases are missing, and why."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
+from gridmark.base.errors import say
 from gridmark.base.folders import STORE
 from gridmark.config.study import Study
 from gridmark.plan import remeasuring
-from gridmark.plan.devices import Device
-from gridmark.plan.survey import Survey, Wanted, survey
-from gridmark.prepare import steps as preparation
-from gridmark.prepare.steps import Step
-from gridmark.store import Store
-from gridmark.workloads import Case
-from gridmark.workloads.model import Model
+from gridmark.plan.cases import PlannedCase, plan_cases
+from gridmark.plan.models import with_stored_files
+from gridmark.prepare import steps
+from gridmark.store import Address, Store
 
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
     store: Store
-    devices: list[Device]
-    wanted: list[Wanted]
-    superseded: set[str]
-    steps: dict[str, Step | None]  # by key: the last that a model needs
+    cases: list[PlannedCase]
+    superseded: Collection[str]  # the ids of stored measurements that `remeasure` replaces
 
-    def pending_steps(self, wanted: Iterable[Wanted]) -> list[Step]:
-        return preparation.pending(self.steps.get(each.key) for each in wanted)
+    @cached_property
+    def addresses(self) -> list[Address]:
+        """Where the result of each case is, or will be, in the store."""
+        return [
+            Address(build.device.system, build.device.threads, build.library.name, case.id, build.device.name, key)
+            for case, build, key, _ in self.cases
+        ]
 
-    def is_new(self, wanted: Wanted) -> bool:
-        entry, effort = self.store.newest.get(wanted.key), self.study.effort.of(wanted.case)
-        if entry is None or entry.id in self.superseded:
-            return True
+    def why_missing(self, planned: PlannedCase) -> str | None:
+        """Why the store has no measurement that will do for this case, or None if it has one."""
+        entry, effort = self.store.newest.get(planned.key), self.study.effort.of(planned.case)
+        if entry is None:
+            return "not in the store"
+        if entry.id in self.superseded:
+            return "to be remeasured"
         if entry.status != "ok":
-            return False
+            return None
+        if entry.stopped == "verdict":
+            return "measured only by the gate"
         if entry.stopped == "precision":
-            return effort.precision < entry.precision
-        return entry.stopped == "verdict" or effort.budget > entry.budget_s
+            return "stored with a looser precision" if effort.precision < entry.precision else None
+        return "stored with a smaller budget" if effort.budget > entry.budget_s else None
 
 
-def make_plans(studies: Iterable[Study], installs: bool = True) -> list[Plan]:
-    """For this machine. Asked to remeasure, it does not trust what it remembers of libraries either."""
+def make_plan(study: Study, store: Store, cases: list[PlannedCase] | None = None) -> Plan:
+    """Without `cases`, they are planned on this machine. With `remeasure`, every library is probed again."""
+    cases = plan_cases(study, afresh=bool(study.remeasure)) if cases is None else cases
+    return Plan(with_stored_files(study, store), store, cases, remeasuring.superseded(study, store))
+
+
+def make_plans(studies: Iterable[Study]) -> list[Plan]:
     store = Store(STORE)
-    return [make_plan(study, store, survey(study, bool(study.remeasure), installs)) for study in studies]
+    return [make_plan(study, store) for study in studies]
 
 
-def make_plan(study: Study, store: Store, found: Survey | None = None) -> Plan:
-    found, study = found or survey(study), _with_known_files(study, store)
-    return Plan(study, store, found.devices, found.wanted, remeasuring.superseded(study, store), found.steps)
+def plan_with_environments(study: Study, store: Store, afresh: bool = False) -> Plan:
+    """Plan, after building the environments that the libraries lack. Under Snakemake, jobs build them."""
+    cases = plan_cases(study, afresh)
+    for step in (missing := steps.pending(planned.build.pending_environment for planned in cases)):
+        say(f"building the environment {step.folder.name}, once; it may take minutes")
+        steps.take(step, study.effort.timeout)
+    return make_plan(study, store, plan_cases(study) if missing else cases)
 
 
-def _with_known_files(study: Study, store: Store) -> Study:
-    """Without an ONNX file, figures show the newest file of that name that has been measured."""
-    cases = {}
-    for case, names in study.cases.items():
-        if isinstance(case, Model) and case.is_file and not case.file:
-            stored = [each for each in store.newest.values() if each.case_id.startswith(f"{case.id} file=")]
-            case = replace(case, file=max(stored).case_id.rpartition("=")[2]) if stored else case
-        cases[case] = names
-    return replace(study, cases=cases)
+def new_cases(plans: Iterable[Plan]) -> list[list[PlannedCase]]:
+    """What each plan has to measure. A case that several suites share goes to the first.
 
-
-def by_case(wanted: Iterable[Wanted]) -> list[list[Wanted]]:
-    """The libraries of each case on each device, which are measured together so that they alternate."""
-    together: dict[tuple[str, Case], list[Wanted]] = {}
-    for each in wanted:
-        together.setdefault((each.build.device.name, each.case), []).append(each)
-    return list(together.values())
-
-
-def new_in(plans: Iterable[Plan]) -> list[list[Wanted]]:
-    """What each plan has to measure. A case that several suites share goes to the first."""
+    A library whose environment has yet to be built has no known key, so all of its cases count as new.
+    """
     seen: set[str] = set()
     shares = []
     for plan in plans:
-        shares.append([each for each in plan.wanted if each.key not in seen and plan.is_new(each)])
-        seen.update(each.key for each in shares[-1])
+        unseen = (planned for planned in plan.cases if planned.key not in seen)
+        shares.append([planned for planned in unseen if planned.build.pending_environment or plan.why_missing(planned)])
+        seen.update(planned.key for planned in shares[-1])
     return shares

@@ -6,22 +6,20 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from gridmark import __version__
 from gridmark.adapter import Description, Tuning
 from gridmark.base.digests import digest, file_digest
 from gridmark.config.study import Library
-from gridmark.libraries import ADAPTERS
 from gridmark.machine import host
 from gridmark.plan import tunings, variables
 from gridmark.plan.devices import Device
 from gridmark.plan.probes import Answer, Probe, ask
 from gridmark.prepare import environments
+from gridmark.prepare.steps import Step, environment_step
 from gridmark.workloads import Case
-from gridmark.workloads.model import OUTCOME, outcome_in
 
 # Raise this with any change to how cases are timed or checked that could move a number.
 METHOD_VERSION = 2
@@ -29,14 +27,19 @@ METHOD_VERSION = 2
 
 @dataclass(frozen=True, eq=False)
 class Build:
+    """It holds all that its keys need, so that a cluster's login node can make them for another machine."""
+
     library: Library
     device: Device
     probe: Probe  # how to start a worker for it
     answer: Answer
+    variables: dict[str, str]  # the user's environment variables that steer the library
+    software: dict[str, Any]  # the operating system and its settings
+    pending_environment: Step | None = None  # if its environment is missing, or failed to build
 
     @cached_property
     def description(self) -> Description:
-        return Description(**(self.answer.result or {}).get("library", {}))
+        return Description(**self._loaded.get("library", {}))
 
     @cached_property
     def id(self) -> str:
@@ -48,10 +51,18 @@ class Build:
         return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
 
     @property
-    def model_dtypes(self) -> list[str]:
-        return list((self.answer.result or {}).get("model_dtypes", []))
+    def state(self) -> str:
+        return "usable" if self.answer.status == "ok" else self.answer.status
 
-    def tuned(self, tuning: Tuning) -> Build:
+    @property
+    def may_run(self) -> bool:
+        return self.answer.status == "ok" or self.pending_environment is not None
+
+    def has_method_for(self, case: Case) -> bool:
+        """Whether the adapter has a method named after the case's workload, and computes in its dtype."""
+        return case.workload in self._loaded.get("methods", []) and case.dtype in self._loaded["dtypes"]
+
+    def tuned(self, tuning: Tuning) -> Self:
         library = _tuned(self.library, tuning)
         return replace(self, library=library, probe=_probe(library, self.device))
 
@@ -63,20 +74,25 @@ class Build:
     def provenance(self) -> dict[str, Any]:
         return {
             "hardware": self.device.hardware,
-            **host.software(),
+            **self.software,
             **({"gpu_driver": self.device.card.driver} if self.device.card else {}),
-            "python": (self.answer.result or {}).get("python"),
+            "python": self._loaded.get("python"),
             "adapter": Path(self.library.adapter).name,
             "options": self._options,
-            "variables": variables.inherited(self.library.facts.variables),
+            "variables": self.variables,
             "threads_read_back": self.description.threads,
             "gridmark": __version__,
             "method": METHOD_VERSION,
         }
 
     @property
+    def _loaded(self) -> dict[str, Any]:
+        """What the worker reported when it loaded the library."""
+        return self.answer.result or {}
+
+    @property
     def _options(self) -> dict[str, Any]:
-        """What a path leads to is in the answer's contents."""
+        """Without `path`: a key follows the content of the file, which is in the answer, and not where it lies."""
         return {name: value for name, value in self.library.options.items() if name != "path"}
 
     @cached_property
@@ -85,34 +101,45 @@ class Build:
             METHOD_VERSION,
             self.library.name,
             self.id,
-            variables.inherited(self.library.facts.variables),
+            self.variables,
             self.device.hardware,
             self.device.threads,
             self.device.card and self.device.card.driver,
-            host.software()["governor"],
+            self.software["governor"],
         )
 
 
 def find_builds(
     device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False, retry: bool = False
 ) -> list[Build]:
-    libraries = [_tuned(each, tunings.saved(each, device)) for each in libraries]
+    """Probe each library on a device. `afresh` and `retry` are as for `ask`."""
+    libraries = [_tuned(library, tunings.saved(library, device)) for library in libraries]
     probes = [_probe(library, device) for library in libraries]
-    absences = [_absence(library, device) for library in libraries]
-    present = [each for each, absent in zip(probes, absences, strict=True) if not absent]
-    # The cached answer for a GPU could be about a card that this job has not been given.
-    asked = iter(ask(present, timeout, afresh or device.kind == "gpu", retry))
-    answers = [Answer("unavailable", reason, None, "", {}, {}, "") if reason else next(asked) for reason in absences]
-    return list(map(Build, libraries, repeat(device), probes, answers))
+    pending = [_pending_environment(library, device) for library in libraries]
+    # A remembered answer for a GPU could be about a card that this job has not been given.
+    afresh = afresh or device.kind == "gpu"
+    answers = iter(
+        ask([probe for probe, step in zip(probes, pending, strict=True) if not step], timeout, afresh, retry)
+    )
+    software, builds = host.software(), []
+    for library, probe, step in zip(libraries, probes, pending, strict=True):
+        answer = _without_environment(step) if step else next(answers)
+        builds.append(
+            Build(library, device, probe, answer, variables.inherited(library.facts.variables), software, step)
+        )
+    return builds
 
 
-def _absence(library: Library, device: Device) -> str | None:
-    """Why its environment is not there."""
-    if not (recipe := environments.recipe_of(library, device.has_cuda)):
-        return None
-    if not ((folder := environments.folder_of(recipe)) / OUTCOME).exists():
-        return f"its environment, {recipe.name}, is built by the first run that needs it"
-    return failure.reason if (failure := outcome_in(folder)) else None
+def _pending_environment(library: Library, device: Device) -> Step | None:
+    recipe = environments.recipe_of(library, device.has_cuda)
+    return next(environment_step(recipe).pending(), None) if recipe else None
+
+
+def _without_environment(step: Step) -> Answer:
+    assert step.recipe
+    failure = step.failure if step.has_ended else None
+    unbuilt = f"its environment, {step.recipe.name}, is built by the first run that needs it"
+    return Answer("unavailable", failure.reason if failure else unbuilt, None, "", {}, {}, "")
 
 
 def _tuned(library: Library, tuning: Tuning) -> Library:
@@ -127,13 +154,13 @@ def _probe(library: Library, device: Device) -> Probe:
     settings = variables.inherited(library.facts.variables) | variables.for_cpus(device.cpus)
     if opencl:
         settings["OCL_ICD_VENDORS"] = opencl.loader_entry
-    files = [] if library.adapter in ADAPTERS else [library.adapter]
+    files = [] if library.is_built_in else [library.adapter]
     if "path" in library.options:
         files.append(library.options["path"])
     recipe = environments.recipe_of(library, device.has_cuda)
     python = environments.interpreter(environments.folder_of(recipe)) if recipe else library.python or sys.executable
     options = library.options
-    if library.facts.is_program:  # its environment is the program's, and may have no Python that a worker could use
+    if library.facts.is_program:  # the environment is the program's, and may have no Python that a worker could use
         options, python = options | {"prefix": str(Path(python).parents[1])}, sys.executable
         files.append(f"{options['prefix']}/bin/{options['arguments'][0]}")
     request = {"operation": "load", "adapter": library.adapter, "options": options, "target": target}
@@ -142,10 +169,10 @@ def _probe(library: Library, device: Device) -> Probe:
 
 @cache
 def _workload_code(workload: type[Case]) -> str:
-    """Its own file, and those of the package that it draws on."""
+    """A digest of the workload's source file, and of the other files in workloads/ that it uses."""
     modules, waiting = set(), [workload.__module__]
     while waiting:
         if (name := waiting.pop()) not in modules and name.startswith("gridmark.workloads."):
             modules.add(name)
-            waiting += [str(getattr(each, "__module__", "")) for each in vars(sys.modules[name]).values()]
+            waiting += [str(getattr(value, "__module__", "")) for value in vars(sys.modules[name]).values()]
     return digest([Path(inspect.getfile(sys.modules[name])).read_text(encoding="utf-8") for name in sorted(modules)])

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from gridmark.machine import host
 from gridmark.plan.opencl_devices import DRIVER_TIMEOUT_S, OpenClDevice
-from gridmark.plan.probes import Probe, ask
+from gridmark.plan.probes import Probe, ask, calling
 
 # For each runtime: its maker's PCI id, and the variables that hide cards from it.
 RUNTIMES = {
@@ -28,26 +29,25 @@ class Card:
 
 
 def runtime_cards() -> dict[str, list[Card]]:
-    """Of each runtime that works. It is never remembered: a job's cards can change while no file does."""
-    probes = [
-        Probe(sys.executable, {"operation": "cards", "runtime": each}, {}, host.usable_cpus()) for each in RUNTIMES
-    ]
+    """The cards of each runtime that works. This is never cached: a job's cards can change while no file does."""
+    requests = (calling("gridmark.drivers.gpu_runtimes:cards", name) for name in RUNTIMES)
+    probes = [Probe(sys.executable, request, {}, host.usable_cpus()) for request in requests]
     answers = zip(RUNTIMES, ask(probes, DRIVER_TIMEOUT_S, afresh=True), strict=True)
-    return {name: [Card(**each) for each in answer.result] for name, answer in answers if answer.result is not None}
+    return {name: [Card(**card) for card in answer.result] for name, answer in answers if answer.result is not None}
 
 
 def cards(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[Card]]) -> list[Card]:
-    """CUDA's and HIP's in their own order, then those that only OpenCL has, discrete ones first."""
-    # Through its maker's driver where PoCL also offers it.
-    by_place: dict[object, OpenClDevice] = {}
-    for each in sorted(drivers, key=lambda each: (each.integrated, each.driver.startswith("Portable"))):
-        if each.kind == "gpu":
-            by_place.setdefault(each.pci_bus or (each.loader_entry, each.address), each)
-    found = [replace(each, opencl=by_place.pop(each.pci_bus, None)) for own in by_runtime.values() for each in own]
-    # An OpenCL driver may offer cards that the job has not been given.
+    """List CUDA's and HIP's cards in their own order, then those that only OpenCL has, discrete ones first."""
+    # Where PoCL also offers a card, use its maker's driver.
+    by_address: dict[object, OpenClDevice] = {}
+    for device in sorted(drivers, key=lambda device: (device.integrated, device.driver.startswith("Portable"))):
+        if device.kind == "gpu":
+            by_address.setdefault(device.pci_bus or (device.loader_entry, device.address), device)
+    found = [replace(card, opencl=by_address.pop(card.pci_bus, None)) for card in chain(*by_runtime.values())]
+    # An OpenCL driver may offer cards that a ..._VISIBLE_DEVICES variable has hidden from this job.
     hidden = [maker for name, (maker, names) in RUNTIMES.items() if name in by_runtime and os.environ.keys() & names]
     return found + [
-        Card(each.name, each.compute_units, each.memory_bytes, each.pci_bus, None, each.driver, each)
-        for each in by_place.values()
-        if each.maker not in hidden
+        Card(device.name, device.compute_units, device.memory_bytes, device.pci_bus, None, device.driver, device)
+        for device in by_address.values()
+        if device.maker not in hidden
     ]

@@ -51,7 +51,7 @@ class Device:
 def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[Card]]) -> list[Device]:
     """The CPU, then each GPU that this process may use."""
     machine, cpus = host.hardware(), tuple(host.usable_cpus())
-    cpu_driver = next((each for each in drivers if each.kind == "cpu" and not each.problem), None)
+    cpu_driver = next((driver for driver in drivers if driver.kind == "cpu" and not driver.problem), None)
     devices = [Device("cpu", "cpu", machine, cpus, cpu_driver)]
     for number, card in enumerate(cards(drivers, by_runtime)):
         gpu = {
@@ -66,6 +66,7 @@ def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[C
 
 
 def resolve(requests: Sequence[DeviceRequest], with_opencl: bool = True) -> list[Device]:
+    """The devices that were asked for, each once. `with_opencl` looks for the CPU's OpenCL driver too."""
     with_gpus = any(request.hardware != "cpu" for request in requests)
     drivers = opencl_devices(afresh=with_gpus) if with_gpus or with_opencl else []
     existing = present(drivers, runtime_cards() if with_gpus else {})
@@ -77,9 +78,9 @@ def resolve(requests: Sequence[DeviceRequest], with_opencl: bool = True) -> list
 
 
 def _find(request: DeviceRequest, existing: Sequence[Device]) -> Device:
-    device = next((each for each in existing if each.name == request.hardware), None)
+    device = next((found for found in existing if found.name == request.hardware), None)
     if device is None:
-        listed = ", ".join(f"{each.name} ({each.product})" for each in existing)
+        listed = ", ".join(f"{found.name} ({found.product})" for found in existing)
         raise InputError(
             f"{request.place}: there is no {request.hardware} on this machine. It has: {listed}. "
             "A GPU is found through CUDA, HIP or its OpenCL driver; `gridmark devices` lists the drivers"

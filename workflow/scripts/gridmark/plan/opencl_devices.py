@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridmark.libraries import OPENCL
 from gridmark.machine import host
-from gridmark.plan.probes import Probe, ask
+from gridmark.plan.probes import Probe, ask, calling
 from gridmark.plan.variables import inherited
 
 SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
@@ -35,7 +35,10 @@ class OpenClDevice:
 
 
 def loader_entries() -> list[str]:
-    """Most preferred first: this environment's drivers, then the system's. OCL_ICD_VENDORS replaces both."""
+    """The OpenCL drivers, most preferred first: this environment's drivers, then the system's.
+
+    OCL_ICD_VENDORS replaces both.
+    """
     if chosen := os.environ.get("OCL_ICD_VENDORS"):
         return [str(path) for path in sorted(Path(chosen).glob("*.icd"))] if Path(chosen).is_dir() else [chosen]
     pyopencl = importlib.util.find_spec("pyopencl")
@@ -54,7 +57,7 @@ def opencl_devices(afresh: bool) -> list[OpenClDevice]:
     probes = [
         Probe(
             sys.executable,
-            {"operation": "opencl_devices"},
+            calling("gridmark.drivers.opencl:survey"),
             inherited(OPENCL) | {"OCL_ICD_VENDORS": entry},
             host.usable_cpus(),
         )

@@ -4,7 +4,6 @@ An answer is kept until one of the files behind it changes, which makes a rerun 
 """
 
 import hashlib
-import json
 import mmap
 import os
 import re
@@ -20,19 +19,23 @@ import platformdirs
 
 from gridmark.base.digests import digest
 from gridmark.base.errors import Failure
-from gridmark.base.files import write_whole
-from gridmark.machine import host
+from gridmark.base.json_files import read_json, write_json
+from gridmark.home import PACKAGE
+from gridmark.machine import host, linux
 from gridmark.machine.lock import alone
 from gridmark.machine.workers import Worker, tidy
 
 SEARCH_PATHS = ["LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"]
-WORKER_CODE = Path(__file__).parents[1] / "worker"
+WORKER_CODE = PACKAGE / "worker"
 
-Stamps = dict[str, list[int] | None]
+# By path: a file's inode, size and times, or None if it is absent.
+type Stamps = dict[str, list[int] | None]
 
 
 @dataclass(frozen=True)
 class Probe:
+    """How to start a worker, and what to ask it."""
+
     python: str
     request: Mapping[str, Any]
     variables: Mapping[str, str]
@@ -47,22 +50,27 @@ class Answer:
     reason: str | None
     result: Any
     contents: str  # a digest of the files that were loaded
-    files: Stamps  # how each of them looked
-    surroundings: Stamps  # and each place where others could appear
+    files: Stamps
+    surroundings: Stamps  # the folders in which a newly installed file would appear
     prefix: str  # of the environment
 
     def still_holds(self) -> bool:
-        """A file may be touched, or built again by its own adapter, and still be the same."""
+        """Whether the files have the same content. One may have been touched, or built again by its adapter."""
         return _are_current(self.files) or _contents(self.files, self.prefix) == self.contents
 
 
+def calling(function: str, *arguments: object) -> dict[str, Any]:
+    """The request to call a function, named as `module:name`, in a worker."""
+    return {"operation": "call", "function": function, "arguments": arguments}
+
+
 def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False, retry: bool = False) -> list[Answer]:
-    """`afresh` trusts nothing that is remembered, and `retry` no failure."""
-    known = [None if afresh else _recall(probe) for probe in probes]
-    answers = [None if retry and each and each.status != "ok" else each for each in known]
+    """Answer from the cache where it holds. `afresh` runs every probe again, and `retry` those that had failed."""
+    cached = [None if afresh else _recall(probe) for probe in probes]
+    answers = [None if retry and answer and answer.status != "ok" else answer for answer in cached]
     if not all(answers):
         with alone(), ThreadPoolExecutor(len(host.usable_cpus())) as pool:
-            return list(pool.map(lambda probe, known: known or _run(probe, timeout), probes, answers))
+            return list(pool.map(lambda probe, answer: answer or _run(probe, timeout), probes, answers))
     return list(filter(None, answers))
 
 
@@ -78,23 +86,23 @@ def _run(probe: Probe, timeout: float) -> Answer:
         except Failure as failure:
             reply = {"status": failure.status, "reason": failure.reason}
     files = _stamps([*probe.files, *reply.get("files", [])])
-    # What is installed later may appear in one of these, and take the place of a file or of an absence.
-    searched = [each for name in SEARCH_PATHS for each in os.environ.get(name, "").split(":") if each]
-    places = [*searched, *reply.get("installed_in", []), probe.python, "/etc/ld.so.cache"]
+    # Something that is installed later into one of these folders may replace a loaded file, or supply a missing one.
+    searched = [path for name in SEARCH_PATHS for path in os.environ.get(name, "").split(":") if path]
+    places = [*searched, *reply.get("installed_in", []), probe.python, linux.LOADER_CACHE]
     surroundings = _stamps([*places, *map(str, WORKER_CODE.glob("*.py"))])
     prefix = reply.get("prefix", sys.prefix)
     reason = tidy(reply["reason"]) if "reason" in reply else None
     answer = Answer(reply["status"], reason, reply.get("result"), _contents(files, prefix), files, surroundings, prefix)
-    # A user's library that is unavailable may be waiting for a file that nobody can name in advance.
+    # Do not remember that a user's library is unavailable: we cannot know which file would make it available.
     if answer.status in ("ok", "unsupported") or (answer.status == "unavailable" and not probe.files):
         with suppress(OSError):  # a read-only home only makes the next plan slower
-            write_whole(_cache_file(probe), json.dumps(vars(answer)).encode())
+            write_json(_cache_file(probe), answer)
     return answer
 
 
 def _recall(probe: Probe) -> Answer | None:
-    with suppress(OSError, ValueError, TypeError):
-        answer = Answer(**json.loads(_cache_file(probe).read_text()))
+    with suppress(OSError, ValueError):
+        answer = read_json(_cache_file(probe), Answer)
         if _are_current(answer.files) and _are_current(answer.surroundings):
             return answer
     return None
@@ -121,7 +129,7 @@ def _contents(files: Iterable[str], prefix: str) -> str:
 
 
 def _content(path: Path, prefix: bytes) -> str:
-    """Conda writes an environment's path into binaries, padded with zeros; that is no part of the build."""
+    """A file's digest, leaving out the environment's path, which conda writes into binaries and pads with zeros."""
     if not path.is_file() or not path.stat().st_size:
         return ""
     hasher, start = hashlib.sha256(), 0

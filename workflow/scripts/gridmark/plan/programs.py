@@ -1,4 +1,4 @@
-"""Filling in a program's arguments for a case."""
+"""Planning a program's case: filling in its arguments."""
 
 import json
 import os
@@ -7,21 +7,24 @@ from dataclasses import replace
 from gridmark.base.digests import digest, file_digest
 from gridmark.home import HOME
 from gridmark.plan.builds import Build
+from gridmark.workloads import Case
 from gridmark.workloads.commands import Command
 
 
-def filled(case: Command, build: Build) -> Command:
-    """The content of each file that an argument names, also after a `=`, becomes part of the key."""
+def with_arguments(case: Case, build: Build) -> Case:
+    """Fill in the placeholders of a program's arguments. Any other case comes back as it is.
+
+    The content of each file that an argument names, also after a `=`, becomes part of the key.
+    """
     library, options = build.library, build.library.options
-    if not library.facts.is_program:
+    if not (isinstance(case, Command) and library.facts.is_program):
         return case
-    ours = {"threads": build.device.threads, "device": build.device.kind, "programs": HOME / "config/programs"}
-    values = options["placeholders"] | json.loads(case.placeholders) | ours
+    built_in = {"threads": build.device.threads, "device": build.device.kind, "programs": HOME / "config/programs"}
+    values = options["placeholders"] | json.loads(case.placeholders) | built_in
     try:
-        arguments = tuple(each.format_map(values) for each in options["arguments"])
+        arguments = tuple(argument.format_map(values) for argument in options["arguments"])
     except KeyError as error:
-        return replace(
-            case, lack=f"it needs `libraries: {{{library.name}: {{placeholders: {{{error.args[0]}: ...}}}}}}`"
-        )
-    names = (name for each in arguments[1:] for name in (each, each.partition("=")[2]))
+        setting = f"libraries: {{{library.name}: {{placeholders: {{{error.args[0]}: ...}}}}}}"
+        return replace(case, lack=f"it needs `{setting}`")
+    names = (name for argument in arguments[1:] for name in (argument, argument.partition("=")[2]))
     return replace(case, arguments=arguments, files=digest(list(map(file_digest, filter(os.path.isfile, names)))))

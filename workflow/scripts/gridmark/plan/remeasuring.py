@@ -3,30 +3,29 @@
 The list is kept until that run ends well, so that the same command after an interruption does only the rest.
 """
 
-import json
 from collections.abc import Collection
 from pathlib import Path
 
 from gridmark.base.digests import digest
+from gridmark.base.json_files import read_json, write_json
 from gridmark.config.study import Study
 from gridmark.store import Store
 
 
 def superseded(study: Study, store: Store) -> set[str]:
-    """The ids of the measurements."""
+    """The ids of those measurements: from the list of an interrupted run if there is one, or else from the store."""
     if not study.remeasure:
         return set()
     try:
-        return set(json.loads(_path(study).read_bytes()))
+        return read_json(_path(study), set[str])
     except FileNotFoundError, ValueError:
         entries = store.newest.values()
-        return {each.id for each in entries if study.remeasure == "all" or each.status != "ok" or each.disturbed}
+        return {entry.id for entry in entries if study.remeasure == "all" or entry.status != "ok" or entry.disturbed}
 
 
 def begin(study: Study, ids: Collection[str]) -> None:
     if study.remeasure:
-        study.folder.mkdir(parents=True, exist_ok=True)
-        _path(study).write_text(json.dumps(list(ids)))
+        write_json(_path(study), set(ids), set[str])
 
 
 def end(study: Study) -> None:

@@ -1,16 +1,15 @@
 """What `gridmark tune` has found, kept for each library on each system and driver."""
 
-import json
 from pathlib import Path
 from urllib.parse import quote
 
-from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import NonNegativeInt
 
 from gridmark.adapter import Tuning
 from gridmark.base.digests import digest
 from gridmark.base.errors import InputError
-from gridmark.base.files import write_whole
 from gridmark.base.folders import TUNINGS
+from gridmark.base.json_files import read_json, write_json
 from gridmark.config.study import Library
 from gridmark.plan.devices import Device
 
@@ -26,10 +25,10 @@ def saved(library: Library, device: Device) -> Tuning:
     if not (path := file_of(library, device)).exists():
         return {}
     try:
-        return TypeAdapter(dict[str, dict[str, NonNegativeInt]]).validate_json(path.read_bytes())
-    except ValidationError as error:
+        return read_json(path, dict[str, dict[str, NonNegativeInt]])
+    except ValueError as error:
         raise InputError(f"{path} is damaged; delete it, and run `gridmark tune` again") from error
 
 
 def save(library: Library, device: Device, tuning: Tuning) -> None:
-    write_whole(file_of(library, device), f"{json.dumps(tuning, indent=2, sort_keys=True)}\n".encode())
+    write_json(file_of(library, device), tuning, Tuning, indent=2)

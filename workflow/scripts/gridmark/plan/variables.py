@@ -21,17 +21,17 @@ ALLOCATOR = ("MALLOC_", "GLIBC_TUNABLES")
 IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK"}
 
 
-def inherited(beginnings: tuple[str, ...]) -> dict[str, str]:
-    """The user's settings for a library. Thread counts come from the device, and folders change no result."""
+def inherited(prefixes: tuple[str, ...]) -> dict[str, str]:
+    """The user's variables with these prefixes. Left out are thread counts, which the device sets, and paths."""
     return {
         name: value
         for name, value in os.environ.items()
-        if name.startswith((*beginnings, *ALLOCATOR)) and name not in IGNORED and not value.startswith("/")
+        if name.startswith((*prefixes, *ALLOCATOR)) and name not in IGNORED and not value.startswith("/")
     }
 
 
 def for_cpus(cpus: Sequence[int]) -> dict[str, str]:
-    """One thread for each of these CPUs.
+    """The variables that give a library one thread for each of these CPUs.
 
     OpenMP's threads are left unbound: binding pins the main thread too, and with it any pool that starts later.
     """

@@ -21,11 +21,13 @@ RECIPES = HOME / "envs"
 
 
 def recipe_of(library: Library, has_cuda: bool) -> Path | None:
-    """The default environment's builds are for CPUs. In an environment of the user's, it is theirs that count."""
-    is_default = Path(sys.prefix) == HOME / ".environment" or Path(sys.prefix).parent.parts[-2:] == (
-        ".snakemake",
-        "conda",
-    )
+    """The recipe of a library's environment, or None if it runs in gridmark's or in one that exists.
+
+    Some libraries of the default environment are CPU builds, which cuda.yaml replaces on an NVIDIA card. If gridmark
+    is installed in an environment of the user's, its libraries are measured as they are.
+    """
+    prefix = Path(sys.prefix)
+    is_default = prefix == HOME / ".environment" or prefix.parent.parts[-2:] == (".snakemake", "conda")
     needs_cuda = has_cuda and library.facts.has_cuda_build and is_default and not library.python
     return library.recipe or (RECIPES / "cuda.yaml" if needs_cuda else None)
 

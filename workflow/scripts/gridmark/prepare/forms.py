@@ -5,8 +5,8 @@ from typing import NamedTuple
 CONVERTERS = "gridmark.prepare.converters"
 # The first form of a model: its weights, inputs and reference output.
 EXPORT = "torch"
-# An exporter takes the case and a folder to write in.
-NAMED_MODEL_EXPORTER, ONNX_FILE_EXPORTER = f"{CONVERTERS}.pytorch:export", f"{CONVERTERS}.onnx_file:export"
+# The form that every other is made from. The export of a user's ONNX file already has it.
+ONNX = "onnx"
 
 
 class Form(NamedTuple):
@@ -17,11 +17,18 @@ class Form(NamedTuple):
 
 
 FORMS = {
-    "onnx": Form(EXPORT, f"{CONVERTERS}.pytorch:onnx", ("onnx",)),
-    "onnx-float16": Form("onnx", f"{CONVERTERS}.runtimes:onnx_float16", ("onnxruntime",)),
-    "onnx-int8": Form("onnx", f"{CONVERTERS}.runtimes:onnx_int8", ("onnxruntime",)),
-    "ncnn": Form("onnx", f"{CONVERTERS}.runtimes:ncnn", ("pnnx",)),
-    "mnn": Form("onnx", f"{CONVERTERS}.runtimes:mnn", ("mnn",)),
-    "litert": Form("onnx", f"{CONVERTERS}.runtimes:litert", environment="litert"),
+    ONNX: Form(EXPORT, f"{CONVERTERS}.pytorch:onnx", ("onnx",)),
+    "onnx-float16": Form(ONNX, f"{CONVERTERS}.runtimes:onnx_float16", ("onnxruntime",)),
+    "onnx-int8": Form(ONNX, f"{CONVERTERS}.runtimes:onnx_int8", ("onnxruntime",)),
+    "ncnn": Form(ONNX, f"{CONVERTERS}.runtimes:ncnn", ("pnnx",)),
+    "mnn": Form(ONNX, f"{CONVERTERS}.runtimes:mnn", ("mnn",)),
+    "litert": Form(ONNX, f"{CONVERTERS}.runtimes:litert", environment="litert"),
     "litert-int8": Form("litert", f"{CONVERTERS}.runtimes:litert_int8", environment="litert-quantiser"),
 }
+
+
+def converter_to(form: str, is_onnx_file: bool) -> str:
+    """The function that makes a form, as `module:function`. An exporter takes the case and a folder to write in."""
+    if form != EXPORT:
+        return FORMS[form].converter
+    return f"{CONVERTERS}.{'onnx_file' if is_onnx_file else 'pytorch'}:export"

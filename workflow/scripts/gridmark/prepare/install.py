@@ -54,11 +54,6 @@ class Installer:
     def pip(self, *arguments: str) -> None:
         self.run(self.prefix / "bin/python", "-m", "pip", "install", "--quiet", *arguments)
 
-    def post_deploy(self, recipe: Path) -> None:
-        """Run the script beside a recipe, as Snakemake does once it has built an environment."""
-        if (script := recipe.with_suffix(".post-deploy.sh")).exists():
-            self.run("bash", script)
-
 
 def create_environment(recipe: Path, installer: Installer) -> None:
     """Build a library's own environment: all of the recipe, and the Python and NumPy that a worker needs."""
@@ -69,7 +64,6 @@ def create_environment(recipe: Path, installer: Installer) -> None:
     else:
         installer.run(sys.executable, "-m", "venv", installer.prefix)
     installer.pip("numpy", *pip)
-    installer.post_deploy(recipe)
 
 
 def fill_default_environment(clone: Path, installer: Installer) -> None:
@@ -84,7 +78,7 @@ def fill_default_environment(clone: Path, installer: Installer) -> None:
             installer.pip("--constraint", pins.name, "--only-binary", ",".join(map(_package_name, packages)), *packages)
 
         _install_what_exists(pip, install_wheels)
-    installer.post_deploy(recipe)
+    installer.run("bash", recipe.with_suffix(".post-deploy.sh"))
     installer.pip("--editable", str(clone) if installer.manager else f"{clone}[blas]")
 
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gridmark import libraries
+from gridmark.home import PACKAGE
+from gridmark.machine import linux
 
 NUMPY_AND_ITS_BLAS = re.compile(r"/numpy[/.]|/lib[^/]*(blas|mkl|blis)[^/]*$")
 CODE_FILE = re.compile(r"[\w ./+-]{1,200}\.(cl|cu|c|cpp|h|ptx|spv|so(\.\d+)*)")
@@ -19,8 +20,8 @@ class Footprint:
     """Notes what is loaded from now on: shared objects, Python modules, and files read beside the adapter."""
 
     def __init__(self, adapter: str | None) -> None:
-        self.own_adapter = None if adapter is None or adapter in libraries.ADAPTERS else Path(adapter)
-        self.folder = (self.own_adapter or Path(libraries.__file__)).parent
+        self.users_adapter = Path(adapter) if adapter and adapter.endswith(".py") else None
+        self.folder = self.users_adapter.parent if self.users_adapter else PACKAGE / "libraries"
         self.before = _loaded()
         self.libraries: set[str] = set()
         self.read: set[str] = set()
@@ -31,8 +32,8 @@ class Footprint:
         found = (_loaded() - self.before) | self.libraries | (self.read - self.written)
         if with_numpy:
             found |= set(filter(NUMPY_AND_ITS_BLAS.search, self.before))
-        if self.own_adapter:
-            found |= set(map(str, _named_in(self.own_adapter)))
+        if self.users_adapter:
+            found |= set(map(str, _named_in(self.users_adapter)))
         return sorted(path for path in found if Path(path).is_file())
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -59,7 +60,7 @@ def _named_in(adapter: Path) -> Iterator[Path]:
         return
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    for name in {each.partition(".")[0] for each in modules} - {*sys.modules, *sys.stdlib_module_names}:
+    for name in {module.partition(".")[0] for module in modules} - {*sys.modules, *sys.stdlib_module_names}:
         if (spec := importlib.util.find_spec(name)) and spec.origin:
             # A package's version and its compiled core lie at its top.
             yield from Path(spec.origin).parent.glob("*.*") if spec.submodule_search_locations else [Path(spec.origin)]
@@ -69,10 +70,10 @@ def _named_in(adapter: Path) -> Iterator[Path]:
 
 
 def _loaded() -> set[str]:
-    mappings = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().splitlines())
-    shared_objects = {each[5] for each in mappings if len(each) == 6 and "x" in each[1]}
-    modules: dict[bool, set[str]] = {True: set(), False: set()}
+    """The shared objects and Python modules in this process, without Python's standard library."""
+    standard: set[str] = set()
+    others = linux.loaded_shared_objects()
     for name, module in list(sys.modules.items()):
         if isinstance(path := getattr(module, "__dict__", {}).get("__file__"), str):
-            modules[name.partition(".")[0] in sys.stdlib_module_names].add(path)
-    return (shared_objects | modules[False]) - modules[True]
+            (standard if name.partition(".")[0] in sys.stdlib_module_names else others).add(path)
+    return others - standard

@@ -1,26 +1,24 @@
 """Bringing a fresh process to one known state, before it loads a library."""
 
-import os
-
 import numpy as np
 
-# Just under the most that glibc will ever keep in its heap.
+from gridmark.machine import linux
+
+# Just under the largest block that glibc will ever keep in its heap.
 LARGEST_KEPT_BYTES = (32 << 20) - (128 << 10)
 
 
 def end_idle_threads() -> None:
-    """Importing NumPy starts OpenBLAS's threads, which spin for a while and would get in a library's way.
+    """Importing NumPy starts OpenBLAS's threads, which spin for a while and would compete with the measured library.
 
-    OpenBLAS ends them before a fork, and starts them again if it is called.
+    OpenBLAS ends them before a fork, and starts them again only if it is called.
     """
-    if not (child := os.fork()):
-        os._exit(0)
-    os.waitpid(child, 0)
+    linux.fork_and_wait()
 
 
 def settle_allocator() -> None:
-    """glibc takes a block fresh from the kernel, page fault by page fault, until it has once freed a larger one.
+    """Free one large block, after which glibc reuses smaller ones and stops taking each fresh from the kernel.
 
-    A call that makes temporaries would be up to six times slower or not, by which cases came before it.
+    Without this, a call that makes temporaries is up to six times slower or not, depending on the cases before it.
     """
     np.empty(LARGEST_KEPT_BYTES, np.uint8)

@@ -14,7 +14,7 @@ from gridmark.adapter import Call
 SAMPLE_S = 0.5e-3
 # In throughput mode it lasts this long, so that the one wait at its end is lost in it too.
 QUEUED_SAMPLE_S = 5e-3
-# Time spent on samples in one visit. More gains little: processes differ by more than samples do.
+# Time spent on samples in one visit. More would gain little, since processes differ by more than samples do.
 SAMPLING_S = 8e-3
 # Warm-up is cut into this many stretches of equal length, and their medians are compared.
 STRETCHES = 8
@@ -45,9 +45,10 @@ class Timer:
         self.queued, self.evict = queued, evict
         self.sampling_s = SAMPLING_S
         self.result: object = None  # of the last call
+        self.calls_made = 0
 
     def time(self, calls: int = 1) -> float:
-        """Seconds per call."""
+        """Time a loop of calls, and return the seconds per call."""
         self.result = result = None
         call, wait, loop = self.call, self.wait, repeat(None, calls)
         if self.evict:
@@ -65,6 +66,7 @@ class Timer:
                 wait()
         seconds = perf_counter() - start
         self.result = result
+        self.calls_made += calls
         self.show_progress()
         return seconds / calls
 
@@ -72,17 +74,17 @@ class Timer:
         return 1 if self.evict else ceil((QUEUED_SAMPLE_S if self.queued else SAMPLE_S) / call_s)
 
     def warm_up(self, call_s: float, at_least_s: float) -> WarmUp:
-        """Go on from a call that has just taken `call_s`, doubling the length for as long as the time falls."""
+        """Keep calling for `at_least_s`, and double that while the time still falls. `call_s` is the last call's."""
         times, ends, calls, start = [call_s], [call_s], 1, perf_counter() - call_s
         while True:
             while ends[-1] < at_least_s or len(times) < 2:
-                # Growing by steps keeps one freak reading from making a batch of minutes.
+                # Grow the loop by at most 8 times, or one freak short reading could start a loop of minutes.
                 calls = min(calls * 8, self.calls_per_sample(times[-1]))
                 times.append(self.time(calls))
                 ends.append(perf_counter() - start)
             starts, medians = _stretches(times, ends)
             # The first stretch that is as fast as the last. Slower ones after it are noise.
-            settled = next(i for i, each in enumerate(medians) if each <= medians[-1] * (1 + DRIFT))
+            settled = next(i for i, time in enumerate(medians) if time <= medians[-1] * (1 + DRIFT))
             if settled < len(medians) / 2 or ends[-1] >= LONGEST_WARM_UP_S:
                 return WarmUp(medians[-1], starts[settled])
             at_least_s = 2 * ends[-1]
@@ -95,7 +97,7 @@ class Timer:
         return samples
 
     def single_calls(self, call_s: float) -> list[float]:
-        """A batch hides its slow calls, so percentiles need calls that are timed one by one."""
+        """Time calls one by one, for percentiles: a loop averages its slow calls away."""
         return [self.time() for _ in range(int(min(SINGLE_CALLS / SAMPLING_S, 1 / 3 / call_s) * self.sampling_s))]
 
     def overhead(self, calls: int) -> float:

@@ -1,20 +1,15 @@
-"""What the Snakefile asks: which batches there are to measure, and which summaries are out of date.
+"""What the Snakefile calls: it plans the run while Snakemake builds its graph of jobs, and answers the rules.
 
-The store decides both. It is no output of any rule, so Snakemake can never delete a measurement. Each run
-writes a new request file, and whatever is out of date takes that file as an input that is newer than itself.
+The store decides what is out of date. It is no rule's output, so Snakemake can never delete a measurement. A job
+that has work to do gets a new manifest as an input, and so Snakemake runs it.
 
-Where jobs run elsewhere, on a cluster or in a conda environment, one for each device first tells what is there.
+If jobs run elsewhere, on a cluster or in a conda environment, planning waits for an `identify` job on each device.
 """
 
 import atexit
-import os
-import pickle
-import shlex
-import shutil
-import sys
-import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,84 +19,153 @@ from snakemake.io import ancient
 from gridmark.analysis.selection import Selection, require_results
 from gridmark.base.errors import InputError, refusing_bad_input, say, stop
 from gridmark.base.folders import STORE
+from gridmark.config import Configuration, load_studies
 from gridmark.config.study import Study
 from gridmark.home import PACKAGE
-from gridmark.machine.lock import locked
-from gridmark.machine.processes import python_command
-from gridmark.plan import Plan, make_plan, new_in, remeasuring
-from gridmark.plan import cluster_nodes as nodes
-from gridmark.plan.forecast import outlook, outlooks_elsewhere
+from gridmark.plan import Plan, cluster_nodes, make_plan, new_cases, remeasuring
+from gridmark.plan.cases import PlannedCase
+from gridmark.plan.forecast import outlook
 from gridmark.plan.model_checks import check_models
-from gridmark.plan.survey import Survey, install, joined, survey
 from gridmark.store import Store
-from gridmark.workflow.invocation import Invocation
-from gridmark.workflow.request import REQUEST, RUNS, STUDIES, Request, on_partition, step_marker
+from gridmark.workflow import internals, job_graph
+from gridmark.workflow.job_folders import claim_job_folders
+from gridmark.workflow.manifests import About, JobFiles, SummariseManifest
+from gridmark.workflow.shell import job_command
 
 RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
 
 
 class Pipeline:
-    summary_code = tuple(PACKAGE / each for each in ["analysis/summary.py"])
+    """Nothing is read or planned until a rule asks. A cluster's node asks only for its own job's manifest."""
+
+    # Source files are inputs, so that editing them redraws the results without measuring again.
+    summary_code = (*sorted((PACKAGE / "analysis").glob("*.py")), PACKAGE / "base/intervals.py")
     report_code = tuple(sorted(path for path in (PACKAGE / "report").rglob("*.*") if path.suffix != ".pyc"))
 
-    def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
-        self._asked, self._checkpoints = Invocation(workflow, config), checkpoints
-        self._folder = RUNS / uuid.uuid4().hex[:8]
-        self._stale: set[str] = set()
-        self._locks = ExitStack()
-        # A variable, so that Snakemake's report, which shows commands and parameters, holds no path of this machine.
-        python = "python" if self._asked.in_conda else sys.executable
-        os.environ["GRIDMARK_JOB"] = f'exec {shlex.join(python_command(python, "gridmark.workflow.jobs"))} "$@"'
+    def __init__(self, workflow: Any, config: Mapping[str, Any], rules: Any, checkpoints: Any) -> None:
+        self._workflow, self._rules, self._checkpoints = workflow, rules, checkpoints
+        self._module_config = config if internals.is_module(workflow) else None
+        self._files = JobFiles(rules)
+        self._is_figures_only = False
+        self._result_files = ["summary.parquet"]  # that this run is known to want
+        self._step_outputs: list[str] = []
+
+    # The inputs of the targets.
 
     def results(self, _wildcards: Any) -> list[str]:
-        if not self._asked.is_elsewhere:
-            self._planned()
-        return [str(study.folder / name) for study in self._asked.studies.values() for name in RESULT_FILES]
+        self._result_files = RESULT_FILES
+        if not self._is_elsewhere:
+            self._summaries()  # so that bad input is reported before anything else
+        return [str(study.folder / name) for study in self._studies for name in RESULT_FILES]
 
     def stored_results(self, wildcards: Any) -> list[str]:
-        self._asked.wants_figures = True
+        self._is_figures_only = True
         return self.results(wildcards)
 
-    def identities(self, _wildcards: Any) -> list[str]:
-        return self._identity_files
-
-    def request(self, wildcards: Any) -> object:
-        if wildcards.suite not in self._asked.studies:
-            stop(f"to make results/{wildcards.suite}, add --config suite={wildcards.suite}")
-        path = self._planned()
-        return str(path) if wildcards.suite in self._stale else ancient(path)
-
-    def batches(self, _wildcards: Any) -> list[str]:
-        path = self._planned()
-        return [str(self._request.batch_marker(path, number)) for number in range(len(self._request.batches))]
-
     def models(self, _wildcards: Any) -> list[str]:
-        path = self._planned()
-        return [str(step_marker(path, each)) for each in self._request.steps.values()]
+        self._summaries()
+        return self._step_outputs
 
-    def start(self) -> None:
-        """Snakemake's own lock refuses a second run, and outlives a killed one. This one does neither."""
-        for suite, study in sorted(self._asked.studies.items()):
-            study.folder.mkdir(parents=True, exist_ok=True)
-            self._locks.enter_context(locked(study.folder / ".lock", f"another run of the suite {suite}"))
-            remeasuring.begin(study, remeasuring.superseded(study, self._store))
+    # The inputs, parameters and resources of jobs.
+
+    def inputs(self, rule: str) -> Callable[[Any], dict[str, object]]:
+        """A job's `manifest`, and under `after` the outputs of the jobs that it waits for."""
+        return lambda wildcards: {
+            "manifest": str(self._files.manifest_path(rule, dict(wildcards))),
+            "after": self._files.read(rule, dict(wildcards)).after,
+        }
+
+    def summary_inputs(self, wildcards: Any) -> dict[str, object]:
+        if wildcards.suite not in [study.suite for study in self._studies]:
+            stop(f"to make results/{wildcards.suite}, add --config suite={wildcards.suite}")
+        is_stale = self._summaries()[wildcards.suite].about.why is not None
+        inputs = self.inputs("summarise")(wildcards)
+        return inputs if is_stale else inputs | {"manifest": ancient(inputs["manifest"])}
+
+    def node_findings(self, _wildcards: Any) -> list[str]:
+        return self._identify_outputs
+
+    def resource(self, rule: str, name: str) -> Callable[[Any], object]:
+        return lambda wildcards: getattr(self._files.read(rule, dict(wildcards)).resources, name)
+
+    # Snakemake reruns a job whose parameters have changed, unless they come from a function that takes `input`.
+
+    def about(self, rule: str) -> Callable[[Any, Any], str]:
+        """The device, libraries, number of cases and reason of a job."""
+        return lambda wildcards, input: self._files.read(rule, dict(wildcards)).about.lines(wildcards)
+
+    def about_suite(self, wildcards: Any, input: Any) -> str:
+        """The same for a job that works on a suite's summary."""
+        if "_manifests" not in vars(self):  # it is still waiting for `identify`
+            studies = [study for study in self._studies if study.suite == wildcards.suite]
+            return About.of(job_graph.cases_asked(studies)).lines(wildcards)
+        about = self._manifests[wildcards.suite].about
+        return (about if input.get("manifest") else replace(about, why=None)).lines(wildcards)
+
+    def command(self, wildcards: Any, input: Any) -> str:
+        """The start of a job's shell command."""
+        asked = self._command_line
+        # `snakemake --report` shows parameters, and must hold no path of this machine.
+        return job_command(asked.uses_conda) if asked.runs_jobs or asked.is_dry_run else "gridmark job"
 
     def finish(self) -> None:
+        """Print each suite's outcome, and exit with 1 if one has nothing but failures."""
         import pandas as pd
 
         from gridmark.report.closing import print_outcome
 
-        if self._asked.targets == {"models"}:
+        if "_plans" not in vars(self) or self._command_line.targets == {"models"}:
             return
         self._store.refresh()
-        for selection in (selections := list(map(Selection, self._plans))):
-            study = selection.plan.study
-            if selection.plan.wanted:
-                remeasuring.end(study)
+        selections = []
+        for plan in self._plans:
+            if not self._is_elsewhere and any(planned.build.pending_environment for planned in plan.cases):
+                plan = make_plan(plan.study, plan.store)  # a job has built it since, so the keys are now known
+            selections.append(selection := Selection(plan.study, plan.store, plan.addresses))
             if selection.is_summarised():
-                print_outcome(pd.read_parquet(study.folder / "summary.parquet"))
-                _point_to_report(study)
+                print_outcome(pd.read_parquet(plan.study.folder / "summary.parquet"))
+                _point_to_report(plan.study)
         require_results(selections)
+
+    # What was asked.
+
+    @cached_property
+    def _command_line(self) -> internals.CommandLine:
+        return internals.command_line(self._workflow)
+
+    @cached_property
+    def _measures(self) -> bool:
+        """With the target `figures` nothing is measured, unless `all` is a target too."""
+        is_all, is_figures = (name in self._command_line.targets for name in map(self._name_of, ["all", "figures"]))
+        return is_all or not (is_figures or self._is_figures_only)
+
+    def _name_of(self, rule: str) -> str:
+        return internals.name_of(self._rules, rule)
+
+    @cached_property
+    def _studies(self) -> list[Study]:
+        asked = self._command_line
+        is_forced = asked.force_all or self._name_of("measure") in asked.forced
+        forced = {"remeasure": "all"} if is_forced and self._measures else {}
+        with refusing_bad_input():
+            if self._module_config is None:
+                # Snakemake has merged these into `config`. Reading them again lets an error name its file and line.
+                config = Configuration(asked.config_files, asked.config_values | forced)
+            else:
+                config = Configuration([], {**self._module_config, **forced}, standard=False)
+            studies = load_studies(config, self._measures)
+        self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
+        return studies
+
+    @cached_property
+    def _is_elsewhere(self) -> bool:
+        """Whether measuring happens on a cluster or in a conda environment."""
+        asked = self._command_line
+        names_a_cluster = any(device.is_on_cluster for study in self._studies for device in study.devices)
+        is_for_cluster = asked.submits_jobs if asked.runs_jobs else names_a_cluster
+        return self._measures and (is_for_cluster or asked.uses_conda)
+
+    # Planning.
 
     @cached_property
     def _store(self) -> Store:
@@ -109,64 +173,73 @@ class Pipeline:
             return Store(STORE)
 
     @cached_property
-    def _identity_files(self) -> list[str]:
-        """Does first what the nodes cannot, being offline; then asks for a job on each device."""
-        request, is_dry = Request(self._asked.studies), self._asked.is_dry
+    def _identify_outputs(self) -> list[str]:
         with refusing_bad_input():
-            for study in request.studies.values():
+            for study in self._studies:
                 check_models(study)
-                if not is_dry:
-                    install(study.libraries.values(), any(each.hardware != "cpu" for each in study.devices))
-            for line in outlooks_elsewhere(request.studies.values(), self._store) if is_dry else []:
-                say(line)
-        path = self._write(request, STUDIES)
-        return [str(on_partition(path, each) / f"device-{at}.pickle") for at, each in enumerate(request.devices)]
+            if not self._command_line.runs_jobs:
+                for line in cluster_nodes.outlooks(self._studies, self._store):
+                    say(line)
+        return job_graph.identify_jobs(self._files, self._studies)
 
-    def _planned(self) -> Path:
-        if self._asked.is_elsewhere:
-            self._checkpoints.await_devices.get(run=self._folder.name)
+    def _summaries(self) -> dict[str, SummariseManifest]:
+        """Plan the run, once, and return each suite's last manifest. Until `identify` has run, this raises."""
+        if self._is_elsewhere:
+            self._checkpoints.await_devices.get(suite=self._studies[0].suite)
         with refusing_bad_input():
-            _ = self._request
-        return self._folder / REQUEST
-
-    @cached_property
-    def _surveys(self) -> dict[str, Survey]:
-        studies = self._asked.studies
-        if not self._asked.is_elsewhere:
-            return {name: survey(each, bool(each.remeasure), not self._asked.is_dry) for name, each in studies.items()}
-        found = [pickle.loads(Path(each).read_bytes()) for each in self._identity_files]
-        for name, study in studies.items():
-            for device, each in zip(study.devices, found, strict=True):
-                nodes.remember(study, device, each[name].builds)
-        return {name: joined(each[name] for each in found) for name in studies}
+            return self._manifests
 
     @cached_property
     def _plans(self) -> list[Plan]:
-        return [make_plan(study, self._store, self._surveys[name]) for name, study in self._asked.studies.items()]
+        if not self._is_elsewhere:
+            return [make_plan(study, self._store) for study in self._studies]
+        plans = []
+        for study in self._studies:
+            findings = cluster_nodes.read_findings(map(Path, self._identify_outputs), study.suite)
+            for device, on_device in zip(study.devices, findings, strict=True):
+                cluster_nodes.remember(study, device, on_device)
+            plans.append(make_plan(study, self._store, cluster_nodes.cases_on_nodes(findings)))
+        return plans
 
     @cached_property
-    def _request(self) -> Request:
-        request = Request.of(self._plans, self._surveys if self._asked.is_elsewhere else {})
-        for plan, new in zip(self._plans, new_in(self._plans), strict=True):
-            suite, selection = plan.study.suite, Selection(plan)
-            if self._asked.measures and not plan.study.whole_store:
-                if not plan.wanted and not selection.current:
-                    raise InputError(f"the suite {suite} has no case for this kind of device")
-                say(outlook(plan, new))
-            elif not selection.current:
-                raise InputError(f"{STORE} holds no result of the suite {suite}; measure it, or copy a store there")
-            if request.batches or selection.has_only_failures() or not selection.is_summarised():
-                self._stale.add(suite)
-            else:
-                _point_to_report(plan.study)
-        self._write(request, REQUEST)
-        return request
+    def _manifests(self) -> dict[str, SummariseManifest]:
+        """Write the manifests of all jobs but `identify`, and return those of `summarise`."""
+        files, is_local = self._files, not self._is_elsewhere
+        work = list(zip(self._plans, new_cases(self._plans), strict=True))
+        users = job_graph.step_users([planned for _, new in work for planned in new], with_environments=is_local)
+        steps = job_graph.step_jobs(files, self._studies[0], users) if users else {}
+        self._step_outputs = list(steps.values())
+        batches = [
+            job for plan, new in work if new for job in job_graph.measure_jobs(files, plan, new, steps, is_local)
+        ]
+        manifests = {}
+        for plan, new in work:
+            study, selection = plan.study, Selection(plan.study, plan.store, plan.addresses)
+            self._announce(plan, new, selection)
+            manifest = job_graph.summarise_job(files, selection, batches, [] if is_local else self._identify_outputs)
+            if not manifest.about.why:
+                _point_to_report(study)
+            elif self._command_line.runs_jobs and plan.cases:
+                remeasuring.begin(study, plan.superseded)
+                atexit.register(self._end_remeasuring, study, time.time())
+            manifests[study.suite] = manifest
+        return manifests
 
-    def _write(self, request: Request, name: str) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        atexit.register(shutil.rmtree, self._folder.absolute(), ignore_errors=True)
-        request.write(path := self._folder / name)
-        return path
+    def _announce(self, plan: Plan, new: list[PlannedCase], selection: Selection) -> None:
+        """Say how much there is to measure. Raises InputError if the summary would be empty."""
+        suite = plan.study.suite
+        if self._measures and not plan.study.whole_store:
+            if not plan.cases and not selection.current:
+                raise InputError(f"the suite {suite} has no case for this kind of device")
+            say(outlook(plan, new))
+        elif not selection.current:
+            raise InputError(f"{STORE} holds no result of the suite {suite}; measure it, or copy a store there")
+
+    def _end_remeasuring(self, study: Study, started: float) -> None:
+        """At exit, if the run has written its results. `onsuccess` would do, but Snakemake ignores a module's."""
+        files = [study.folder / name for name in self._result_files]
+        if all(file.exists() and file.stat().st_mtime >= started for file in files):
+            remeasuring.end(study)
 
 
 def _point_to_report(study: Study) -> None:

@@ -1,0 +1,42 @@
+"""`gridmark measure`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gridmark.base.folders import STORE
+from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
+
+
+def measure(
+    config: Values = None,
+    more: MoreValues = None,
+    case: Annotated[
+        str | None, typer.Option(help="One case in place of a suite: '{workload: gemm, m: 64, ...}'.")
+    ] = None,
+    files: Files = None,
+    folder: Folder = Path(),
+) -> None:
+    """Measure into the store, without Snakemake and without figures."""
+    from gridmark.analysis.selection import Selection, require_results
+    from gridmark.analysis.summary import summarise
+    from gridmark.config import load_case, load_studies
+    from gridmark.measure.batch import measure_batch
+    from gridmark.plan import new_cases, plan_with_environments, remeasuring
+    from gridmark.report.closing import print_outcome
+    from gridmark.store import Store
+
+    configuration = read_configuration(config, more, files, folder)
+    studies, store = [load_case(configuration, case)] if case else load_studies(configuration), Store(STORE)
+    plans = [plan_with_environments(study, store, afresh=bool(study.remeasure)) for study in studies]
+    for plan, new in zip(plans, new_cases(plans), strict=True):
+        remeasuring.begin(plan.study, plan.superseded)
+        measure_batch(plan, new)
+        remeasuring.end(plan.study)
+        store.refresh()
+    selections = [Selection(plan.study, store, plan.addresses) for plan in plans]
+    for selection in selections:
+        if selection.current:
+            print_outcome(summarise(selection))
+    require_results(selections)

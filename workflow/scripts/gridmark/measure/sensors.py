@@ -1,0 +1,57 @@
+"""Energy counters and a card's state. The parent reads them at the moments that a worker asks for."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from gridmark.machine import linux
+from gridmark.machine.workers import Sensor
+from gridmark.plan.devices import Device
+
+# A reading of energy must span many updates of its counter. RAPL's come every millisecond, but NVML's can be
+# a tenth of a second apart.
+RAPL_WINDOW_S, NVML_WINDOW_S = 0.05, 1
+NVML_WRAPS_AT = 2**64
+
+
+class DeviceSensors(NamedTuple):
+    readers: dict[str, Sensor]  # by the name that a worker asks for
+    energy_window_s: float | None = None
+
+
+def sensors_of(device: Device) -> DeviceSensors:
+    return _cpu_sensors() if device.kind == "cpu" else _card_sensors(device)
+
+
+def _cpu_sensors() -> DeviceSensors:
+    try:
+        has_rapl = bool(linux.package_energy())
+    except OSError:
+        has_rapl = False
+    if not has_rapl:
+        return DeviceSensors({})
+    return DeviceSensors({"joules": _joules_since_last(linux.package_energy, joules_per_unit=1e-6)}, RAPL_WINDOW_S)
+
+
+def _card_sensors(device: Device) -> DeviceSensors:
+    from gridmark.drivers import nvml
+
+    if (card := nvml.card_at(device.pci_bus)) is None:
+        return DeviceSensors({})
+    state: dict[str, Sensor] = {"card_state": partial(nvml.state, card)}
+    if nvml.millijoules(card) is None:
+        return DeviceSensors(state)
+    joules = _joules_since_last(lambda: [(nvml.millijoules(card) or 0, NVML_WRAPS_AT)], joules_per_unit=1e-3)
+    return DeviceSensors({**state, "joules": joules}, NVML_WINDOW_S)
+
+
+def _joules_since_last(read: Callable[[], list[tuple[int, int]]], joules_per_unit: float) -> Callable[[], float]:
+    """`read` gives each counter and the value at which it wraps. The result gives the energy between its calls."""
+    last = read()
+
+    def joules() -> float:
+        nonlocal last
+        before, last = last, read()
+        return joules_per_unit * sum((end - start) % wrap for (start, _), (end, wrap) in zip(before, last, strict=True))
+
+    return joules

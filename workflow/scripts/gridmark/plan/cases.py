@@ -1,0 +1,53 @@
+"""A study's cases on the builds that a machine has, each with its key."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from gridmark.config.study import Study
+from gridmark.plan import models, programs
+from gridmark.plan.builds import Build, find_builds
+from gridmark.plan.devices import resolve
+from gridmark.plan.model_checks import WeightFiles, check_models
+from gridmark.prepare.steps import Step
+from gridmark.workloads import Case
+
+
+class PlannedCase(NamedTuple):
+    """One case on one library on one device."""
+
+    case: Case
+    build: Build
+    key: str
+    step: Step | None = None  # the last of those that must prepare it
+
+
+def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
+    """Find this machine's devices and builds, and the cases on them. `afresh` trusts no remembered probe."""
+    weight_files, builds = check_models(study), []
+    with_opencl = any(library.facts.uses_opencl for library in study.libraries.values())
+    for device in resolve(study.devices, with_opencl) if study.libraries else []:
+        names = {name for case in study.cases for name in study.libraries_for(case, device.kind)}
+        libraries = [library for name, library in study.libraries.items() if name in names]
+        builds += find_builds(device, libraries, study.effort.timeout, afresh)
+    return cases_on(builds, study, weight_files)
+
+
+def cases_on(builds: Sequence[Build], study: Study, weight_files: WeightFiles) -> list[PlannedCase]:
+    """`builds` are grouped by device. The result is in order of device, then case, then library."""
+    planned = []
+    for (_, kind), on_device in groupby(builds, lambda build: (build.device.name, build.device.kind)):
+        by_name = {build.library.name: build for build in on_device}
+        for case in study.cases:
+            for build in filter(None, map(by_name.get, study.libraries_for(case, kind))):
+                bound, step = models.with_folders(programs.with_arguments(case, build), build, weight_files)
+                planned.append(PlannedCase(bound, build, build.key(bound), step))
+    return planned
+
+
+def by_case(cases: Iterable[PlannedCase]) -> list[list[PlannedCase]]:
+    """Group the libraries of each case on each device. They are measured together, so that they alternate."""
+    groups: dict[tuple[str, Case], list[PlannedCase]] = {}
+    for planned in cases:
+        groups.setdefault((planned.build.device.name, planned.case), []).append(planned)
+    return list(groups.values())

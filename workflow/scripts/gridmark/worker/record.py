@@ -1,0 +1,67 @@
+"""The record of one visit. The store's schema, the summary's columns and the report's details are derived from it.
+
+To add a metric, add one field with `metric(...)`. Given a `meter`, it is also measured without any other change.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from time import perf_counter, process_time
+from typing import Annotated, Any, Literal, NamedTuple
+
+# Narrower types in the store. A plain int or float has 64 bits.
+Int32 = Annotated[int, "int32"]
+Float32 = Annotated[float, "float32"]
+# The worker calls a meter just before the timed calls. Just after them it calls what the meter returned, with the
+# number of calls, and stores the result.
+Meter = Callable[[], Callable[[int], float]]
+
+
+class Metric(NamedTuple):
+    over_rounds: Literal["median", "mean", "min", "max"] | None  # how the summary's column is made; None: it has none
+    label: str | None  # in the report's details; None: not shown
+    meter: Meter | None
+
+
+def metric(
+    over_rounds: Literal["median", "mean", "min", "max"] | None = None,
+    label: str | None = None,
+    meter: Meter | None = None,
+) -> Any:
+    return field(default=None, metadata={"metric": Metric(over_rounds, label, meter)})
+
+
+def _busy_cpus() -> Callable[[int], float]:
+    start, cpu_start = perf_counter(), process_time()
+    return lambda calls: (process_time() - cpu_start) / (perf_counter() - start)
+
+
+@dataclass(kw_only=True, slots=True)
+class Visit:
+    """docs/results.md describes the fields. With slots, a misspelt one raises an error and is not lost."""
+
+    samples_s: list[float] = field(default_factory=list)  # seconds per call
+    latencies_s: list[Float32] | None = None  # of calls timed one by one, if a sample has several
+    calls: int = 1  # in a sample
+    repeats: int = 0  # disturbed visits that this one replaces
+    # Memory that an earlier case left with the library can only add to a visit's peak, so the least counts.
+    peak_memory_bytes: int | None = metric("min", "Peak memory")
+    prepare_s: float | None = metric("median", "Preparation or loading")
+    first_call_s: float | None = metric("median", "First call")
+    upload_s: float | None = None
+    download_s: float | None = None
+    settled_s: float = 0  # how long the time kept falling during the warm-up
+    overhead_s: float | None = metric("median")
+    elapsed_s: float = 0
+    energy_j: float | None = metric("median", "Joules per call")
+    error: float = 0
+    busy_cpus: float | None = metric(meter=_busy_cpus)
+    load: float | None = None
+    disturbed: bool = False
+    gpu_clock_mhz: Int32 | None = metric("median", "GPU clock, MHz")
+    gpu_memory_clock_mhz: Int32 | None = metric("median", "GPU memory clock, MHz")
+    gpu_temperature_c: Int32 | None = metric("max", "GPU temperature, °C")
+    gpu_other_processes: Int32 | None = metric("max", "Other processes on the GPU")
+    gpu_throttled: bool | None = metric("mean", "Share of rounds throttled")
+
+
+METRICS: dict[str, Metric] = {item.name: item.metadata["metric"] for item in fields(Visit) if item.metadata}

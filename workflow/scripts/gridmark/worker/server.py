@@ -1,0 +1,100 @@
+"""The operations that a worker carries out for its parent, and turning their exceptions into statuses."""
+
+import pkgutil
+import sys
+import sysconfig
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from gridmark.adapter import Adapter, Target
+from gridmark.base.errors import Failure, Unsupported
+from gridmark.machine import linux
+from gridmark.worker.arena import Arena
+from gridmark.worker.channel import Channel
+from gridmark.worker.footprint import Footprint
+from gridmark.worker.loading import USERS_MODULE, load_adapter, read_back
+from gridmark.worker.record import Visit
+from gridmark.worker.visit import EarlierRounds, Visitor, VisitSettings
+from gridmark.workloads import WORKLOADS, Case, case_from
+
+
+class Server:
+    """Each public method but `answer` is an operation."""
+
+    adapter: Adapter
+    idle_bytes: int
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+
+    def answer(self, operation: str, track_files: bool = False, **arguments: Any) -> None:
+        """Run one operation and reply. With `track_files`, the reply also lists the files that it loaded."""
+        footprint = Footprint(arguments.get("adapter")) if track_files else None
+        try:
+            reply = {"status": "ok", "result": getattr(self, operation)(**arguments)}
+        except Exception as error:
+            failure = as_failure(error)
+            reply = {"status": failure.status, "reason": failure.reason}
+        if footprint:
+            adapter = getattr(self, "adapter", None)
+            reply["files"] = footprint.files(with_numpy=bool(adapter and adapter.computes_with_numpy))
+            reply["files"] += adapter.files if adapter else []
+            reply |= {"prefix": sys.prefix, "installed_in": [f"{sys.prefix}/lib", sysconfig.get_path("platlib")]}
+        self.channel.send(reply)
+
+    def call(self, function: str, arguments: list[Any]) -> object:
+        """Call a function, named as `module:name`, that needs a library which the parent must not load."""
+        return pkgutil.resolve_name(function)(*arguments)
+
+    def convert(self, function: str, case: dict[str, Any], folders: list[str]) -> None:
+        self.call(function, [case_from(case), *map(Path, folders)])
+
+    def load(self, adapter: str, options: dict[str, Any], target: dict[str, Any]) -> object:
+        self.adapter = load_adapter(adapter, options, Target(**target))
+        self.idle_bytes = linux.private_memory()
+        return {
+            "library": asdict(read_back(self.adapter, Target(**target))),
+            "python": sysconfig.get_python_version(),
+            "dtypes": sorted(self.adapter.dtypes),
+            "methods": [name for name in WORKLOADS if hasattr(self.adapter, name)],
+        }
+
+    def searches(self, dtype: str) -> object:
+        searches = self.adapter.searches(dtype) if dtype in self.adapter.dtypes else []
+        return [search._asdict() | {"cases": [case.record for case in search.cases]} for search in searches]
+
+    def visit(
+        self, case: dict[str, Any], arena: int, offsets: list[int], earlier: list[float] | None, settings: list[Any]
+    ) -> object:
+        work = case_from(case)
+        if work.is_self_reported:
+            return asdict(self._run_program(work))
+        operands = Arena(arena).operands(work, offsets)
+        linux.reset_peak_memory()
+        visitor = Visitor(self.adapter, work, operands, self.channel, VisitSettings(*settings))
+        record = visitor.visit(EarlierRounds(*earlier) if earlier else None)
+        record.peak_memory_bytes = max(0, linux.private_memory(peak=True) - self.idle_bytes)
+        return asdict(record)
+
+    def _run_program(self, case: Case) -> Visit:
+        if not hasattr(self.adapter, "report"):
+            raise Unsupported("it is no program; see the adapter `command`")
+        cost = self.adapter.report(case)
+        return Visit(samples_s=[cost], first_call_s=cost)
+
+
+def as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    traceback.print_exception(error)
+    cause = f"{type(error).__name__}: {error}"
+    frames = traceback.walk_tb(error.__traceback__)
+    if in_users_file := [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == USERS_MODULE]:
+        frame, line = in_users_file[-1]
+        cause += f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    if isinstance(error, ImportError):
+        return Failure("unavailable", f"{cause}; install it in the library's environment")
+    # Go by the name: the memory errors of pyopencl and PyTorch are no subclasses of Python's.
+    return Failure("oom" if type(error).__name__.endswith("MemoryError") else "crashed", cause)
