@@ -1,15 +1,15 @@
-"""The model zoo. This file lists it as data for planning; its neighbours need PyTorch, and run only in workers."""
+"""The model zoo. This file lists it as plain data for planning; the other modules run only in workers."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Own(NamedTuple):
-    """A model that gridmark defines: the function of its name in a neighbouring module."""
+    """A model that gridmark defines itself. It is built by the function of the same name in `module`."""
 
     module: str
     dimensions: Mapping[str, int] = {}
-    packages: tuple[str, ...] = ()  # that it takes blocks from
+    packages: tuple[str, ...] = ()  # packages whose layers it uses
 
 
 OWN = {
@@ -31,6 +31,6 @@ OWN = {
         ["blazeface", "squeezenet-ssd", "yolov4-tiny", "dssd"], Own("detectors", packages=("torchvision",))
     ),
 }
-# Of any model of torchvision or timm: an image's side.
+# The dimensions that a suite may set for a torchvision or timm model. `size` is the image's side in pixels.
 PACKAGED_DIMENSIONS = ["size"]
 TIMM = "timm/"

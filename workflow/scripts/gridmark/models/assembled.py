@@ -13,15 +13,16 @@ from gridmark.models.networks import Blueprint
 
 
 def nasnet_mobile() -> Blueprint:
-    """NASNet-A (4 @ 1056): the large one, narrower and with four cells of each six."""
-    network = NASNetALarge(stem_size=32, num_features=1056, pad_type="")  # padded evenly, so by constants
+    """NASNet-A (4 @ 1056): timm's large NASNet, made narrower and with four cells per stage instead of six."""
+    # Symmetric padding, which exports as constants.
+    network = NASNetALarge(stem_size=32, num_features=1056, pad_type="")
     for index in (4, 5, 10, 11, 16, 17):
         setattr(network, f"cell_{index}", Skipped())
     return Blueprint(network, [image(3, 224, 224)])
 
 
 def lc0_10x128() -> Blueprint:
-    """From a chess position's 112 planes to its moves, and to the odds of a win, a draw and a loss."""
+    """Leela Chess Zero: from a position's 112 planes to move scores and the odds of a win, draw and loss."""
 
     def excited(channels: int, **_: object) -> Any:
         return SqueezeExcite(channels, rd_ratio=1 / 4)
@@ -33,7 +34,7 @@ def lc0_10x128() -> Blueprint:
 
 
 class Skipped(nn.Module):
-    """Two of these in a row hand on the outputs of the two cells before them."""
+    """Stands in for a removed NASNet cell. Two in a row pass on the outputs of the two cells before them."""
 
     def forward(self, last: Any, before_last: Any) -> Any:
         return before_last

@@ -17,5 +17,5 @@ def p3b1() -> Blueprint:
 
 
 def p3b2() -> Blueprint:
-    """From a window of 20 characters to the next."""
+    """Predicts the next character from a window of 20."""
     return Blueprint(nn.Sequential(Picked(Lstm(99, 64), (slice(None), -1)), nn.Linear(64, 99)), [Input((20, 99))])

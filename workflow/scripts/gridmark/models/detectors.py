@@ -1,4 +1,4 @@
-"""Detectors that no package has, up to their scores and offsets."""
+"""Object detectors that torchvision and timm lack. They end at scores and box offsets, before NMS."""
 
 from itertools import pairwise
 from typing import Any
@@ -17,7 +17,7 @@ VOC_CLASSES = 21
 
 
 def blazeface() -> Blueprint:
-    """MediaPipe's, for a front camera."""
+    """MediaPipe's face detector, in its front-camera variant."""
     widths = [24, 24, 28, 32, 36, 42, 48, 56, 64, 72, 80, 88, *[96] * 5]
     blocks = [BlazeBlock(a, b, 2 if b in (32, 48) or (a, b) == (88, 96) else 1) for a, b in pairwise(widths)]
     stages = [nn.Sequential(nn.Conv2d(3, 24, 5, 2, 2), nn.ReLU(), *blocks[:11]), nn.Sequential(*blocks[11:])]
@@ -31,7 +31,7 @@ def squeezenet_ssd() -> Blueprint:
 
 
 def dssd() -> Blueprint:
-    """On ResNet-101."""
+    """Deconvolutional SSD on a ResNet-101 backbone."""
     net, widths = torchvision.models.resnet101(), [512, 2048, 1024, 1024, 1024, 1024]
     stem = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool, net.layer1, net.layer2)
     stages = [stem, nn.Sequential(net.layer3, net.layer4), *(_shrinking(a, b) for a, b in pairwise(widths[1:]))]
@@ -44,7 +44,7 @@ def yolov4_tiny() -> Blueprint:
 
 
 class Pyramid(nn.Module):
-    """A head on the outputs of successive stages."""
+    """A feature pyramid: runs the stages in order, and passes all their outputs to the head."""
 
     def __init__(self, stages: list[Any], head: Any) -> None:
         super().__init__()
@@ -60,15 +60,15 @@ class BlazeBlock(nn.Module):
         self.branch = nn.Sequential(
             nn.Conv2d(channels, channels, 3, stride, 1, groups=channels), nn.Conv2d(channels, width, 1)
         )
-        self.pool, self.more = nn.MaxPool2d(2) if stride == 2 else nn.Identity(), width - channels
+        self.pool, self.added_channels = nn.MaxPool2d(2) if stride == 2 else nn.Identity(), width - channels
 
     def forward(self, x: Any) -> Any:
-        kept = functional.pad(self.pool(x), (0, 0, 0, 0, 0, self.more)) if self.more else x
-        return (self.branch(x) + kept).relu()
+        shortcut = functional.pad(self.pool(x), (0, 0, 0, 0, 0, self.added_channels)) if self.added_channels else x
+        return (self.branch(x) + shortcut).relu()
 
 
 class PointHead(nn.Module):
-    """For each anchor a score, and a box with six landmarks."""
+    """Predicts, for each anchor, a score and a box with six landmarks."""
 
     def __init__(self, widths: list[int], anchors: list[int]) -> None:
         super().__init__()
@@ -82,26 +82,26 @@ class PointHead(nn.Module):
             return y.permute(0, 2, 3, 1).reshape(int(y.shape[0]), -1, int(size))
 
         return {
-            size: torch.cat([by_anchor(layer(x), size) for layer, x in zip(own, levels, strict=True)], 1)
-            for size, own in self.layers.items()
+            size: torch.cat([by_anchor(layer(x), size) for layer, x in zip(layers, levels, strict=True)], 1)
+            for size, layers in self.layers.items()
         }
 
 
 class Deconvolving(nn.Module):
-    """Each level is multiplied by the enlarged one above it, and passes a residual block before SSD's head."""
+    """DSSD's head: multiplies each level by the upsampled level above, then runs a residual block and SSD's head."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
         above = [*[512] * (len(widths) - 2), widths[-1]]
         self.ups = nn.ModuleList(
-            nn.Sequential(nn.ConvTranspose2d(each, 512, 2, 2), *convolved(512, 512, 3)[:2]) for each in above
+            nn.Sequential(nn.ConvTranspose2d(width, 512, 2, 2), *convolved(512, 512, 3)[:2]) for width in above
         )
         self.sides = nn.ModuleList(
-            nn.Sequential(*convolved(each, 512, 3), *convolved(512, 512, 3)[:2]) for each in widths[:-1]
+            nn.Sequential(*convolved(width, 512, 3), *convolved(512, 512, 3)[:2]) for width in widths[:-1]
         )
         self.blocks = nn.ModuleList(
-            torchvision.models.resnet.Bottleneck(each, 256, downsample=nn.Conv2d(each, 1024, 1))
-            for each in [512, *above]
+            torchvision.models.resnet.Bottleneck(width, 256, downsample=nn.Conv2d(width, 1024, 1))
+            for width in [512, *above]
         )
         self.head = SSDHead([1024] * len(widths), [8] * len(widths), VOC_CLASSES)
 
@@ -118,9 +118,13 @@ class YoloTiny(nn.Module):
         self.stem = nn.Sequential(_leaky(3, 32, 3, 2), _leaky(32, 64, 3, 2))
         self.stages = nn.ModuleList(
             nn.ModuleList(
-                [_leaky(each, each, 3), *(_leaky(each // 2, each // 2, 3) for _ in range(2)), _leaky(each, each, 1)]
+                [
+                    _leaky(width, width, 3),
+                    *(_leaky(width // 2, width // 2, 3) for _ in range(2)),
+                    _leaky(width, width, 1),
+                ]
             )
-            for each in (64, 128, 256)
+            for width in (64, 128, 256)
         )
         self.neck, self.up = nn.Sequential(_leaky(512, 512, 3), _leaky(512, 256, 1)), _leaky(256, 128, 1)
         self.coarse, self.fine = (

@@ -1,4 +1,4 @@
-"""What several models are built of."""
+"""Layers that several models share."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -18,12 +18,14 @@ def convolved(channels: int, width: int, side: int, stride: int = 1) -> list[Any
 
 
 class Heads(nn.ModuleList):
+    """Applies every head to the same input."""
+
     def forward(self, x: Any) -> Any:
         return tuple(head(x) for head in self)
 
 
 class Lstm(nn.LSTM):
-    """Gives its outputs without its last state."""
+    """A batch-first LSTM that returns only its outputs, not its final state."""
 
     def __init__(self, *sizes: int, **options: Any) -> None:
         super().__init__(*sizes, batch_first=True, **options)
@@ -33,6 +35,8 @@ class Lstm(nn.LSTM):
 
 
 class Picked(nn.Module):
+    """Wraps a network, and returns `output[key]` in place of its whole output."""
+
     def __init__(self, network: Any, key: object) -> None:
         super().__init__()
         self.network, self.key = network, key

@@ -1,14 +1,15 @@
-"""What a training step is on every library, and which of its numbers are checked."""
+"""The optimiser settings that every library trains with, and which of the results are checked."""
 
 from typing import Any
 
 # Stochastic gradient descent, as in CogX's and Caffe's cifar10_quick.
 MOMENTUM, WEIGHT_DECAY = 0.9, 0.004
+# About this many elements of each parameter are checked.
 SAMPLED = 256
 
 
 def by_rate(parameters: dict[str, Any]) -> dict[float, list[Any]]:
-    """The parameters that have each learning rate."""
+    """Group the parameters by learning rate. Biases learn twice as fast."""
     rates: dict[float, list[Any]] = {}
     for name, parameter in parameters.items():
         rates.setdefault(0.002 if name.endswith("bias") else 0.001, []).append(parameter)
@@ -16,6 +17,6 @@ def by_rate(parameters: dict[str, Any]) -> dict[float, list[Any]]:
 
 
 def sample_of(array: Any) -> Any:
-    """Elements spread over a parameter or its gradient. An odd step meets every tap of a filter."""
+    """Evenly spaced elements of a parameter or gradient. The step is odd, to reach different taps of a filter."""
     flat = array.reshape(-1)
     return flat[:: len(flat) // SAMPLED | 1]

@@ -14,22 +14,22 @@ from gridmark.models.inputs import Input, image
 from gridmark.models.layers import Picked
 from gridmark.models.networks import Blueprint
 
-# Where a model's own metadata gives no size, by its package in torchvision.
+# Image side in pixels by torchvision task, for models whose metadata gives none.
 SIDES = {"segmentation": 520, "detection": 800, "optical_flow": 256}
 FRAMES = 16
-# Regions of an image that a two-stage detector classifies, and that it draws masks or keypoints for.
+# Per image: the regions that a two-stage detector classifies, and those that it predicts masks or keypoints for.
 PROPOSALS, DETECTIONS = 512, 32
 
 
 def catalogue() -> list[str]:
     import timm
 
-    theirs = [*timm.list_models(), *timm.list_pretrained()]
-    return [*torchvision.models.list_models(), *theirs, *(TIMM + name for name in theirs)]
+    timm_names = [*timm.list_models(), *timm.list_pretrained()]
+    return [*torchvision.models.list_models(), *timm_names, *(TIMM + name for name in timm_names)]
 
 
 def packaged(name: str, size: int | None = None) -> Callable[..., Blueprint]:
-    """A name that both packages have is torchvision's."""
+    """Return the function that builds this model. If both packages have the name, torchvision's is used."""
     if name in torchvision.models.list_models():
         return partial(_from_torchvision, name, size)
     import timm
@@ -50,7 +50,7 @@ def _from_torchvision(name: str, size: int | None, pretrained: bool = False) -> 
     task = builder.__module__.split(".")[2]
     options: dict[str, Any] = {"weights": "DEFAULT" if pretrained else None}
     if "weights_backbone" in signature(builder).parameters:
-        options["weights_backbone"] = None  # or it would be downloaded
+        options["weights_backbone"] = None  # otherwise the backbone's weights are downloaded
     if name.endswith(("googlenet", "inception_v3")) and not pretrained:
         options |= {"aux_logits": False, "init_weights": False}
     if name.startswith("vit_") and size:
@@ -86,7 +86,7 @@ class OneStage(nn.Module):
 
 
 class TwoStage(nn.Module):
-    """Every layer, on regions that are an input. Each level of the pyramid gets an equal share of them."""
+    """A two-stage detector whose regions are an input, so its work is fixed. They are split evenly over the levels."""
 
     def __init__(self, detector: Any) -> None:
         super().__init__()
@@ -94,16 +94,18 @@ class TwoStage(nn.Module):
         self.backbone, self.proposer = detector.backbone, detector.rpn.head
         self.boxes = nn.Sequential(heads.box_head, heads.box_predictor)
         extras = [(heads.mask_head, heads.mask_predictor), (heads.keypoint_head, heads.keypoint_predictor)]
-        self.details = nn.ModuleList(nn.Sequential(*each) for each in extras if each[0] is not None)
+        self.details = nn.ModuleList(nn.Sequential(*layers) for layers in extras if layers[0] is not None)
 
     def forward(self, images: Any, regions: Any) -> Any:
         levels = list(self.backbone(images).values())
         batch, side = images.shape[0], int(images.shape[-1])
-        scores, offsets = (torch.cat([each.flatten(1) for each in maps], 1) for maps in self.proposer(levels))
+        scores, offsets = (torch.cat([level.flatten(1) for level in maps], 1) for maps in self.proposer(levels))
         corners = regions[..., :2].abs() * side / 2
         boxes = torch.cat([corners, corners + regions[..., 2:].abs() * side / 4], -1)
-        owners = torch.arange(batch, dtype=boxes.dtype, device=boxes.device)[:, None, None].expand_as(boxes[..., :1])
-        boxes = torch.cat([owners, boxes], -1)
+        image_index = torch.arange(batch, dtype=boxes.dtype, device=boxes.device)[:, None, None].expand_as(
+            boxes[..., :1]
+        )
+        boxes = torch.cat([image_index, boxes], -1)
 
         def pooled(count: int, cells: int) -> Any:
             shares = boxes[:, :count].chunk(len(used := levels[:-1]), 1)
@@ -111,7 +113,7 @@ class TwoStage(nn.Module):
                 torchvision.ops.roi_align(level, share.flatten(0, 1), cells, int(level.shape[-1]) / side, 2)
                 for level, share in zip(used, shares, strict=True)
             )
-            return torch.cat([each.reshape(batch, -1, *each.shape[1:]) for each in crops], 1).flatten(0, 1)
+            return torch.cat([crop.reshape(batch, -1, *crop.shape[1:]) for crop in crops], 1).flatten(0, 1)
 
-        found = [*self.boxes(pooled(PROPOSALS, 7)), *(each(pooled(DETECTIONS, 14)) for each in self.details)]
-        return scores, offsets, *(each.reshape(batch, -1, each.shape[-1]) for each in found)
+        outputs = [*self.boxes(pooled(PROPOSALS, 7)), *(head(pooled(DETECTIONS, 14)) for head in self.details)]
+        return scores, offsets, *(output.reshape(batch, -1, output.shape[-1]) for output in outputs)

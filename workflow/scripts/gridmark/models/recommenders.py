@@ -24,7 +24,7 @@ def wide_and_deep() -> Blueprint:
 
 def din(sequence: int, evolves: bool = False) -> Blueprint:
     user, *candidate = (Input((), "int64", count) for count in AMAZON_BOOKS.values())
-    history = [each._replace(shape=(sequence,)) for each in candidate]
+    history = [spec._replace(shape=(sequence,)) for spec in candidate]
     return Blueprint(DeepInterest(evolves), [user, *candidate, *history])
 
 
@@ -46,7 +46,7 @@ class Ncf(nn.Module):
 
 
 class WideAndDeep(nn.Module):
-    """On Criteo's features, each category hashed into buckets of its own."""
+    """Wide & Deep on Criteo's features. Each categorical feature is hashed into its own range of buckets."""
 
     NUMBERS, CATEGORIES, BUCKETS, WIDTH = 13, 26, 1000, 32
 
@@ -64,7 +64,7 @@ class WideAndDeep(nn.Module):
 class DeepInterest(nn.Module):
     """DIN weighs a user's history by attention to the candidate. DIEN passes it through two GRUs as well."""
 
-    WIDTH = 36  # an item and its category
+    WIDTH = 36  # an item's embedding and its category's, concatenated
 
     def __init__(self, evolves: bool) -> None:
         super().__init__()

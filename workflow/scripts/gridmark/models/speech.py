@@ -1,4 +1,4 @@
-"""Recurrent models of language."""
+"""Recurrent models for translation and speech recognition."""
 
 from functools import partial
 from typing import Any
@@ -18,14 +18,14 @@ def nmt(sequence: int) -> Blueprint:
 
 
 def deepspeech(sequence: int) -> Blueprint:
-    """Version 0.6. A step is 19 frames of 26 features."""
+    """Mozilla's DeepSpeech 0.6. One time step is 19 frames of 26 features."""
     clipped = partial(nn.Hardtanh, 0, 20)
     before, after = dense(19 * 26, 2048, 2048, 2048, activation=clipped), dense(2048, 2048, 29, activation=clipped)
     return Blueprint(nn.Sequential(before, clipped(), Lstm(2048, 2048), after), [Input((sequence, 19 * 26))])
 
 
 class Translator(nn.Module):
-    """A bidirectional encoder and a two-layer decoder with Luong's attention, which is given the target's words."""
+    """A bidirectional encoder and a two-layer decoder with Luong attention, run with teacher forcing."""
 
     def __init__(self, source_words: int, target_words: int, width: int = 512) -> None:
         super().__init__()

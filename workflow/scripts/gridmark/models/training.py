@@ -1,4 +1,4 @@
-"""Training in PyTorch, for the reference and for the measurement."""
+"""A training step in PyTorch, shared by the reference and the measurement."""
 
 from typing import Any
 
@@ -10,9 +10,9 @@ from gridmark.models.optimiser import MOMENTUM, WEIGHT_DECAY, by_rate, sample_of
 
 
 class Trainee(nn.Module):
-    """A network with its loss. It takes the network's inputs, then labels for each output's last axis.
+    """A network with its loss. Its arguments are the network's inputs, then class labels for each output.
 
-    Only batch norms behave as in training. Dropout stays off, since no two libraries would draw the same mask.
+    Only batch norms behave as in training. Dropout stays off, because no two libraries would draw the same mask.
     """
 
     def __init__(self, network: Any, inputs: int) -> None:
@@ -20,7 +20,7 @@ class Trainee(nn.Module):
         self.network, self.inputs = network, inputs
         self.eval()
         for layer in network.modules():
-            # cuDNN has a backward pass only for a recurrent layer that is training.
+            # cuDNN supports a recurrent layer's backward pass only in training mode.
             layer.training = isinstance(layer, nn.modules.batchnorm._BatchNorm | nn.RNNBase)
 
     def forward(self, *arguments: Any) -> Any:
@@ -30,8 +30,8 @@ class Trainee(nn.Module):
 
 class Trainer:
     def __init__(self, trainee: Any) -> None:
-        self.parameters = {name: each for name, each in trainee.named_parameters() if each.requires_grad}
-        groups = [{"params": own, "lr": rate} for rate, own in by_rate(self.parameters).items()]
+        self.parameters = {name: parameter for name, parameter in trainee.named_parameters() if parameter.requires_grad}
+        groups = [{"params": parameters, "lr": rate} for rate, parameters in by_rate(self.parameters).items()]
         self.optimiser = torch.optim.SGD(groups, momentum=MOMENTUM, weight_decay=WEIGHT_DECAY, fused=True)
         self.forward, self.loss = trainee, None
 
@@ -44,12 +44,14 @@ class Trainer:
 
     @property
     def trained(self) -> dict[str, Any]:
-        return {name: each for name, each in self.parameters.items() if each.grad is not None}
+        return {name: parameter for name, parameter in self.parameters.items() if parameter.grad is not None}
 
     def result(self) -> list[Any]:
+        """The loss, a sample of the gradients, and the same sample of the updated weights."""
         trained = self.trained.values()
-        samples = [sample_of(each.grad) for each in trained], list(map(sample_of, trained))
-        return [self.loss, *map(torch.cat, samples)]
+        gradients = torch.cat([sample_of(parameter.grad) for parameter in trained])
+        weights = torch.cat([sample_of(parameter) for parameter in trained])
+        return [self.loss, gradients, weights]
 
 
 def as_tuple(outputs: Any) -> tuple[Any, ...]:
@@ -58,6 +60,6 @@ def as_tuple(outputs: Any) -> tuple[Any, ...]:
 
 def _cross_entropy(scores: Any, labels: Any) -> Any:
     scores = scores.reshape(-1, int(scores.shape[-1]))
-    if scores.shape[-1] == 1:  # the odds of yes
+    if scores.shape[-1] == 1:  # a single logit is a binary classifier
         scores = functional.pad(scores, (1, 0))
     return functional.cross_entropy(scores, labels.reshape(-1))

@@ -41,9 +41,9 @@ class Block(nn.Module):
         self.first_norm, self.second_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
 
     def attend(self, x: Any, past: tuple[Any, ...] = (), causal: bool = False) -> tuple[Any, Any, Any]:
-        """Also gives the new keys and values."""
+        """Return the attention's output, and the new keys and values."""
         batch, tokens = map(int, x.shape[:2])
-        q, k, v = (each.reshape(batch, tokens, HEADS, -1).transpose(1, 2) for each in self.projection(x).chunk(3, -1))
+        q, k, v = (part.reshape(batch, tokens, HEADS, -1).transpose(1, 2) for part in self.projection(x).chunk(3, -1))
         keys, values = [torch.cat(pair, 2) for pair in zip(past, (k, v), strict=True)] if past else (k, v)
         mixed = functional.scaled_dot_product_attention(q, keys, values, is_causal=causal)
         return self.merge(mixed.transpose(1, 2).reshape(batch, tokens, WIDTH)), k, v
@@ -53,7 +53,7 @@ class Bert(nn.Module):
     def __init__(self, tokens: int) -> None:
         super().__init__()
         self.words, self.segments = nn.Embedding(BERT_WORDS, WIDTH), nn.Embedding(2, WIDTH)
-        self.places, self.tokens = _places(512, tokens), tokens
+        self.places, self.tokens = _position_table(512, tokens), tokens
         self.norm, self.pooler = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH)
         self.blocks = nn.ModuleList(Block("none") for _ in range(LAYERS))
 
@@ -66,15 +66,19 @@ class Bert(nn.Module):
 
 
 class Gpt2(nn.Module):
-    """Scores every token; or with `fills_cache` only the last, and gives each layer's new keys and values."""
+    """Returns logits for all tokens, or with `fills_cache` the last token's logits and the new keys and values."""
 
     def __init__(self, start: int, end: int, fills_cache: bool) -> None:
         super().__init__()
-        self.words, self.places, self.norm = nn.Embedding(GPT2_WORDS, WIDTH), _places(1024, end), nn.LayerNorm(WIDTH)
+        self.words, self.places, self.norm = (
+            nn.Embedding(GPT2_WORDS, WIDTH),
+            _position_table(1024, end),
+            nn.LayerNorm(WIDTH),
+        )
         self.blocks = nn.ModuleList(Block("tanh") for _ in range(LAYERS))
         self.span, self.fills_cache = slice(start, end), fills_cache
         for table in (self.words.weight, self.places):
-            nn.init.normal_(table, std=WIDTH**-0.5)  # the first also makes the scores
+            nn.init.normal_(table, std=WIDTH**-0.5)  # the word table is also the output layer
 
     def forward(self, words: Any, *past: Any) -> Any:
         x, cache = self.words(words) + self.places[self.span], []
@@ -87,7 +91,7 @@ class Gpt2(nn.Module):
         return (scores, *cache) if self.fills_cache else scores
 
 
-def _places(count: int, needed: int) -> Any:
+def _position_table(count: int, needed: int) -> Any:
     if needed > count:
         raise Unsupported(f"the model has positions for {count} tokens, not {needed}")
     return nn.Parameter(torch.randn(count, WIDTH))

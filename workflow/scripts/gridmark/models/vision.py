@@ -1,4 +1,4 @@
-"""Convolutional networks that no package has."""
+"""Convolutional networks that torchvision and timm lack."""
 
 import random
 
@@ -10,7 +10,7 @@ from gridmark.models.networks import Blueprint
 
 
 def cifar10_quick() -> Blueprint:
-    """CogX's, which pads its average pools and has a ReLU between its dense layers, unlike Caffe's."""
+    """CogX's variant. Unlike Caffe's, it pads its average pools and has a ReLU between its dense layers."""
     network = nn.Sequential(
         *[nn.Conv2d(3, 32, 5, padding=2), nn.MaxPool2d(3, 2, ceil_mode=True), nn.ReLU()],
         *[nn.Conv2d(32, 32, 5, padding=2), nn.ReLU(), nn.AvgPool2d(3, 2, 1)],

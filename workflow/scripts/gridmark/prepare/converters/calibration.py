@@ -1,6 +1,7 @@
-"""Seeded weights with which a model's output depends on its input, and roundings do not grow from layer to layer.
+"""Calibrates random weights so that a model can be checked.
 
-A package's own initial weights do neither: some outputs fall to 10⁻¹⁴, and whole branches start at zero.
+The output must depend on the input, and rounding errors must not grow from layer to layer. Default initialisation gives
+neither: some outputs fall to 10⁻¹⁴, and whole branches start at zero.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from typing import Any
 import torch
 from torch import nn
 
-# Norms shift their output by this many standard deviations. At 0, each ReLU would multiply an error by 1.2.
+# Batch norms shift their output by this many standard deviations. With no shift, each ReLU would multiply the relative
+# error by 1.2.
 SHIFT = 1.5
 LINEAR = (nn.Linear, nn.modules.conv._ConvNd)
 
 
 def calibrate(network: Any, inputs: Sequence[Any]) -> None:
-    """One pass over a batch, in which each layer is scaled to what reaches it."""
+    """Run one batch through the network, scaling each layer to the activations that reach it."""
     hooks: dict[Any, Any] = {}
 
     def once(adjust: Any) -> Any:
@@ -29,9 +31,10 @@ def calibrate(network: Any, inputs: Sequence[Any]) -> None:
         is_batch_norm = getattr(layer, "running_var", None) is not None
         for name, parameter in layer.named_parameters(recurse=False):
             if is_batch_norm or "Norm" in type(layer).__name__:
-                parameter.normal_(SHIFT * is_batch_norm if name == "bias" else 1, 0.1)
+                shift = SHIFT if is_batch_norm else 0
+                parameter.normal_(shift if name == "bias" else 1, 0.1)
             elif parameter.min() == parameter.max():
-                parameter.normal_(0.3 * ("gamma" in name or "scale" in name), 0.05)
+                parameter.normal_(0.3 if "gamma" in name or "scale" in name else 0, 0.05)
         if is_batch_norm or isinstance(layer, LINEAR):
             hooks[layer] = layer.register_forward_pre_hook(once(_take_statistics if is_batch_norm else _rescale))
     network(*inputs)
@@ -43,7 +46,7 @@ def _take_statistics(norm: Any, x: Any) -> None:
     by_channel = x.transpose(0, 1).flatten(1)
     variance = by_channel.var(1)
     norm.running_mean.copy_(by_channel.mean(1))
-    # A channel that happens to vary little in this batch must not be blown up.
+    # Blend in the mean variance, so that a channel that happens to be flat in this batch is not amplified.
     norm.running_var.copy_((variance + variance.mean()) / 2)
 
 

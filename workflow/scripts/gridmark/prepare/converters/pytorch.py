@@ -1,4 +1,4 @@
-"""A named model's weights, inputs and float64 reference; and the same model in ONNX."""
+"""Exports a named model with PyTorch: its weights, inputs and float64 reference, and its ONNX form."""
 
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -12,80 +12,71 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from gridmark.base.digests import digest
 from gridmark.base.errors import Unsupported
-from gridmark.models import inputs as samples
-from gridmark.models.networks import Blueprint, maker
+from gridmark.models.networks import WEIGHTS, load_exported, maker
 from gridmark.models.optimiser import sample_of
 from gridmark.models.training import Trainee, Trainer, as_tuple
 from gridmark.prepare.converters.calibration import calibrate
+from gridmark.prepare.converters.reference import decoys_of, error_scales, save_reference
 from gridmark.workloads.dtypes import DTYPES, Array
 from gridmark.workloads.model import Model, rms
 
-# A batch repeats this many items at most, so that its reference costs no more than they do.
+# A batch is made of at most this many distinct items, repeated. The reference is computed only for those.
 DISTINCT = 4
 OPSET = 17
-# In training: the scale of the loss, as a share of it; and the least scale of a gradient, as a share of the median.
+# Error scales in training: this share of the loss; and for a gradient, at least this share of the median gradient.
 LEAST_SHARE = 0.05
-WEIGHTS = "model.pt"
 
 
 def export(case: Model, folder: Path) -> None:
-    seed = int(digest(case.model)[:8], 16)  # so that every batch and phase has the same weights
+    """Write the model's weights, seeded inputs and float64 reference. It changes PyTorch's global settings."""
+    seed = int(digest(case.model)[:8], 16)  # by name only, so every batch size and phase gets the same weights
     torch.manual_seed(seed)
     torch.set_grad_enabled(False)
-    torch.backends.mha.set_fastpath_enabled(False)  # which hides its FLOPs
-    rng, (network, wanted) = np.random.default_rng(seed), maker(case)(case.pretrained)
+    torch.backends.mha.set_fastpath_enabled(False)  # the FLOP counter cannot see into the fast path
+    rng = np.random.default_rng(seed)
+    network, specs = maker(case)(case.pretrained)
     network.eval()
     if not case.pretrained:
-        calibrate(network, [torch.from_numpy(each.draw(rng, DISTINCT)) for each in wanted])
-    # Asking for pretrained weights may change the architecture too, so such a network is kept whole.
+        calibrate(network, [torch.from_numpy(spec.draw(rng, DISTINCT)) for spec in specs])
+    # Pretrained weights may come with a different architecture, so the whole module is saved with them.
     torch.save(network if case.pretrained else network.state_dict(), folder / WEIGHTS)
 
-    # A batch norm in training sees the same statistics only if all items are repeated equally often.
-    equal_shares = (count for count in range(DISTINCT, 1, -1) if case.batch % count == 0)
-    distinct = next(equal_shares, case.batch) if case.accumulates else min(DISTINCT, case.batch)
+    distinct = _distinct_items(case)
     rows = rng.permutation(np.arange(case.batch) % distinct)
-    inputs = [each.draw(rng, distinct) for each in wanted]
-    facts = {"parameters": sum(each.numel() for each in network.parameters()), "torch": version("torch")}
+    inputs = [spec.draw(rng, distinct) for spec in specs]
+    facts = {"parameters": sum(parameter.numel() for parameter in network.parameters()), "torch": version("torch")}
     counter = FlopCounterMode(display=False)
 
-    def counted(function: Callable[..., Any]) -> Any:
+    def call_counting_flops(function: Callable[..., Any]) -> Any:
         with counter, sdpa_kernel(SDPBackend.MATH):
             return function(*_in_float64(inputs))
 
     network.double()
     torch.set_default_dtype(torch.float64)
-    torch.Tensor.float = torch.Tensor.double  # which some models call on their own
+    torch.Tensor.float = torch.Tensor.double  # some models call .float() inside their forward pass
     if case.accumulates:
-        shapes = [each.shape for each in as_tuple(network(*_in_float64(inputs)))]
-        inputs += [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]
-        outputs, scales, more = _step(Trainer(Trainee(network, len(wanted))), counted)
+        shapes = [output.shape for output in as_tuple(network(*_in_float64(inputs)))]
+        labels = [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]
+        inputs += labels
+        outputs, scales, manifest = _training_reference(Trainer(Trainee(network, len(specs))), call_counting_flops)
     else:
-        outputs, on_decoys = _arrays(counted(network)), _arrays(network(*_in_float64(samples.decoys_of(inputs))))
-        scales, stale_error = samples.scales_of(outputs, on_decoys)
-        outputs, scales = ([each.astype(np.float32)[rows] for each in own] for own in (outputs, scales))
-        more = {"stale_error": stale_error}
+        outputs = _arrays(call_counting_flops(network))
+        scales, stale_error = error_scales(outputs, _arrays(network(*_in_float64(decoys_of(inputs)))))
+        outputs = [output.astype(np.float32)[rows] for output in outputs]
+        scales = [scale.astype(np.float32)[rows] for scale in scales]
+        manifest = {"stale_error": stale_error}
     flops = counter.get_total_flops() // distinct * case.batch
-    samples.save(folder, [each[rows] for each in inputs], outputs, scales, flops=flops, facts=facts, **more)
-
-
-def loaded(case: Model, make: Callable[[], Blueprint]) -> Any:
-    """The exported network, with its loss if it is to be trained."""
-    network, inputs = make()
-    if case.pretrained:
-        network = torch.load(Path(case.exported, WEIGHTS), weights_only=False)
-    else:
-        network.load_state_dict(torch.load(Path(case.exported, WEIGHTS)))
-    return Trainee(network, len(inputs)) if case.accumulates else network.eval()
+    save_reference(folder, [array[rows] for array in inputs], outputs, scales, flops=flops, facts=facts, **manifest)
 
 
 def onnx(case: Model, source: Path, folder: Path) -> None:
-    """By tracing: the newer exporter writes graphs that some runtimes compute wrongly."""
-    torch.backends.mha.set_fastpath_enabled(False)  # which ONNX has no operator for
+    """Export to ONNX by tracing. The dynamo exporter writes graphs that some runtimes compute wrongly."""
+    torch.backends.mha.set_fastpath_enabled(False)  # ONNX has no operator for the fast path
     inputs = tuple(map(torch.from_numpy, case.exported_inputs().values()))
     try:
         with torch.no_grad():
             torch.onnx.export(
-                loaded(case, maker(case)),
+                load_exported(case, maker(case)),
                 inputs,
                 str(folder / "model.onnx"),
                 input_names=case.input_names,
@@ -99,24 +90,37 @@ def onnx(case: Model, source: Path, folder: Path) -> None:
         raise Unsupported(str(error)) from error
 
 
-def _step(trainer: Trainer, counted: Callable[[Any], Any]) -> tuple[list[Array], list[Array], dict[str, Any]]:
-    """Each parameter's gradient and change are judged by their own size, unless that is nearly zero."""
-    before = {name: sample_of(each).clone() for name, each in trainer.parameters.items()}
-    counted(trainer.step)
+def _distinct_items(case: Model) -> int:
+    if not case.accumulates:
+        return min(DISTINCT, case.batch)
+    # In training, a batch norm sees the same statistics only if all items are repeated equally often.
+    return next((count for count in range(DISTINCT, 1, -1) if case.batch % count == 0), case.batch)
+
+
+def _training_reference(
+    trainer: Trainer, call: Callable[[Any], Any]
+) -> tuple[list[Array], list[Array], dict[str, Any]]:
+    """Take one training step, and return its outputs, their error scales and entries for the manifest.
+
+    A parameter's gradient and update are scaled by their own RMS, plus a floor for those that are nearly zero.
+    """
+    before = {name: sample_of(parameter).clone() for name, parameter in trainer.parameters.items()}
+    call(trainer.step)
     outputs, trained = _arrays(tuple(trainer.result())), trainer.trained
-    gradients = [sample_of(each.grad).numpy() for each in trained.values()]
-    changes = [(sample_of(each) - before[name]).detach().numpy() for name, each in trained.items()]
+    gradients = [sample_of(parameter.grad).numpy() for parameter in trained.values()]
+    updates = [(sample_of(parameter) - before[name]).detach().numpy() for name, parameter in trained.items()]
     scales = [LEAST_SHARE * outputs[0]]
-    for own in (gradients, changes):
-        floor = LEAST_SHARE * np.median(list(map(rms, own)))
-        scales.append(np.concatenate([np.full(len(each), rms(each) + floor) for each in own]))
-    scales[2] += 1000 * DTYPES["float32"].rounding * np.abs(outputs[2])  # a change may be lost in a weight's rounding
+    for samples in (gradients, updates):
+        floor = LEAST_SHARE * np.median(list(map(rms, samples)))
+        scales.append(np.concatenate([np.full(len(sample), rms(sample) + floor) for sample in samples]))
+    # A small update can be lost when the new weight is rounded to float32.
+    scales[2] += 1000 * DTYPES["float32"].rounding * np.abs(outputs[2])
     return outputs, scales, {"trained": list(trained), "stale_error": 1}
 
 
 def _in_float64(arrays: Sequence[Array]) -> list[Any]:
-    return [torch.from_numpy(each.astype(np.float64) if each.dtype.kind == "f" else each) for each in arrays]
+    return [torch.from_numpy(array.astype(np.float64) if array.dtype.kind == "f" else array) for array in arrays]
 
 
 def _arrays(outputs: Any) -> list[Array]:
-    return [each.detach().numpy() for each in as_tuple(outputs)]
+    return [tensor.detach().numpy() for tensor in as_tuple(outputs)]
