@@ -1,4 +1,4 @@
-"""Short, stable names for plain data and files."""
+"""Stable hashes of JSON-like data and of files."""
 
 import hashlib
 import json
@@ -17,5 +17,6 @@ def file_digest(path: str | Path) -> str:
 
 @cache
 def _file_digest(path: Path, *_stamps: int) -> str:
+    """The time and size in `_stamps` only make the cache miss when the file changes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

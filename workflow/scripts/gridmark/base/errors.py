@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NoReturn
 
-# The statuses that are no fault of a library.
+# The statuses of cases that were not attempted. They do not count as a library's failures.
 NOT_RUN = ("unsupported", "unavailable")
 
 
 class InputError(Exception):
-    """Something that the user must put right. It is shown as one message, with no traceback."""
+    """Bad input that the user must fix. It is shown as one message, with no traceback."""
 
 
 def say(text: str) -> None:
@@ -57,9 +57,10 @@ class Unavailable(Failure):
 
 def nearest(name: str, valid: Iterable[str], aliases: Mapping[str, str] = {}, cutoff: float = 0) -> str | None:
     """The valid name most like `name`. An alias stands for the name that it maps to."""
-    spellings = {**aliases, **{each.casefold(): each for each in valid}}
-    swapped = [each for each in spellings if sorted(each) == sorted(name.casefold())]
-    matches = difflib.get_close_matches(name.casefold(), swapped or spellings, n=1, cutoff=cutoff)
+    spellings = {**aliases, **{candidate.casefold(): candidate for candidate in valid}}
+    # Prefer a name with the same letters: difflib scores swapped letters low in a short name.
+    anagrams = [spelling for spelling in spellings if sorted(spelling) == sorted(name.casefold())]
+    matches = difflib.get_close_matches(name.casefold(), anagrams or spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 
 

@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees all of it or none."""
+"""Atomic writes: a reader sees the whole file or none of it."""
 
 import os
 import uuid

@@ -1,6 +1,6 @@
-"""From the times of rounds to one time or ratio, and its interval. Rounds lie along the last axis, in order.
+"""Confidence intervals for times and ratios. Rounds lie along the last axis, in the order that they ran.
 
-All is done on logarithms, since noise is proportional to time.
+Everything is computed on logarithms, because noise is proportional to time.
 """
 
 from typing import Any, NamedTuple
@@ -11,10 +11,10 @@ from scipy.special import ndtri, stdtrit
 
 Array = NDArray[Any]
 
-# The share of rounds at each end whose size does not count, so that a few spoilt ones cannot widen an interval.
+# The share of rounds trimmed at each end, so that a few disturbed rounds cannot widen an interval.
 TRIMMED = 0.2
-# A machine's speed drifts, so neighbouring rounds agree better than reruns will. Rounds are cut into this many
-# periods, and their disagreement is added to the error. Fewer and longer periods catch slower drift.
+# A machine's speed drifts, so neighbouring rounds agree better than reruns would. Rounds are split into this many
+# consecutive periods, and the variance between periods is added to the error. Longer periods catch slower drift.
 PERIODS = 3
 
 
@@ -26,10 +26,10 @@ class Interval(NamedTuple):
 
 def time_interval(round_times: ArrayLike) -> Interval:
     """The median, with a 95% interval."""
-    logs = np.log(round_times)
-    periods = [np.median(each, axis=-1) for each in np.array_split(logs, PERIODS, axis=-1)]
+    logs = np.log(np.asarray(round_times))
+    periods = [np.median(period, axis=-1) for period in np.array_split(logs, PERIODS, axis=-1)]
     drift = np.var(periods, axis=0, ddof=1) / PERIODS
-    # With one round in each period, the periods already tell all that the rounds do.
+    # This term vanishes at one round per period, where `drift` already holds all the variance.
     scatter = _trimmed(logs)[1] * (1 - PERIODS / logs.shape[-1])
     return _around(np.median(logs, axis=-1), stdtrit(PERIODS - 1, 0.975) * np.sqrt(drift + scatter))
 
@@ -42,18 +42,22 @@ def mean_interval(values: ArrayLike) -> float:
 
 
 def paired_ratio(over: ArrayLike, under: ArrayLike, confidence: float) -> Interval:
-    """For rounds made in alternation. Drift cancels in each round's ratio, so those are independent."""
-    middle, variance, freedom = _trimmed(np.log(over) - np.log(under))
+    """The ratio of two times that were measured in alternation.
+
+    Drift cancels within a round, so the rounds' ratios are independent.
+    """
+    middle, variance, freedom = _trimmed(np.log(np.asarray(over)) - np.log(np.asarray(under)))
     return _around(middle, stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance))
 
 
 def independent_ratio(over: Interval, under: Interval, confidence: float = 0.95) -> Interval:
+    """The ratio of two times from separate runs, given their 95% intervals."""
     half_width = np.hypot(np.log(over.high / over.middle), np.log(under.high / under.middle))
     return _around(np.log(over.middle / under.middle), half_width * ndtri((1 + confidence) / 2) / ndtri(0.975))
 
 
 def _trimmed(values: Array) -> tuple[Array, Array, int]:
-    """The trimmed mean, its variance after Tukey and McLaughlin, and the degrees of freedom of that."""
+    """The trimmed mean, its Tukey–McLaughlin variance, and the degrees of freedom."""
     ordered, rounds = np.sort(values, axis=-1), values.shape[-1]
     cut = int(TRIMMED * rounds)
     kept, count = ordered[..., cut : rounds - cut], rounds - 2 * cut

@@ -1,10 +1,10 @@
-"""Numbers as people read them."""
+"""Formats numbers, times and ratios for display."""
 
 import math
 
 
 def rounded(value: float, digits: int = 3) -> str:
-    """To so many significant digits, and never with an exponent."""
+    """Round to `digits` significant digits, without an exponent."""
     if math.isnan(value):
         return "–"
     value = float(f"{value:.{digits}g}")
@@ -12,7 +12,10 @@ def rounded(value: float, digits: int = 3) -> str:
 
 
 def time_unit(value: float) -> tuple[float, str]:
-    return next(((scale, unit) for scale, unit in [(1, "s"), (1e-3, "ms")] if value >= scale), (1e-6, "µs"))
+    """The unit to show this many seconds in: its length in seconds, and its symbol."""
+    if value >= 1:
+        return 1, "s"
+    return (1e-3, "ms") if value >= 1e-3 else (1e-6, "µs")
 
 
 def seconds(value: float) -> str:
@@ -21,20 +24,24 @@ def seconds(value: float) -> str:
 
 
 def supported(value: float, low: float, high: float) -> tuple[str, str]:
-    """The value and its interval's larger half, to that half's first digit; or to its second, if the first is 1 or 2.
+    """Format a value and its interval's larger half-width, with only the digits that the interval supports.
 
-    A value with no interval gets three digits and no second part.
+    Both are rounded to the half-width's first digit, or to its second if the first is 1 or 2. A value with no interval
+    gets three digits and an empty half-width.
     """
-    if not (half := max(high - value, value - low)) > 0:
+    half = max(high - value, value - low)
+    if not half > 0:  # zero or NaN
         return rounded(value), ""
     place = math.floor(math.log10(half))
-    place = min(place - (half < 3 * 10.0**place), math.floor(math.log10(value)))
+    if half < 3 * 10.0**place:
+        place -= 1
+    place = min(place, math.floor(math.log10(value)))
     step, decimals = 10.0**place, max(0, -place)
     return f"{round(value / step) * step:,.{decimals}f}", f"{math.ceil(half / step - 1e-9) * step:,.{decimals}f}"
 
 
 def plus_minus(value: str, half: str) -> str:
-    """Of what `supported` gives."""
+    """Join the two strings that `supported` returns."""
     return f"{value} ± {half}" if half else value
 
 

@@ -1,4 +1,4 @@
-"""Results are shared, so they hold no user's name, home folder or secret."""
+"""Removes user names, home folders and secrets from results, which are meant to be shared."""
 
 import getpass
 import re
@@ -12,11 +12,11 @@ HIDDEN = "(hidden)"
 
 
 def shareable(value: Any) -> Any:
-    """Text, or the same within lists and mappings."""
+    """Remove private details from a string, or from all strings in nested lists and dicts."""
     if isinstance(value, dict):
         return {
-            name: HIDDEN if isinstance(each, str) and SECRET_NAME.search(name) else shareable(each)
-            for name, each in value.items()
+            name: HIDDEN if isinstance(item, str) and SECRET_NAME.search(name) else shareable(item)
+            for name, item in value.items()
         }
     if isinstance(value, list):
         return list(map(shareable, value))

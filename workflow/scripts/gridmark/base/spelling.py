@@ -1,4 +1,4 @@
-"""Names as people type them."""
+"""Matches names regardless of how they were typed."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 
 def plain(text: object) -> str:
-    """Without the differences that mean nothing: case, letter width, padding and a full stop at the end."""
+    """Normalise case and character width, and strip padding and a final full stop."""
     return unicodedata.normalize("NFKC", str(text)).casefold().rstrip("\0").strip().removesuffix(".")
 
 
@@ -15,6 +15,9 @@ def column_name(cell: str) -> str:
 
 
 def respelled(name: str, valid: Collection[str]) -> str:
-    """The one valid name that this can mean. Otherwise it stays as it is, for the caller to refuse."""
-    meant = [each for each in valid if plain(each) == plain(name)]
-    return meant[0] if len(meant) == 1 else name
+    """The valid name that matches after normalising.
+
+    With no match or several, `name` is returned unchanged, for the caller to reject.
+    """
+    matches = [candidate for candidate in valid if plain(candidate) == plain(name)]
+    return matches[0] if len(matches) == 1 else name

@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def write_csv(rows: pd.DataFrame, path: Path) -> None:
-    """A spreadsheet would run text that starts like a formula. An apostrophe before it keeps it text."""
+    """Write CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
     columns: list[str] = list(rows.select_dtypes("str").columns)
     texts = {name: rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in columns}
     rows.assign(**texts).to_csv(path, index=False)

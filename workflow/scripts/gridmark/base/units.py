@@ -1,4 +1,4 @@
-"""Results that come in a unit of their own: those that programs report, and those that other tools published."""
+"""Units of results that gridmark did not time: those that programs report, and those that other tools published."""
 
 from typing import Any
 
@@ -10,5 +10,5 @@ SECONDS |= {"ns": 1e-9, "nanoseconds": 1e-9, "minutes": 60}
 
 
 def cost_of(value: Any, better: str) -> Any:
-    """Turn a value into one where lower is better, so that it can stand for a time. Applying it again undoes it."""
+    """Turn a value into one where lower is better, so that it ranks like a time. The function is its own inverse."""
     return value if better == "lower" else 1 / value
