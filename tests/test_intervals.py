@@ -8,7 +8,7 @@ from gridmark.base.intervals import independent_ratio, paired_ratio, time_interv
 RUNS = 4000
 
 
-def holds(interval, value=1):
+def coverage(interval, value=1):
     return np.mean((interval.low <= value) & (value <= interval.high))
 
 
@@ -21,16 +21,16 @@ def drifting(rng, rounds):
 
 @pytest.mark.parametrize("rounds", [3, 5, 12, 20])
 def test_the_interval_holds_the_true_time(rounds):
-    assert holds(time_interval(np.random.default_rng(1).lognormal(0, 0.05, (RUNS, rounds)))) > 0.93
+    assert coverage(time_interval(np.random.default_rng(1).lognormal(0, 0.05, (RUNS, rounds)))) > 0.93
 
 
 def test_it_holds_when_the_machine_drifts():
     rng = np.random.default_rng(2)
     first, second = (time_interval(drifting(rng, 20)) for _ in range(2))
-    assert holds(first) > 0.93 and holds(independent_ratio(first, second)) > 0.95
+    assert coverage(first) > 0.93 and coverage(independent_ratio(first, second)) > 0.95
 
 
-def test_a_few_spoilt_rounds_change_little():
+def test_a_few_disturbed_rounds_change_little():
     times = np.random.default_rng(3).lognormal(0, 0.01, 20)
     times[[2, 11]] *= 30
     assert 0.97 < time_interval(times).low < time_interval(times).high < 1.03
@@ -42,4 +42,4 @@ def test_pairing_cancels_drift(rounds):
     machine = drifting(rng, rounds) ** 10
     old, new = (machine * rng.lognormal(0, 0.01, machine.shape) for _ in range(2))
     ratio = paired_ratio(1.1 * new, old, 0.95)
-    assert 0.93 < holds(ratio, 1.1) < 0.98 and np.median(ratio.high / ratio.middle) < 1.04
+    assert 0.93 < coverage(ratio, 1.1) < 0.98 and np.median(ratio.high / ratio.middle) < 1.04

@@ -17,6 +17,7 @@ from gridmark.report.looks import BUILT_IN, Looks
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.model import Model
+from gridmark.workloads.products import FullyConnected
 from invented import invent
 
 GRID = [Gemm(m=m, n=n, k=64) for m in (64, 512) for n in (64, 512)]
@@ -31,15 +32,15 @@ def declare(project, *figures):
 def test_every_kind_is_valid_vega_lite_with_no_empty_panel(project):
     libraries = ["mkl", "blis", "a'b\"c</svg>"]
     invent(
-        [*GRID, Gemm(m=64, n=64, k=64, dtype="int8"), *(Model(model="net", batch=each) for each in (1, 4))], libraries
+        [*GRID, Gemm(m=64, n=64, k=64, dtype="int8"), *(Model(model="net", batch=batch) for batch in (1, 4))], libraries
     )
     invent(GRID, libraries, threads=1)
     invent(GRID, libraries, hardware="Chip Two")
-    found = {each.figure.kind: each for each in drawings(load_summary().assign(peak_gflops=200.0, peak_gbps=20.0))}
+    found = {drawn.figure.kind: drawn for drawn in drawings(load_summary().assign(peak_gflops=200.0, peak_gbps=20.0))}
     assert found.keys() == CAPTIONS.keys()
-    for each in found.values():
-        alt.ConcatChart.validate(each.spec | {"datasets": {}})
-        assert len(each.spec["concat"]) == each.data["panel"].nunique()
+    for drawn in found.values():
+        alt.ConcatChart.validate(drawn.spec | {"datasets": {}})
+        assert len(drawn.spec["concat"]) == drawn.data["panel"].nunique()
 
 
 def test_a_panel_has_its_own_rows_and_its_guiding_line(project):
@@ -60,18 +61,35 @@ def test_the_winner_map_needs_a_grid_and_tells_leads_from_ties(project):
     cells = next(drawings(rows, [Figure("winners", "map")])).data.sort_values(["m", "n"])
     assert cells[["lead", "is_tie"]].values.tolist() == [["8.0", False], ["1.0", True], ["1.0", True], ["8.0", False]]
     assert cells["library"].iloc[[0, 3]].tolist() == ["b", "a"]
-    assert "winners" not in [each.figure.kind for each in drawings(rows[rows["m"] == 64])]
+    assert "winners" not in [drawn.figure.kind for drawn in drawings(rows[rows["m"] == 64])]
+
+
+def test_a_workloads_traits_decide_its_figures(project, monkeypatch):
+    invent(
+        [FullyConnected(batch=batch, features=64, outputs=outputs) for batch in (1, 8) for outputs in (16, 32)],
+        ["a", "b"],
+    )
+    rows = load_summary().assign(peak_gflops=200.0, peak_gbps=20.0)
+    before = {drawn.figure.kind: drawn.data for drawn in drawings(rows)}
+    assert not {"winners", "costs"} & before.keys() and before["throughput"]["peak"].notna().all()
+
+    monkeypatch.setattr(FullyConnected, "grid_axes", ("batch", "outputs", "features"))
+    monkeypatch.setattr(FullyConnected, "is_slow_to_prepare", True)
+    monkeypatch.setattr(FullyConnected, "has_ceiling", False)
+    after = {drawn.figure.kind: drawn.data for drawn in drawings(rows)}
+    assert after["winners"]["panel"].tolist() == ["features = 64"] * 4
+    assert "costs" in after and after["throughput"]["peak"].isna().all()
 
 
 def test_thread_scaling_never_joins_two_versions(project):
     for threads, version in {1: "1.0", 2: "1.0", 4: "2.0"}.items():
         invent(GRID, ["mkl"], threads=threads, version=version)
-    assert next(drawings(load_summary(), [Figure("threads", "own")])).data["threads"].tolist() == [1, 2]
+    assert next(drawings(load_summary(), [Figure("threads", "mine")])).data["threads"].tolist() == [1, 2]
 
 
 def test_the_latencies_of_one_library_share_a_scale(project):
     invent([Model(model=name) for name in ["small", "much-larger"]], ["mnn"])
-    assert len(next(drawings(load_summary(), [Figure("latency", "own")])).spec["concat"]) == 1
+    assert len(next(drawings(load_summary(), [Figure("latency", "mine")])).spec["concat"]) == 1
 
 
 def test_a_library_looks_the_same_among_any_others_and_has_a_marker_of_its_own():
@@ -101,7 +119,7 @@ def test_a_copied_store_gives_the_same_bytes_and_the_suites_own_figure(project, 
     project.snakemake("figures")
     made = [path.relative_to(first) for path in (first / "results/study").rglob("*.*")]
     assert len(made) > 25 and not [
-        each for each in made if (first / each).read_bytes() != (project.folder / each).read_bytes()
+        path for path in made if (first / path).read_bytes() != (project.folder / path).read_bytes()
     ]
 
     stem = "results/study/figures/mine-speedup"

@@ -19,13 +19,13 @@ HOSTILE = "</script><img src=x onerror=alert(1)>'$(x)"
 CASES = [Gemm(m=size, n=8, k=8) for size in range(8, 38)]
 HELPERS = """
 const all = (selector) =>
-  [...page.querySelectorAll(selector)].filter((each) => each.checkVisibility()).map((each) => each.innerText);
+  [...page.querySelectorAll(selector)].filter((node) => node.checkVisibility()).map((node) => node.innerText);
 const choose = (name, value) => { page.forms.filters[name].value = value; page.forms.filters.oninput(); };
 """
 
 
 def in_browser(steps):
-    """Opens the page in a frame, runs `steps` on it as `page`, and gives what they return."""
+    """Open the report in a frame, run the JavaScript `steps` with its document as `page`, and return their result."""
     need(shutil.which("chromium"), "chromium")
     script = f"const page = frames[0].document; {HELPERS} document.title = JSON.stringify((() => {{ {steps} }})());"
     Path("driver.html").write_text(f'<script>onload = () => {{ {script} }}</script><iframe src="report.html"></iframe>')
@@ -63,14 +63,14 @@ def test_filters_history_and_details(project):
     assert float(re.search(r"([\d.]+)×", found["history"][1])[1]) == pytest.approx(2, rel=0.15)
 
     summary, samples = load_summary(), load_samples()
-    own = samples[samples["id"] == summary.query("hardware == 'Chip Two' and m == 8")["id"].item()]
+    expected = samples[samples["id"] == summary.query("hardware == 'Chip Two' and m == 8")["id"].item()]
     shown = [
-        float(each)
+        float(number)
         for line in found["details"]
         if line.startswith("Round")
-        for each in re.findall(r"([\d.]+) µs", line)
+        for number in re.findall(r"([\d.]+) µs", line)
     ]
-    assert shown == pytest.approx((own["seconds"] * 1e6).tolist(), rel=0.006)
+    assert shown == pytest.approx((expected["seconds"] * 1e6).tolist(), rel=0.006)
 
 
 def test_the_command_that_it_shows_repeats_the_measurement(project):

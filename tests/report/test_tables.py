@@ -9,9 +9,11 @@ import pytest
 
 from gridmark.base.numbers import supported
 from gridmark.report.closing import print_outcome
+from gridmark.report.methods import methods
 from gridmark.report.tables import write_tables
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.model import Model
 from gridmark.workloads.routines import Routine
 from invented import invent
 from project import need
@@ -44,7 +46,7 @@ def test_rounding_follows_the_interval():
     for _ in range(500):
         value, share = 10 ** rng.uniform(-3, 5), 10 ** rng.uniform(-4, 1)
         shown, half = (
-            float(each.replace(",", "")) for each in supported(value, value / (1 + share), value * (1 + share))
+            float(text.replace(",", "")) for text in supported(value, value / (1 + share), value * (1 + share))
         )
         assert shown > 0 and abs(shown - value) <= half / 2 and value * share <= half * 1.000001 <= 1.4 * value * share
 
@@ -63,14 +65,25 @@ def test_a_paper_compiles_and_names_stay_text(project):
     assert "gridmark has no number" in compiled("absent").stdout
 
 
+def test_the_methods_say_which_weights_models_had(project):
+    invent([Gemm(m=8, n=8, k=8)], ["mkl"])
+    assert "weights" not in methods(load_summary(history=True))
+    invent([Model(model="net")], ["mnn"])
+    assert "with seeded and calibrated weights" in methods(load_summary(history=True))
+    invent([Model(model="net", pretrained=True)], ["mnn"])
+    assert "with the same weights" in methods(load_summary(history=True))
+
+
 def test_routines_have_a_score_over_the_cases_that_all_finished(project, capsys):
     shared = [Routine(routine=name) for name in ["harris", "solve"]]
     invent([*shared, Routine(routine="pairwise", size=2048)], ["numpy"])
     invent(shared, ["cupy"])
     write_tables(history := load_summary(history=True), project.folder)
-    own = history[(history["library"] == "numpy") & (history["size"] == 512)]
+    scored = history[(history["library"] == "numpy") & (history["size"] == 512)]
     score = pd.read_csv("scores.csv").set_index("contender").loc["numpy", ["score", "low", "high"]]
-    assert score.tolist() == pytest.approx([geometric_mean(1 / own[each]) for each in ["median_s", "high_s", "low_s"]])
+    assert score.tolist() == pytest.approx(
+        [geometric_mean(1 / scored[column]) for column in ["median_s", "high_s", "low_s"]]
+    )
     assert "{routine/float64/numpy/score}" in Path("numbers.tex").read_text()
     print_outcome(history)
     assert "Score: routine float64" in capsys.readouterr().out

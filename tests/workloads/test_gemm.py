@@ -17,11 +17,11 @@ def empty(operand):
     return np.empty(operand.shape, operand.dtype)
 
 
-def solved(case, rng, spoil=lambda x: x):
+def solved(case, rng, degrade=lambda x: x):
     inputs = [empty(operand) for operand in case.inputs]
     case.fill(inputs, rng)
     output = empty(case.output)
-    a, b, c = case.matrices(*map(spoil, inputs), output)
+    a, b, c = case.matrices(*map(degrade, inputs), output)
     np.matmul(a, b, out=c)
     return output, case.reference(inputs, rng)
 
@@ -31,7 +31,7 @@ def tf32(array):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_a_right_product_passes_and_one_bad_element_fails(dtype):
+def test_a_correct_product_passes_and_one_bad_element_fails(dtype):
     rng = np.random.default_rng(1)
     for _ in range(150):
         case = random_case(rng, dtype)

@@ -1,4 +1,4 @@
-"""The references, against plain loops that share no code with them. The libraries' contract test does the rest."""
+"""Checks the references against plain loops that share no code with them."""
 
 from itertools import product
 
@@ -14,7 +14,7 @@ from gridmark.workloads.reductions import Argmin
 
 def prepared(case, seed=1):
     rng = np.random.default_rng(seed)
-    *inputs, output = (np.empty(each.shape, each.dtype) for each in [*case.inputs, case.output])
+    *inputs, output = (np.empty(operand.shape, operand.dtype) for operand in [*case.inputs, case.output])
     case.fill(inputs, rng)
     return inputs, output, case.reference(inputs, rng)
 
@@ -42,8 +42,8 @@ def convolve_by_loops(case, inputs, output):
     rows, columns = case.axes
     for k, c, r, s, y, x in product(*map(range, [*weights.shape, *feature_map.shape[2:]])):
         i, j = (
-            place * each.stride + tap * each.dilation - each.before
-            for each, place, tap in [(rows, y, r), (columns, x, s)]
+            place * axis.stride + tap * axis.dilation - axis.before
+            for axis, place, tap in [(rows, y, r), (columns, x, s)]
         )
         channel = k // (len(weights) // case.groups) * weights.shape[1] + c
         if not (0 <= i < rows.length and 0 <= j < columns.length):
@@ -56,7 +56,7 @@ def convolve_by_loops(case, inputs, output):
             weights[k, c, r, s] += feature_map[:, k, y, x] @ image[:, channel, i, j]
 
 
-def test_a_right_convolution_passes_and_one_bad_element_fails():
+def test_a_correct_convolution_passes_and_one_bad_element_fails():
     rng = np.random.default_rng(1)
     for _ in range(60):
         inputs, output, error = prepared(case := random_convolution(rng))
@@ -67,19 +67,19 @@ def test_a_right_convolution_passes_and_one_bad_element_fails():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in WORKLOADS.items() if issubclass(each, OnMatrix) and each not in (Argmin, Dropout)]
+    "name", [name for name, kind in WORKLOADS.items() if issubclass(kind, OnMatrix) and kind not in (Argmin, Dropout)]
 )
 def test_a_bad_element_anywhere_fails_though_the_inputs_repeat(name):
     inputs, output, error = prepared(case := WORKLOADS[name](rows=1000, columns=150))
     output[:] = case.compute(*map(decoded, inputs)).reshape(output.shape)
     assert error(output) <= case.tolerance
     for place, value in product([0, output.size // 2, output.size - 1], [np.nan, 1e4]):
-        spoilt = output.copy()
-        spoilt.flat[place] = value
-        assert not error(spoilt) <= case.tolerance
+        corrupted = output.copy()
+        corrupted.flat[place] = value
+        assert not error(corrupted) <= case.tolerance
 
 
-def test_gelu_by_tanh_is_another_function():
+def test_the_tanh_approximation_of_gelu_fails():
     (x,), _, error = prepared(case := Gelu(rows=8, columns=8))
     assert error(x / 2 * (1 + np.tanh(0.79788456 * (x + 0.044715 * x**3)))) > case.tolerance
 
@@ -88,7 +88,7 @@ def test_dropout_must_drop_a_fifth_and_scale_the_rest():
     (x,), _, error = prepared(case := Dropout(rows=700, columns=100))
     draws = np.random.default_rng(2).random(x.shape)
     assert error(x / 0.8 * (draws < 0.8)) <= case.tolerance
-    assert all(error(each) > case.tolerance for each in [x / 0.8, x * (draws < 0.8), x / 0.8 * (draws < 0.75)])
+    assert all(error(wrong) > case.tolerance for wrong in [x / 0.8, x * (draws < 0.8), x / 0.8 * (draws < 0.75)])
 
 
 def test_argmin_may_name_any_least_element():

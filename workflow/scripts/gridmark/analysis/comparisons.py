@@ -1,4 +1,4 @@
-"""Setting systems beside each other, and a library's builds."""
+"""Compares the hardware and software of systems, and the speed of a library's successive builds."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from gridmark.analysis.leads import with_costs
 from gridmark.analysis.places import is_imported
 from gridmark.analysis.speeds import geometric_mean, shared
 
-NAMES = {
+TITLES = {
     "cpu": "CPU",
     "gpu": "GPU",
     "gpu_driver": "GPU driver",
@@ -32,7 +32,7 @@ class Fact(NamedTuple):
 class Release(NamedTuple):
     version: str
     date: str
-    speed: float  # over the first's, as a geometric mean
+    speed: float  # relative to the first release, as a geometric mean over cases
 
 
 class History(NamedTuple):
@@ -40,46 +40,30 @@ class History(NamedTuple):
     library: str
     workload: str
     dtype: str
-    cases: int  # that all the releases finished
+    cases: int  # the number that every release finished
     releases: list[Release]
 
 
 def facts_of(rows: pd.DataFrame) -> tuple[list[str], list[Fact]]:
-    places: dict[str, dict[str, Any]] = {}
-    for place, own in rows.groupby("place"):
-        newest = own.sort_values("measured_at").drop_duplicates("library", keep="last").sort_values("library")
-        recorded = json.loads(newest["provenance"].iloc[-1])
-        facts = {"system": own["system"].iloc[0]} | recorded["hardware"]
-        facts |= {
-            name: recorded.get(name)
-            for name in ["os", "governor", "gpu_driver", "python", "gridmark"]
-            if name not in facts
-        }
-        facts = {
-            NAMES.get(name, name.replace("_", " ").capitalize() if name.islower() else name): each
-            for name, each in facts.items()
-        }
-        for library, *parts in newest[["library", "version", "kernel", "driver", "tuning"]].itertuples(index=False):
-            facts[f"Library {library}"] = "; ".join(dict.fromkeys(each for each in parts if pd.notna(each)))
-        places[str(place)] = facts | {"Source": ", ".join(own.loc[is_imported(own), "source"].unique())}
+    """The places, and a table of their hardware and software with the libraries last."""
+    places = {str(place): _facts_of_place(place_rows) for place, place_rows in rows.groupby("place")}
     names = dict.fromkeys(name for facts in places.values() for name, value in facts.items() if value)
     in_order = sorted(names, key=lambda name: name.startswith("Library "))
     return list(places), [Fact(name, [_text(facts.get(name)) for facts in places.values()]) for name in in_order]
 
 
 def histories(rows: pd.DataFrame) -> Iterator[History]:
+    """One history for each place, library, workload and dtype that was measured in several builds."""
     ok = with_costs(rows[rows["status"] == "ok"]).fillna({"dtype": "", "version": "", "build": ""})
     ok = ok.sort_values("measured_at", kind="stable")
-    for names, own in ok.groupby(["place", "library", "workload", "dtype"]):
-        builds = own[["version", "build"]].drop_duplicates()
-        if (
-            len(builds) < 2
-            or (
-                own := shared(own.drop_duplicates(["version", "build", "case"], keep="last"), ["version", "build"])
-            ).empty
-        ):
+    for names, group in ok.groupby(["place", "library", "workload", "dtype"]):
+        builds = group[["version", "build"]].drop_duplicates()
+        if len(builds) < 2:
             continue
-        means = own.groupby(["version", "build"], sort=False).agg(
+        common = shared(group.drop_duplicates(["version", "build", "case"], keep="last"), ["version", "build"])
+        if common.empty:
+            continue
+        means = common.groupby(["version", "build"], sort=False).agg(
             cost=("cost", geometric_mean), date=("measured_at", "min")
         )
         releases = [
@@ -91,7 +75,24 @@ def histories(rows: pd.DataFrame) -> Iterator[History]:
             for version, build, cost, date in means.reset_index().itertuples(index=False)
         ]
         place, library, workload, dtype = map(str, names)
-        yield History(place, library, workload, dtype, own["case"].nunique(), releases)
+        yield History(place, library, workload, dtype, common["case"].nunique(), releases)
+
+
+def _facts_of_place(rows: pd.DataFrame) -> dict[str, Any]:
+    newest = rows.sort_values("measured_at").drop_duplicates("library", keep="last").sort_values("library")
+    provenance = json.loads(newest["provenance"].iloc[-1])
+    recorded = {"system": rows["system"].iloc[0]} | provenance["hardware"]
+    for name in ["os", "governor", "gpu_driver", "python", "gridmark"]:
+        recorded.setdefault(name, provenance.get(name))
+    facts = {_title(name): value for name, value in recorded.items()}
+    for library, *parts in newest[["library", "version", "kernel", "driver", "tuning"]].itertuples(index=False):
+        facts[f"Library {library}"] = "; ".join(dict.fromkeys(part for part in parts if pd.notna(part)))
+    return facts | {"Source": ", ".join(rows.loc[is_imported(rows), "source"].unique())}
+
+
+def _title(name: str) -> str:
+    """A fact's heading. Names with capitals come from imported files, and are kept as they are."""
+    return TITLES.get(name, name.replace("_", " ").capitalize() if name.islower() else name)
 
 
 def _text(value: object) -> str:

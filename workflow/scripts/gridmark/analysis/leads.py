@@ -6,7 +6,11 @@ from gridmark.base.units import cost_of
 
 
 def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
-    """A time, or for another tool's test whatever is better when lower. A value with no interval is its own."""
+    """Add `cost`, `cost_low` and `cost_high`, in which lower is always better.
+
+    The cost is the time if there is one, and otherwise the reported value, inverted if higher is better. Without an
+    interval, both ends equal the cost.
+    """
     values = rows[["value", "value_low", "value_high"]].astype(float)
     costs = values.mask(rows["better"] == "higher", cost_of(values, "higher"), axis=0)
     cost, ends = rows["median_s"].fillna(costs["value"]), costs[["value_low", "value_high"]]
@@ -15,7 +19,10 @@ def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_leads(rows: pd.DataFrame, case: list[str]) -> pd.DataFrame:
-    """To rows with costs: `won` if a whole interval lies below all others of its case, `tied` if the lowest overlap."""
+    """Add `won` and `tied` to rows with costs. The columns in `case` identify a case.
+
+    A row wins if its whole interval lies below all others of its case. Rows that overlap the lowest interval tie.
+    """
     leads = rows["cost_low"] <= rows.groupby(case)["cost_high"].transform("min")
-    is_tied = leads.groupby([rows[each] for each in case]).transform("sum") > 1
+    is_tied = leads.groupby([rows[column] for column in case]).transform("sum") > 1
     return rows.assign(won=leads & ~is_tied, tied=leads & is_tied)

@@ -1,4 +1,4 @@
-"""Where a result was measured, in words."""
+"""Where a result comes from: who measured it, and on which hardware and thread count (its "place")."""
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ UNVERIFIED = "(published, unverified)"
 
 
 def is_reported(summary: pd.DataFrame) -> pd.Series:
-    """By a program, in gridmark's rounds. Every row is that, imported, or `verified`."""
+    """Rows that an external program timed in gridmark's rounds. All others are imported or `verified`."""
     return summary["source"] == SELF_REPORTED
 
 
@@ -18,7 +18,7 @@ def is_imported(summary: pd.DataFrame) -> pd.Series:
 
 
 def with_places(summary: pd.DataFrame) -> pd.DataFrame:
-    """Adds `place`: the hardware and thread count, with the end of the system's id where two read alike."""
+    """Add `place`: the hardware and thread count, plus the end of the system's id if that is ambiguous."""
     threads = summary["threads"].map(lambda count: f", {counted(count, 'thread')}")
     place = summary["hardware"] + threads.mask(is_imported(summary), f" {UNVERIFIED}")
     is_ambiguous = summary.groupby(place)["system"].transform("nunique") > 1

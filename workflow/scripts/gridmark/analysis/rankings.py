@@ -1,8 +1,9 @@
-"""Who won."""
+"""Ranks libraries on one system, and systems against each other."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import nan
 
 import pandas as pd
 
@@ -12,25 +13,25 @@ from gridmark.analysis.speeds import geometric_mean, shared, unit_of, with_rates
 from gridmark.base.intervals import Interval
 from gridmark.base.numbers import rounded
 from gridmark.store import EXTERNAL
-from gridmark.workloads.routines import Routine
+from gridmark.workloads import WORKLOADS
 
 ALL_SYSTEMS = "all systems"
-# Workloads whose tests each have a unit of their own, and that are ranked only across systems.
-OTHERS = {EXTERNAL: "other tools' tests", "command": "programs' own tests"}
 
 
 @dataclass(frozen=True)
 class Standing:
+    """One contender's results in a contest."""
+
     name: str
     finished: int
     wins: int  # cases where its whole interval lies below every other contender's
     ties: int  # cases where it shares the lead
-    shared_wins: int  # the same two, among the cases that all contenders finished
+    shared_wins: int  # wins and ties among the cases that all contenders finished
     shared_ties: int
-    slowdown: float  # on those cases, its geometric mean time over the least of any contender
-    mean_s: Interval  # and that time itself
+    slowdown: float  # its geometric mean time on those cases, divided by the best contender's
+    mean_s: Interval  # that geometric mean time
     speedup: float  # geometric mean over the cases that it and the baseline both finished
-    compared: int
+    compared: int  # the number of those cases
     best: str  # its highest speed, with the unit
     noisy: int
 
@@ -50,7 +51,10 @@ class Lead:
 
 @dataclass(frozen=True)
 class Contest:
-    """The `ok` rows of one workload and dtype: of the libraries in one place, or of each place's quickest."""
+    """The `ok` rows of one workload and dtype.
+
+    The contenders are the libraries in one place or, for ALL_SYSTEMS, the places, each with its fastest library.
+    """
 
     workload: str
     dtype: str
@@ -59,7 +63,11 @@ class Contest:
 
     @property
     def subject(self) -> str:
-        return OTHERS.get(self.workload) or f"{self.workload} {self.dtype}"
+        if self.workload == EXTERNAL:
+            return "other tools' tests"
+        if WORKLOADS[self.workload].is_self_reported:
+            return "programs' own tests"
+        return f"{self.workload} {self.dtype}"
 
     @property
     def contender(self) -> str:
@@ -71,8 +79,8 @@ class Contest:
 
     @property
     def is_scored(self) -> bool:
-        """Whether its cases are one benchmark, of which people quote only the score."""
-        return self.workload == Routine.workload and not self.shared_cases.empty
+        """Whether each contender gets a single score, which needs cases that all of them finished."""
+        return self.workload != EXTERNAL and WORKLOADS[self.workload].is_scored and not self.shared_cases.empty
 
     @property
     def cases(self) -> int:
@@ -84,10 +92,11 @@ class Contest:
 
     @cached_property
     def lead(self) -> Lead | None:
-        """The two that are nearest the best, among those that finished at least half as many cases as any."""
+        """The best two contenders, among those that finished at least half as many cases as the most complete."""
         costs = self.rows.pivot(index="case", columns=self.contender, values="cost")
         costs = costs.loc[:, 2 * costs.count() >= costs.count().max()]
-        both = costs[costs.div(costs.min(axis=1), axis=0).apply(geometric_mean).nsmallest(2).index].dropna()
+        slowdowns = costs.div(costs.min(axis=1), axis=0).apply(geometric_mean)
+        both = costs[slowdowns.nsmallest(2).index].dropna()
         if both.shape[1] < 2 or both.empty:
             return None
         means = both.apply(geometric_mean).sort_values()
@@ -95,36 +104,46 @@ class Contest:
 
     @cached_property
     def standings(self) -> list[Standing]:
-        rows = self.rows if self.baseline else self.rows.assign(speedup=float("nan"))
+        rows = self.rows if self.baseline else self.rows.assign(speedup=nan)
         rows = with_leads(rows, ["case"]).assign(is_shared=rows["case"].isin(self.shared_cases))
-        # Cases drift together, so their intervals are averaged as they are, and not narrowed by their number.
-        costs = rows[rows["is_shared"]].groupby(self.contender)[["cost", "cost_low", "cost_high"]].agg(geometric_mean)
-        means, times = costs["cost"], costs[:0] if self.workload in OTHERS else costs
+        # Cases drift together, so the ends of their intervals are averaged: more cases do not narrow the interval.
+        means = rows[rows["is_shared"]].groupby(self.contender)[["cost", "cost_low", "cost_high"]].agg(geometric_mean)
+        has_times = not _has_mixed_units(self.workload)
         standings = [
             Standing(
-                str(name),
-                len(own),
-                int(own["won"].sum()),
-                int(own["tied"].sum()),
-                int((own["won"] & own["is_shared"]).sum()),
-                int((own["tied"] & own["is_shared"]).sum()),
-                slowdown=means[name] / means.min() if len(means) else float("nan"),
-                mean_s=Interval(*times.reindex([name]).iloc[0]),
-                speedup=geometric_mean(own["speedup"]),
-                compared=int(own["speedup"].count()),
-                best="" if self.workload in OTHERS else f"{rounded(with_rates(own)['rate'].max())} {unit_of(own)}",
-                noisy=int(own["noisy"].sum()),
+                name=str(name),
+                finished=len(results),
+                wins=int(results["won"].sum()),
+                ties=int(results["tied"].sum()),
+                shared_wins=int((results["won"] & results["is_shared"]).sum()),
+                shared_ties=int((results["tied"] & results["is_shared"]).sum()),
+                slowdown=means["cost"][name] / means["cost"].min() if len(means) else nan,
+                mean_s=Interval(*means.reindex([name]).iloc[0]) if has_times else Interval(nan, nan, nan),
+                speedup=geometric_mean(results["speedup"]),
+                compared=int(results["speedup"].count()),
+                best=f"{rounded(with_rates(results)['rate'].max())} {unit_of(results)}" if has_times else "",
+                noisy=int(results["noisy"].sum()),
             )
-            for name, own in rows.groupby(self.contender)
+            for name, results in rows.groupby(self.contender)
         ]
-        return sorted(standings, key=lambda each: (each.slowdown if len(means) else 0, -each.wins, -each.ties))
+        return sorted(
+            standings, key=lambda standing: (standing.slowdown if len(means) else 0, -standing.wins, -standing.ties)
+        )
 
 
 def contests(summary: pd.DataFrame) -> Iterator[Contest]:
+    """For each workload and dtype: a contest in each place, then one across the systems that share cases."""
     rows = with_costs(with_places(summary)[summary["status"] == "ok"]).fillna({"dtype": ""})
-    for (workload, dtype), alike in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
-        for place, own in alike.groupby("place") if workload not in OTHERS else []:
-            yield Contest(str(workload), str(dtype), str(place), own)
-        quickest = alike.sort_values("cost", kind="stable").drop_duplicates(["place", "case"]).sort_index()
-        if not (rivals := quickest[quickest.groupby("case")["system"].transform("nunique") > 1]).empty:
-            yield Contest(str(workload), str(dtype), ALL_SYSTEMS, rivals)
+    for (workload, dtype), group in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
+        if not _has_mixed_units(str(workload)):
+            for place, place_rows in group.groupby("place"):
+                yield Contest(str(workload), str(dtype), str(place), place_rows)
+        fastest = group.sort_values("cost", kind="stable").drop_duplicates(["place", "case"]).sort_index()
+        on_several_systems = fastest[fastest.groupby("case")["system"].transform("nunique") > 1]
+        if not on_several_systems.empty:
+            yield Contest(str(workload), str(dtype), ALL_SYSTEMS, on_several_systems)
+
+
+def _has_mixed_units(workload: str) -> bool:
+    """Imported and self-reported tests each have their own unit, so they are ranked only across systems."""
+    return workload == EXTERNAL or WORKLOADS[workload].is_self_reported

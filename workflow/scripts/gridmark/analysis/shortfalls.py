@@ -14,10 +14,10 @@ class Shortfall:
 
     place: str
     library: str
-    workload: str  # empty for all
+    workload: str  # empty if the library is missing, which affects every workload
     status: str
     count: int
-    case: str  # the first of them, with its reason
+    case: str  # the first of the cases, as an example
     reason: str
 
     @property
@@ -26,12 +26,13 @@ class Shortfall:
 
 
 def shortfalls(summary: pd.DataFrame) -> list[Shortfall]:
+    """Group the rows that are not `ok`, with failures before cases that were not run."""
     rows, found = with_places(summary).fillna({"dtype": ""}), []
-    # A library that is not there lacks every workload for the same reason.
+    # A missing library fails every workload for the same reason, so it gets one entry.
     rows["workloads"] = rows["workload"].mask(rows["version"].isna() & ~is_imported(rows), "")
-    for _, own in rows[rows["status"] != "ok"].groupby(["place", "library", "workloads", "status"]):
-        first = own.iloc[0]
+    for _, group in rows[rows["status"] != "ok"].groupby(["place", "library", "workloads", "status"]):
+        first = group.iloc[0]
         place, library, workload, status, reason = first[["place", "library", "workloads", "status", "reason"]]
         case = " ".join(filter(None, first[["workload", "dtype", "case"]]))
-        found.append(Shortfall(place, library, workload, status, len(own), case, reason))
-    return sorted(found, key=lambda each: not each.is_failure)
+        found.append(Shortfall(place, library, workload, status, len(group), case, reason))
+    return sorted(found, key=lambda shortfall: not shortfall.is_failure)

@@ -1,31 +1,38 @@
-"""A workload's speed in the unit that people read it in, and means over the cases that all contenders share."""
+"""Speeds in each workload's unit, and means over the cases that all contenders share."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from gridmark.workloads import WORKLOADS
+from gridmark.analysis.cases import workload_of
 
 
 def unit_of(rows: pd.DataFrame) -> str:
-    """Of rows of one workload and dtype."""
-    first = rows.iloc[0]
-    unit = WORKLOADS[first["workload"]].unit
-    return "GOP/s" if first["dtype"] == "int8" and unit == "GFLOP/s" else "calls/s" if unit == "s" else unit
+    """The unit of speed for rows of one workload and dtype."""
+    unit = workload_of(rows).unit
+    if unit == "GFLOP/s" and rows["dtype"].iloc[0] == "int8":
+        return "GOP/s"
+    return "calls/s" if unit == "s" else unit
 
 
 def work_column(rows: pd.DataFrame) -> str:
-    """The one that tells how large a case is."""
-    return "flops" if WORKLOADS[rows["workload"].iloc[0]].unit in ("GFLOP/s", "items/s") else "bytes"
+    """The column that measures the size of these rows' cases."""
+    return "flops" if workload_of(rows).unit in ("GFLOP/s", "items/s") else "bytes"
 
 
 def with_rates(rows: pd.DataFrame) -> pd.DataFrame:
-    """Adds `rate`, `low` and `high`, and `work`."""
+    """Add the speed as `rate`, its interval as `low` and `high`, and the case's size as `work`."""
     work, unit = rows[work_column(rows)], unit_of(rows)
-    done = rows["batch"].astype(float) if unit == "items/s" else 1 if unit == "calls/s" else work / 1e9
-    rate = done / rows["median_s"]
-    ends = {"low": (done / rows["high_s"]).fillna(rate), "high": (done / rows["low_s"]).fillna(rate)}
+    per_call: pd.Series | float
+    if unit == "items/s":
+        per_call = rows["batch"].astype(float)
+    elif unit == "calls/s":
+        per_call = 1
+    else:
+        per_call = work / 1e9
+    rate = per_call / rows["median_s"]
+    ends = {"low": (per_call / rows["high_s"]).fillna(rate), "high": (per_call / rows["low_s"]).fillna(rate)}
     return rows.assign(work=work, rate=rate, **ends)
 
 

@@ -22,7 +22,6 @@ from gridmark.base.spreadsheets import write_csv
 from gridmark.base.units import SELF_REPORTED
 from gridmark.store import EXTERNAL
 from gridmark.workloads import WORKLOADS, Case, case_from
-from gridmark.workloads.sparse import SparseGemm
 
 FIGURES_KEY = b"gridmark_figures"
 # Rows that agree in these may be ranked against each other.
@@ -38,11 +37,11 @@ LAST_COLUMNS = [
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],
 ]
-# Only the history has these.
+# Columns that the history has and the summary drops.
 DETAILS = ["is_current", "parameters", "provenance", "runs"]
 FACTS = dict.fromkeys(["provenance", "tuning", "cpu", "os", "governor", "gridmark"], "str")
 FACTS |= {"memory_gib": "float", "weights": "Int64"}
-# A parameter is empty in the rows of other workloads, and must not turn into a float for that.
+# A parameter is missing in the rows of other workloads. Nullable types keep it from becoming a float.
 NULLABLE: dict[object, str] = {int: "Int64", bool: "boolean"}
 
 
@@ -55,14 +54,17 @@ def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path,
     rows.to_parquet(history)
     samples_of(stored).to_parquet(samples)
     table = pa.Table.from_pandas(current := current_of(rows), preserve_index=False)
-    figures = json.dumps([asdict(each) for each in selection.plan.study.figures])
+    figures = json.dumps([asdict(figure) for figure in selection.plan.study.figures])
     metadata = table.schema.metadata | {DIGEST_KEY: selection.digest, FIGURES_KEY: figures}
     pq.write_table(table.replace_schema_metadata(metadata), parquet)
     write_csv(current, csv)
 
 
 def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
-    """Where the suite's baseline has no result at all, as on a GPU, the library with the most stands in."""
+    """Add each row's speed-up over the baseline.
+
+    Where the preferred baseline has no result, as on a GPU, the library with the most results takes its place.
+    """
     rows = rows.drop(columns=SPEEDUPS, errors="ignore")
     ok = rows[(rows["status"] == "ok") & rows.get("is_current", True)]
     counts = ok.groupby([*CONTEST, "library"]).size().reset_index(name="count")
@@ -72,8 +74,8 @@ def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
 
     same = ["system", "threads", "case_id", "baseline"]
     bases = ok.assign(baseline=ok["library"])[[*same, *TIMES]]
-    theirs, ours = (Interval(*(each[name] for name in TIMES)) for each in (rows[same].merge(bases, "left", same), rows))
-    speedup = independent_ratio(theirs, ours)
+    baseline_times = rows[same].merge(bases, "left", same)
+    speedup = independent_ratio(_interval_of(baseline_times), _interval_of(rows))
     low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
     return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)
 
@@ -99,63 +101,81 @@ def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
     rows = rows.merge(cases, on="case_id").rename(columns={"provenance": "stored"}).merge(facts, on="stored")
     rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
     rows["gbps"] = rows["bytes"].where(rows["bytes"] > 0) / rows["median_s"] / 1e9
-    rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(rows["workload"] == "model").astype(float)
+    counts_items = rows["workload"].isin([name for name, kind in WORKLOADS.items() if kind.unit == "items/s"])
+    rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(counts_items).astype(float)
     rows = _with_ceilings(rows, selection.ceilings)
     rows = rows.sort_values(["system", "threads", "position", "library", "measured_at", "id"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
     rows = _with_dense_times(with_speedups(rows, study.baseline))
-    parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, "position"]]
+    parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, "position", "dense_id"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS, *DETAILS]])
 
 
+def _interval_of(rows: pd.DataFrame) -> Interval:
+    return Interval(*(rows[name] for name in TIMES))
+
+
 def _with_values(rows: pd.DataFrame) -> pd.DataFrame:
-    """An imported value has an interval only if its runs were published. A program's has that of its rounds."""
-    value, ends = rows["value"], np.full((len(rows), 2), np.nan)
-    for index, own, runs, source in rows.loc[value.notna(), ["value", "runs", "source"]].itertuples():
-        half_width = mean_interval(runs)
-        ends[index] = (
-            time_interval(runs)[1:]
-            if source == SELF_REPORTED
-            else np.maximum([own - half_width, own + half_width], own / 100)
-        )
+    """Add intervals to self-reported and imported values, and fill in the times of those that are times.
+
+    A self-reported value's interval comes from its rounds. An imported value has one only if its runs were published.
+    """
+    values, ends = rows["value"], np.full((len(rows), 2), np.nan)
+    for index, value, runs, source in rows.loc[values.notna(), ["value", "runs", "source"]].itertuples():
+        if source == SELF_REPORTED:
+            ends[index] = time_interval(runs)[1:]
+        else:
+            half_width = mean_interval(runs)
+            ends[index] = np.maximum([value - half_width, value + half_width], value / 100)  # stay above zero
     rows = rows.assign(value_low=ends[:, 0], value_high=ends[:, 1])
     for time, published in zip(TIMES, ["value", "value_low", "value_high"], strict=True):
-        rows[time] = rows[time].fillna(rows["call_s"] * (rows[published] / value))
+        rows[time] = rows[time].fillna(rows["call_s"] * (rows[published] / values))
     return rows.assign(rounds=rows["rounds"].where(rows["verified"], rows["runs"].map(np.size)))
 
 
-def _cases(rows: pd.DataFrame, in_order: Iterable[Case]) -> pd.DataFrame:
-    """The suite's own come first, in its order."""
-    known = {case.id: case for case in in_order}
+def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
+    """One row per case: the suite's cases in its order, then other stored cases, then imported tests."""
+    in_suite = {case.id: case for case in suite_cases}
     stored = {
-        name: json.loads(text)
-        for name, text in zip(rows["case_id"], rows["parameters"], strict=True)
-        if name not in known
+        case_id: json.loads(text)
+        for case_id, text in zip(rows["case_id"], rows["parameters"], strict=True)
+        if case_id not in in_suite
     }
-    others = [case_from(each) for each in stored.values() if each["workload"] != EXTERNAL]
-    others.sort(
-        key=lambda case: (case.workload, case.dtype, case.variant * case.is_heavy, case.flops, case.sizes, case.id)
+    others = sorted(
+        (case_from(record) for record in stored.values() if record["workload"] != EXTERNAL), key=_case_order
     )
-    records: list[dict[str, Any]] = [
-        {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)} | case.record
-        for case in [*known.values(), *others]
-    ]
-    tests = [
-        (re.sub(r"\d+", lambda found: found[0].zfill(12), each["test"]), name)
-        for name, each in stored.items()
-        if each["workload"] == EXTERNAL
-    ]
-    records += [{"case_id": name, "workload": EXTERNAL, "case": stored[name]["test"]} for _, name in sorted(tests)]
+    records = [_case_columns(case) for case in [*in_suite.values(), *others]]
+    tests = {case_id: record["test"] for case_id, record in stored.items() if record["workload"] == EXTERNAL}
+    for case_id in sorted(tests, key=lambda case_id: (_natural_order(tests[case_id]), case_id)):
+        records.append({"case_id": case_id, "workload": EXTERNAL, "case": tests[case_id]})
+
     cases = pd.DataFrame(records)
-    own = (each for name in cases["workload"].unique() if name != EXTERNAL for each in WORKLOADS[name].parameters())
-    types = {each.name: NULLABLE[each.type] for each in own if each.type in NULLABLE}
-    always = {"dtype": "str", "phase": "str", "mode": "str", "bytes": "float"}
-    cases = cases.reindex(columns=list(dict.fromkeys([*cases, *always]))).astype(types | always)
+    fields = (
+        field for name in cases["workload"].unique() if name != EXTERNAL for field in WORKLOADS[name].parameters()
+    )
+    types = {field.name: NULLABLE[field.type] for field in fields if field.type in NULLABLE}
+    required = {"dtype": "str", "phase": "str", "mode": "str", "bytes": "float", "dense_id": "str"}
+    cases = cases.reindex(columns=list(dict.fromkeys([*cases, *required]))).astype(types | required)
     cases["dtype"] = cases["dtype"].mask(cases["dtype"] == "")
-    # Two ONNX files, or two imported tests, may go by one name.
-    is_twin = cases.duplicated(["workload", "dtype", "case"], keep=False)
-    cases["case"] = cases["case"].mask(is_twin, cases["case"] + " #" + cases["case_id"].str[-4:])
+    # Two ONNX files, or two imported tests, may have the same name.
+    is_ambiguous = cases.duplicated(["workload", "dtype", "case"], keep=False)
+    cases["case"] = cases["case"].mask(is_ambiguous, cases["case"] + " #" + cases["case_id"].str[-4:])
     return cases.rename_axis("position").reset_index()
+
+
+def _case_columns(case: Case) -> dict[str, Any]:
+    columns = {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)}
+    return columns | {"dense_id": twin.id if (twin := case.dense_twin) else None} | case.record
+
+
+def _case_order(case: Case) -> tuple[Any, ...]:
+    """By size. Heavy cases are grouped by variant first, which keeps a model's batch sizes together."""
+    return case.workload, case.dtype, case.variant if case.is_heavy else "", case.flops, case.sizes, case.id
+
+
+def _natural_order(name: str) -> str:
+    """A sort key that puts "size 9" before "size 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
 def _with_ceilings(rows: pd.DataFrame, ceilings: Ceilings) -> pd.DataFrame:
@@ -171,15 +191,17 @@ def _provenance(texts: Iterable[str]) -> pd.DataFrame:
     for text in texts:
         facts = shareable(json.loads(text))
         tuning, weights = facts["options"].get("tuning"), facts.get("model", {}).get("parameters")
-        own = {"provenance": json.dumps(facts), "tuning": json.dumps(tuning) if tuning else None, "weights": weights}
-        records.append(facts | facts["hardware"] | own | {"stored": text})
+        derived = {
+            "provenance": json.dumps(facts),
+            "tuning": json.dumps(tuning) if tuning else None,
+            "weights": weights,
+        }
+        records.append(facts | facts["hardware"] | derived | {"stored": text})
     return pd.DataFrame(records, columns=["stored", *FACTS]).astype(FACTS | {"stored": "str"})
 
 
 def _with_dense_times(rows: pd.DataFrame) -> pd.DataFrame:
-    """Beside a sparse product: the same library's time with the matrix stored whole."""
-    if "storage" not in rows:
-        return rows.assign(dense_s=np.nan)
-    same = ["system", "threads", "library", *(each.name for each in SparseGemm.parameters() if each.name != "storage")]
-    dense = rows.loc[(rows["storage"] == "dense") & rows["is_current"], [*same, "median_s"]]
-    return rows.merge(dense.rename(columns={"median_s": "dense_s"}).assign(storage="csr"), "left", [*same, "storage"])
+    """Add `dense_s` to sparse cases: the same library's time on the case's dense twin."""
+    same = ["system", "threads", "library"]
+    twins = rows.loc[rows["is_current"], [*same, "case_id", "median_s"]]
+    return rows.merge(twins.rename(columns={"case_id": "dense_id", "median_s": "dense_s"}), "left", [*same, "dense_id"])

@@ -1,4 +1,4 @@
-"""Choosing the figures of a summary, and writing each as PDF, SVG and PNG, with its data and its Vega-Lite."""
+"""Chooses the figures for a summary, and writes each as PDF, SVG and PNG, with its data and Vega-Lite spec."""
 
 import importlib
 import io
@@ -13,6 +13,7 @@ import pandas as pd
 import pikepdf
 import vl_convert
 
+from gridmark.analysis.cases import workload_of
 from gridmark.analysis.places import UNVERIFIED, with_places
 from gridmark.analysis.summary import with_speedups
 from gridmark.base.errors import say
@@ -21,7 +22,6 @@ from gridmark.base.spreadsheets import write_csv
 from gridmark.config.figure_kinds import CAPTIONS, Figure
 from gridmark.report.looks import Looks
 from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
-from gridmark.workloads import WORKLOADS
 
 PNG_DOTS_PER_POINT = 300 / 72
 PANEL_SPACING = 12
@@ -48,22 +48,25 @@ def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure
 
 
 def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
-    alt.utils.schemapi.disable_debug_mode()  # which would check each of thousands of objects against the schema
+    """Yield the figures that the suite declares, which have names, and then the default ones."""
+    alt.utils.schemapi.disable_debug_mode()  # debug mode validates thousands of objects one by one
     looks, rows = Looks(summary["library"]), with_places(summary)
     rows = rows[(rows["status"] == "ok") & rows["dtype"].notna()]
     for figure in [*declared, *map(Figure, CAPTIONS)]:
-        kind, is_drawn = importlib.import_module(f"gridmark.report.kinds.{figure.kind}"), False
+        kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
+        is_drawn = False
         chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)
         groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"])
-        for names, own in groups:
-            if (figure.name or _is_telling(figure.kind, own)) and (
-                drawing := kind.draw(own, Canvas(figure.width, looks))
-            ):
-                subject, is_drawn = list(map(str, names)), True
-                name = "-".join(
-                    filter(None, [figure.name, *subject * (len(groups) > 1 or not figure.name), figure.kind])
-                )
-                yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
+        for keys, group in groups:
+            if not figure.name and not _is_drawn_by_default(figure.kind, group):
+                continue
+            drawing = kind.draw(group, Canvas(figure.width, looks))
+            if not drawing:
+                continue
+            is_drawn = True
+            subject = list(map(str, keys))
+            name = _file_stem(figure, subject, len(groups))
+            yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
         if figure.name and not is_drawn:
             say(f"no stored result gives the figure {figure.name} anything to show")
 
@@ -74,16 +77,27 @@ def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
     return rows
 
 
-def _is_telling(kind: str, rows: pd.DataFrame) -> bool:
-    """Whether to draw it unasked."""
-    is_about_time = WORKLOADS[rows["workload"].iloc[0]].unit in ("s", "items/s")
-    wishes = {
-        "throughput": not is_about_time,
-        "latency": is_about_time,
-        "accuracy": rows["dtype"].nunique() > 1,
-        "costs": rows["workload"].iloc[0] == "model" or (rows["verified"] & (rows["hardware"] != rows["cpu"])).any(),
-    }
-    return bool(wishes.get(kind, True))
+def _is_drawn_by_default(kind: str, rows: pd.DataFrame) -> bool:
+    workload = workload_of(rows)
+    is_about_latency = workload.unit in ("s", "items/s")
+    match kind:
+        case "throughput":
+            return not is_about_latency
+        case "latency":
+            return is_about_latency
+        case "accuracy":
+            return rows["dtype"].nunique() > 1
+        case "costs":
+            ran_on_accelerator = rows["verified"] & (rows["hardware"] != rows["cpu"])
+            return workload.is_slow_to_prepare or bool(ran_on_accelerator.any())
+        case _:
+            return True
+
+
+def _file_stem(figure: Figure, subject: list[str], groups: int) -> str:
+    """A named figure has its workload and dtype in the file name only if it is drawn for several."""
+    parts = [figure.name, figure.kind] if figure.name and groups == 1 else [figure.name, *subject, figure.kind]
+    return "-".join(filter(None, parts))
 
 
 def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
@@ -111,22 +125,22 @@ def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
         .configure(**CONFIG | {"legend": CONFIG["legend"] | legend})
         .to_dict(validate=False)
     )
-    if not title:  # its notes belong in the paper's caption
+    if not title:  # with no title, the notes go too: they belong in the paper's caption
         del spec["title"]
     rows = json.loads(drawing.data.to_json(orient="records", double_precision=15))
     return dict(spec) | {"datasets": spec.get("datasets", {}) | {"rows": rows}}
 
 
 def _fitted(drawn: Drawn) -> str:
-    """Axes and titles take room that is known only once they are drawn, so the panels are then resized."""
+    """Render as SVG at the figure's size. Axes and titles are measured by rendering, and the panels then resized."""
     figure, panels = drawn.figure, drawn.spec["concat"]
     rows = -(-len(panels) // drawn.columns)
     for _ in range(3):
         svg = vl_convert.vegalite_to_svg(drawn.spec, allowed_base_urls=[])
         width, height = map(float, re.findall(r' (?:width|height)="([\d.]+)"', svg)[:2])
         spare = {"width": (figure.width - width) / drawn.columns, "height": ((figure.height or height) - height) / rows}
-        if all(0 <= each < 1.5 for each in spare.values()):
+        if all(0 <= length < 1.5 for length in spare.values()):
             break
         for panel in panels:
-            panel |= {side: max(20, int(panel[side] + each)) for side, each in spare.items()}
+            panel |= {side: max(20, int(panel[side] + length)) for side, length in spare.items()}
     return svg

@@ -16,47 +16,45 @@ PREAMBLE = r"""% \gridmark{KEY} gives a number. A key that is not below is an er
 
 
 def macros(contests: Sequence[Contest]) -> str:
-    own = [each for each in contests if each.baseline]
-    has_places = len({each.place for each in own}) > 1
+    library_contests = [contest for contest in contests if contest.baseline]
+    has_places = len({contest.place for contest in library_contests}) > 1
     lines = []
-    for contest in own:
+    for contest in library_contests:
         first = contest.rows.iloc[0]
-        start = [*[first["system"], str(first["threads"])] * has_places, contest.workload, contest.dtype]
-        lines += [
-            rf"\gridmarkset{{{'/'.join(map(_in_key, [*start, *names]))}}}{{{latex_text(text).replace(' ', '~')}}}"
-            for *names, text in _numbers(contest)
-        ]
-    return PREAMBLE + "".join(f"{each}\n" for each in lines)
+        place = [first["system"], str(first["threads"])] if has_places else []
+        for *names, text in _numbers(contest):
+            key = "/".join(map(_in_key, [*place, contest.workload, contest.dtype, *names]))
+            value = latex_text(text).replace(" ", "~")
+            lines.append(rf"\gridmarkset{{{key}}}{{{value}}}")
+    return PREAMBLE + "".join(f"{line}\n" for line in lines)
 
 
 def _numbers(contest: Contest) -> Iterator[tuple[str, ...]]:
+    """Yield the last parts of each key, followed by its value."""
     yield "cases", f"{contest.cases:,}"
-    for each in contest.standings:
-        yield each.name, "wins", f"{each.wins:,}"
-        yield from [(each.name, "mean", seconds(each.mean_s.middle))] * bool(len(contest.shared_cases))
-        yield from [(each.name, "score", supported(*each.score)[0])] if contest.is_scored else []
-        yield from [(each.name, "speedup", times(each.speedup))] * bool(each.compared)
-    unit = unit_of(contest.rows)
-    columns = [
-        "case",
-        "library",
-        "median_s",
-        "low_s",
-        "high_s",
-        "rate",
-        "low",
-        "high",
-        "speedup",
-        "speedup_low",
-        "speedup_high",
-    ]
-    for case, library, *values in with_rates(contest.rows)[columns].itertuples(index=False):
-        scale, name = time_unit(values[0])
-        yield case, library, "time", f"{supported(*(each / scale for each in values[:3]))[0]} {name}"
-        yield case, library, "rate", f"{supported(*values[3:6])[0]} {unit}"
-        yield from [(case, library, "speedup", f"{supported(*values[6:])[0]}×")] if values[6] > 0 else []
+    for standing in contest.standings:
+        yield standing.name, "wins", f"{standing.wins:,}"
+        if not contest.shared_cases.empty:
+            yield standing.name, "mean", seconds(standing.mean_s.middle)
+        if contest.is_scored:
+            yield standing.name, "score", _rounded(*standing.score)
+        if standing.compared:
+            yield standing.name, "speedup", times(standing.speedup)
+    rate_unit = unit_of(contest.rows)
+    for row in with_rates(contest.rows).to_dict("records"):
+        case, library = row["case"], row["library"]
+        scale, unit = time_unit(row["median_s"])
+        time = _rounded(row["median_s"] / scale, row["low_s"] / scale, row["high_s"] / scale)
+        yield case, library, "time", f"{time} {unit}"
+        yield case, library, "rate", f"{_rounded(row['rate'], row['low'], row['high'])} {rate_unit}"
+        if row["speedup"] > 0:
+            yield case, library, "speedup", f"{_rounded(row['speedup'], row['speedup_low'], row['speedup_high'])}×"
+
+
+def _rounded(value: float, low: float, high: float) -> str:
+    return supported(value, low, high)[0]
 
 
 def _in_key(name: str) -> str:
-    """A character that TeX would act on is spelt by its number, so that different names keep different keys."""
+    """Replace each of TeX's special characters by its code point, so that different names keep different keys."""
     return re.sub(r"[^A-Za-z0-9 _.,=+-]", lambda found: f"({ord(found[0]):x})", " ".join(name.split()))

@@ -7,11 +7,12 @@ import pandas as pd
 
 from gridmark.analysis.places import is_imported, is_reported
 from gridmark.base.numbers import counted
+from gridmark.workloads import WORKLOADS, case_from
 
 
 def methods(summary: pd.DataFrame) -> str:
-    own = summary[summary["verified"]]
-    sentences = _of_measurements(own) if (own["status"] == "ok").any() else []
+    verified = summary[summary["verified"]]
+    sentences = _of_measurements(verified) if (verified["status"] == "ok").any() else []
     if programs := sorted(summary.loc[is_reported(summary) & summary["value"].notna(), "library"].unique()):
         sentences.append(f"The results of {_listed(programs)} are self-reported and unverified.")
     if sources := sorted(summary.loc[is_imported(summary), "source"].unique()):
@@ -19,8 +20,8 @@ def methods(summary: pd.DataFrame) -> str:
     return " ".join(sentences) or "No case was measured."
 
 
-def _of_measurements(own: pd.DataFrame) -> list[str]:
-    ok = own[own["status"] == "ok"]
+def _of_measurements(verified: pd.DataFrame) -> list[str]:
+    ok = verified[verified["status"] == "ok"]
     sentences = [f"We measured {counted(ok['case_id'].nunique(), 'case')} with gridmark {_listed(ok['gridmark'])}."]
     for _, rows in ok.groupby("system"):
         sentences.append(_of_system(rows))
@@ -32,14 +33,17 @@ def _of_measurements(own: pd.DataFrame) -> list[str]:
         "the first call and transfers are excluded.",
         "Inputs were seeded and random, and what the timed calls wrote was checked against a reference in each round.",
     ]
-    if (models := ok[ok["workload"] == "model"]).size:
-        seeded = "seeded and calibrated" if not (models["pretrained"] | (models["file"] != "")).any() else "the same"
-        sentences.append(f"Models ran with {seeded} weights on every runtime.")
+    sentences += filter(None, _workload_notes(ok))
     if noisy := int(ok["noisy"].sum()):
         sentences.append(f"{noisy:,} of the {counted(len(ok), 'result')} missed the precision that was asked for.")
-    if len(others := own.loc[own["status"] != "ok", "status"].value_counts().sort_index()):
+    if len(others := verified.loc[verified["status"] != "ok", "status"].value_counts().sort_index()):
         sentences.append(f"Left out are {_listed(f'{count:,} {status}' for status, count in others.items())}.")
     return sentences
+
+
+def _workload_notes(rows: pd.DataFrame) -> Iterator[str]:
+    for workload, records in rows.drop_duplicates("case_id").groupby("workload")["parameters"]:
+        yield WORKLOADS[str(workload)].methods_note([case_from(json.loads(record)) for record in records])
 
 
 def _of_system(rows: pd.DataFrame) -> str:
@@ -48,7 +52,7 @@ def _of_system(rows: pd.DataFrame) -> str:
     governor = f", governor {first['governor']}" if pd.notna(first["governor"]) else ""
     threads = sorted(rows["threads"].unique())
     builds = (
-        _named(*each) for each in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
+        _named(*build) for build in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
     )
     settings = list(_settings(rows))
     return (
@@ -59,18 +63,23 @@ def _of_system(rows: pd.DataFrame) -> str:
 
 
 def _settings(rows: pd.DataFrame) -> Iterator[str]:
-    """The environment variables that were in force, and for whom."""
+    """Each environment variable that was set, and the libraries that it applied to."""
     set_ups = rows[["library", "provenance"]].drop_duplicates()
     texts = set_ups["provenance"].map(lambda text: [*map("=".join, json.loads(text)["variables"].items())])
-    for setting, own in set_ups.assign(setting=texts).explode("setting").groupby("setting"):
-        is_whole = len(own) == set_ups["library"].isin(own["library"]).sum()
-        yield f"{setting} (for {'' if is_whole else 'some results of '}{_listed(sorted(own['library']))})"
+    for setting, affected in set_ups.assign(setting=texts).explode("setting").groupby("setting"):
+        is_always_set = len(affected) == set_ups["library"].isin(affected["library"]).sum()
+        yield f"{setting} (for {'' if is_always_set else 'some results of '}{_listed(sorted(affected['library']))})"
 
 
 def _named(library: str, version: str, driver: str | None) -> str:
-    """A version may already begin with the library's name, or be only a digest."""
-    name = version if version.casefold().startswith(library) else f"{library} {version}"
-    return (library if version.startswith("build ") else name) + ("" if pd.isna(driver) else f" on {driver}")
+    """A library with its version and driver. A version that is only a build digest is left out."""
+    if version.startswith("build "):
+        name = library
+    elif version.casefold().startswith(library):
+        name = version
+    else:
+        name = f"{library} {version}"
+    return name if pd.isna(driver) else f"{name} on {driver}"
 
 
 def _listed(items: Iterable[str]) -> str:

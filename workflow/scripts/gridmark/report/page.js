@@ -1,5 +1,5 @@
 "use strict";
-// The parts of the page that are too large to write out: each test's bars, the grid, and one result's details.
+// Builds the parts of the page that are too large for static HTML: the bars, the coverage grid and a result's details.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const filters = document.getElementById("filters");
@@ -25,7 +25,7 @@ const rows = data.keys.map((key, index) => {
   return row;
 });
 
-// A child that is a string becomes text, never markup.
+// Creates an element. String children become text nodes, so names from the results are never parsed as HTML.
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
@@ -45,10 +45,11 @@ function seconds(value) {
   return `${rounded(value / scale)} ${unit}`;
 }
 
-function opener(row, text) {
+function detailsButton(row, text) {
   return make("button", { className: "link", onclick: () => showDetails(row), title: row.reason }, text);
 }
 
+// Draws the first `atOnce` items into `holder`, with a button that adds the next ones.
 function inPages(holder, items, atOnce, noun, draw) {
   let shown = 0;
   const more = make("button", { onclick: add });
@@ -58,62 +59,64 @@ function inPages(holder, items, atOnce, noun, draw) {
     more.textContent = `More of the ${items.length.toLocaleString("en")} ${noun}`;
     more.hidden = shown >= items.length;
   }
-  items.length ? add() : holder.replaceChildren(make("p", { className: "note" }, "No result matches the filters."));
+  if (items.length) add();
+  else holder.replaceChildren(make("p", { className: "note" }, "No result matches the filters."));
 }
 
-function barsOf([test, own], hasPlaces) {
-  const isPublished = !own[0].dtype, isHigher = isPublished && own[0].better === "higher";
+function barsOf([test, results], hasPlaces) {
+  const isPublished = !results[0].dtype, isHigher = isPublished && results[0].better === "higher";
   const names = isPublished ? ["value", "value_low", "value_high"] : ["median_s", "low_s", "high_s"];
-  const done = own.filter((row) => row.status === "ok").sort((a, b) => (a[names[0]] - b[names[0]]) * (isHigher ? -1 : 1));
+  const done = results.filter((row) => row.status === "ok").sort((a, b) => (a[names[0]] - b[names[0]]) * (isHigher ? -1 : 1));
   const values = done.map((row) => row[names[0]]), largest = Math.max(...values);
-  const [scale, unit] = isPublished ? [1, own[0].unit] : timeUnit(Math.min(...values));
+  const [scale, unit] = isPublished ? [1, results[0].unit] : timeUnit(Math.min(...values));
   const limit = Math.min(1.5 * largest, Math.max(largest, ...done.map((row) => row[names[2]])));
   const share = (value) => (100 * Math.min(value, limit)) / limit;
   const name = (row) => make("td", {}, hasPlaces || row.isImported ? `${row.library} on ${row.place}` : row.library,
     row.source && !row.isImported ? ` (${row.source})` : "");
   const lines = done.map((row) => {
-    const [value, low, high] = names.map((each) => row[each]);
+    const [value, low, high] = names.map((column) => row[column]);
     const bar = make("div", { className: "bar", style: `width: ${share(value)}%; background: ${data.colours[row.library]}` });
     const whisker = make("div", { className: "whisker", style: `left: ${share(low)}%; right: ${100 - share(high)}%` });
     const interval = high === null ? "" : ` ± ${Number((100 * (high / value - 1)).toPrecision(2))}%${row.noisy ? "*" : ""}`;
     const count = row.rounds ? `${row.rounds} ${row.isImported ? "runs" : "rounds"}` : "";
     return make("tr", {}, name(row),
       make("td", {}, make("div", { className: "track" }, bar, high === null ? "" : whisker)),
-      make("td", {}, opener(row, `${rounded(value / scale)} ${unit}`), interval), make("td", { className: "note" }, count));
+      make("td", {}, detailsButton(row, `${rounded(value / scale)} ${unit}`), interval), make("td", { className: "note" }, count));
   });
-  const failures = own.filter((row) => row.status !== "ok").map((row) =>
-    make("tr", {}, name(row), make("td", { colSpan: 3, className: row.status }, opener(row, row.status))));
+  const failures = results.filter((row) => row.status !== "ok").map((row) =>
+    make("tr", {}, name(row), make("td", { colSpan: 3, className: row.status }, detailsButton(row, row.status))));
   const direction = done.length ? `${isPublished ? unit : `${unit} per call`}; ${isHigher ? "higher" : "lower"} is better` : "";
   return make("div", {}, make("h3", {}, `${test} `, make("small", {}, direction)),
     make("table", { className: "bars" }, ...lines, ...failures));
 }
 
 function gridOf(tests, place) {
-  const runner = (row) => row.library;
-  tests = tests.map(([test, own]) => [test, own.filter((row) => row.place === place)]).filter(([, own]) => own.length);
-  const runners = [...new Set(tests.flatMap(([, own]) => own.map(runner)))].sort();
+  tests = tests.map(([test, results]) => [test, results.filter((row) => row.place === place)]).filter(([, results]) => results.length);
+  const libraries = [...new Set(tests.flatMap(([, results]) => results.map((row) => row.library)))].sort();
   const cell = (row) => {
     const accuracy = row.source ? "unverified" : row.error?.toExponential(0);
-    return make("td", { className: row.status }, opener(row, row.status === "ok" ? accuracy : row.status));
+    return make("td", { className: row.status }, detailsButton(row, row.status === "ok" ? accuracy : row.status));
   };
-  const lines = tests.map(([test, own]) => make("tr", {}, make("td", { className: "whole" }, test),
-    ...runners.map((each) => own.find((row) => runner(row) === each)).map((row) => (row ? cell(row) : make("td")))));
-  const head = make("thead", {}, make("tr", {}, ...["", ...runners].map((each) => make("th", {}, each))));
+  const lines = tests.map(([test, results]) => make("tr", {}, make("td", { className: "whole" }, test),
+    ...libraries.map((library) => results.find((row) => row.library === library)).map((row) => (row ? cell(row) : make("td")))));
+  const head = make("thead", {}, make("tr", {}, ...["", ...libraries].map((heading) => make("th", {}, heading))));
   return lines.length ? make("div", { className: "scroll" }, make("h3", {}, place), make("table", {}, head, ...lines)) : "";
 }
 
+// Unpacks a result's samples (see page_data.py), as one [title, times] pair per round.
 function roundsOf(row) {
   const sum = (values, end) => values.slice(0, end).reduce((a, b) => a + b, 0);
   const first = sum(data.roundCounts, row.index), sizes = data.roundSizes.slice(first, first + data.roundCounts[row.index]);
-  data.bytes ??= new DataView(Uint8Array.from(atob(data.samples), (each) => each.charCodeAt(0)).buffer);
-  let place = sum(data.roundSizes, first);
-  const next = () => row.median_s * Math.exp(data.bytes.getInt16(2 * place++, true) / data.sampleSteps);
+  data.bytes ??= new DataView(Uint8Array.from(atob(data.samples), (char) => char.charCodeAt(0)).buffer);
+  let offset = sum(data.roundSizes, first);
+  const next = () => row.median_s * Math.exp(data.bytes.getInt16(2 * offset++, true) / data.sampleSteps);
   return sizes.map((size, round) => [
     `Round ${round + 1}, in loops of ${data.roundCalls[first + round]}`,
     Array.from({ length: size }, next).map(seconds).join(", "),
   ]);
 }
 
+// The shell command that measures this result again.
 function commandOf(row, provenance) {
   const quoted = (text) => (/^[\w=.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
   const name = (text) => (/^[a-z][\w.-]*$/i.test(text) ? text : JSON.stringify([text]));
@@ -155,15 +158,15 @@ function showDetails(row) {
 
 function applyFilters() {
   const { text, ...chosen } = Object.fromEntries(new FormData(filters));
-  const wishes = Object.entries(chosen).filter(([, value]) => value);
+  const active = Object.entries(chosen).filter(([, value]) => value);
   for (const element of document.querySelectorAll("[data-about]")) {
     const about = JSON.parse(element.dataset.about);
-    element.hidden = wishes.some(([name, value]) => about[name] && about[name] !== value);
+    element.hidden = active.some(([name, value]) => about[name] && about[name] !== value);
   }
-  const shown = rows.filter((row) => wishes.every(([name, value]) => row[name] === value) && row.test.toLowerCase().includes(text.toLowerCase()));
+  const shown = rows.filter((row) => active.every(([name, value]) => row[name] === value) && row.test.toLowerCase().includes(text.toLowerCase()));
   const tests = [...Map.groupBy(shown, (row) => row.test)], places = [...new Set(shown.map((row) => row.place))];
-  inPages(document.getElementById("bars"), tests, TESTS_AT_ONCE, "tests", (some) => make("div", {}, ...some.map((each) => barsOf(each, places.length > 1))));
-  inPages(document.getElementById("grid"), tests, GRID_ROWS_AT_ONCE, "cases", (some) => make("div", {}, ...places.map((each) => gridOf(some, each))));
+  inPages(document.getElementById("bars"), tests, TESTS_AT_ONCE, "tests", (page) => make("div", {}, ...page.map((test) => barsOf(test, places.length > 1))));
+  inPages(document.getElementById("grid"), tests, GRID_ROWS_AT_ONCE, "cases", (page) => make("div", {}, ...places.map((place) => gridOf(page, place))));
 }
 
 for (const button of document.querySelectorAll("[data-show]")) {

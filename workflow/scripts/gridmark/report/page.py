@@ -1,4 +1,4 @@
-"""report.html: one file, with nothing to fetch."""
+"""Writes report.html, a single self-contained file."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ from gridmark.report.methods import methods
 from gridmark.report.page_data import page_data
 
 FOLDER = Path(__file__).parent
-# A browser is slow on a larger drawing, so its picture is shown.
+# Browsers are slow on larger SVG files, so the PNG is embedded instead.
 LARGEST_SVG_BYTES = 400_000
 
 
@@ -45,7 +45,8 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     history = with_places(history)
     rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")
-    is_ok, (places, facts) = rows["status"] == "ok", facts_of(rows)
+    is_ok = rows["status"] == "ok"
+    places, facts = facts_of(rows)
     dates = rows.loc[rows["verified"], "measured_at"].dt.strftime("%Y-%m-%d")
     colours = {name: colour for name, (colour, _) in Looks(rows["library"]).looks.items()}
     page = templates.get_template("page.html").render(
@@ -72,7 +73,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
 
 
 def _pictures(folder: Path, rows: pd.DataFrame) -> list[Picture]:
-    """The suite's own come first; then each workload's, in the suite's order."""
+    """The figures in `folder`: first those that the suite declares, then each workload's in the suite's order."""
     workloads, pictures = ["", *rows["workload"].unique()], []
     for path in sorted(folder.glob("*.svg")):
         first, *middle, kind = path.stem.split("-")
@@ -84,5 +85,6 @@ def _pictures(folder: Path, rows: pd.DataFrame) -> list[Picture]:
         pictures.append(Picture(path.stem, address, CAPTIONS[kind], *subject))
     captions = list(CAPTIONS.values())
     return sorted(
-        pictures, key=lambda each: (workloads.index(each.workload), each.dtype or "~", captions.index(each.caption))
+        pictures,
+        key=lambda picture: (workloads.index(picture.workload), picture.dtype or "~", captions.index(picture.caption)),
     )

@@ -1,4 +1,4 @@
-"""What the page's script gets: every result, in columns, with its samples packed small."""
+"""The data for page.js: every result, by column, with its samples packed into 16 bits each."""
 
 import base64
 from typing import Any
@@ -13,7 +13,7 @@ TEXTS += ["source", "unit", "better", "stopped", "parameters", "provenance", "me
 NUMBERS = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "error", "rounds", "threads", "noisy"]
 NUMBERS += ["gflops", "gbps", "items_per_s", "p50_s", "p90_s", "p99_s", "prepare_s", "first_call_s", "compile_s"]
 NUMBERS += ["transfer_s", "peak_memory_bytes", "energy_j", *CARD]
-# A sample is stored in 16 bits, as this many times the logarithm of its ratio to the median.
+# A sample is stored as the 16-bit integer SAMPLE_STEPS × log(sample / median).
 SAMPLE_STEPS = 4000
 
 
@@ -23,27 +23,27 @@ def page_data(rows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
     return {
         "texts": {name: [codes.tolist(), list(values)] for name, (codes, values) in texts.items()},
         "numbers": {
-            name: [None if pd.isna(each) else float(f"{each:.6g}") for each in rows[name].astype(float)]
+            name: [None if pd.isna(value) else float(f"{value:.6g}") for value in rows[name].astype(float)]
             for name in NUMBERS
         },
         "keys": rows["key"].tolist(),
-        "runs": {index: list(own) for index, own in enumerate(rows["runs"]) if own is not None and len(own)},
+        "runs": {index: list(runs) for index, runs in enumerate(rows["runs"]) if runs is not None and len(runs)},
         "sampleSteps": SAMPLE_STEPS,
         **_samples(rows, samples),
     }
 
 
 def _samples(rows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
-    """All samples in the order of the rows, how many each round has, and how many such rounds each row has."""
+    """All samples in row order, with the sample and call counts of each round and the round count of each row."""
     timed = pd.Series(np.arange(len(rows)), rows["id"])[rows["median_s"].notna().to_numpy()]
-    own = (
+    ordered = (
         samples.assign(row=samples["id"].map(timed).astype(float))
         .dropna(subset="row")
         .sort_values("row", kind="stable")
     )
-    row = own["row"].to_numpy(int)
-    steps = np.log(own["seconds"].to_numpy() / rows["median_s"].to_numpy()[row]) * SAMPLE_STEPS
-    rounds = own.groupby(["row", "round"])["calls"].agg(["size", "first"])
+    row = ordered["row"].to_numpy(int)
+    steps = np.log(ordered["seconds"].to_numpy() / rows["median_s"].to_numpy()[row]) * SAMPLE_STEPS
+    rounds = ordered.groupby(["row", "round"])["calls"].agg(["size", "first"])
     counts = np.bincount(rounds.index.get_level_values("row").astype(int), minlength=len(rows))
     packed = base64.b64encode(steps.clip(-32767, 32767).round().astype("<i2").tobytes()).decode()
     return {

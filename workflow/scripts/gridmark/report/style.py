@@ -1,4 +1,4 @@
-"""What all figures share: type, axes, markers and panels. Lengths are in points, as they will be printed."""
+"""What all figures share: fonts, axes, markers and panels. Lengths are in printed points."""
 
 import math
 import textwrap
@@ -11,9 +11,11 @@ import pandas as pd
 
 from gridmark.report.looks import Looks
 
-TYPE, LETTER, LINE = 8, 4.4, 9  # the size of type, a letter's width at most, and a line's height
+TYPE, LETTER, LINE = 8, 4.4, 9  # font size, widest letter, line height
 NARROWEST_PANEL, AXIS_WIDTH, LIBRARY_STEP = 230, 45, 4
 DASHED: dict[str, Any] = {"strokeDash": [4, 3], "color": "#444", "strokeWidth": 0.8}
+# A scatter plot with more than CROWD points becomes a cloud. Its trend line has BINS points, and the cloud is drawn
+# on a grid of SPOTS × SPOTS.
 CROWD, BINS, SPOTS = 400, 10, 200
 WORK_TITLES = {"flops": "FLOPs per call", "bytes": "Bytes per call"}
 LABELS = {"labelFontSize": TYPE, "labelLimit": 0, "titleFontSize": TYPE, "titleFontWeight": "normal"}
@@ -37,7 +39,7 @@ class Canvas:
         return max(1, int(self.width // narrowest))
 
     def rows_by_library(self, field: str, libraries: pd.Series) -> tuple[alt.Y, alt.YOffset]:
-        """A band for each value of `field`, in which every library has a line of its own, `LIBRARY_STEP` high."""
+        """Channels that give each value of `field` a band, with one line of height `LIBRARY_STEP` per library."""
         axis, bands = lines_axis(True, grid=True, tickBand="extent"), alt.Scale(paddingInner=0, paddingOuter=0)
         order = alt.Scale(domain=self.looks.in_order(libraries), paddingOuter=0.7)
         return alt.Y(f"{field}:N", sort=None, axis=axis, scale=bands), alt.YOffset("library:N", scale=order)
@@ -56,7 +58,7 @@ class Drawing:
 
 
 def by_panel(data: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    return ((str(name), own) for name, own in data.groupby("panel", sort=False))
+    return ((str(name), panel_rows) for name, panel_rows in data.groupby("panel", sort=False))
 
 
 def layered(*layers: alt.Chart, height: float = 150) -> alt.LayerChart:
@@ -64,7 +66,7 @@ def layered(*layers: alt.Chart, height: float = 150) -> alt.LayerChart:
 
 
 def points(chart: alt.Chart, marker: alt.Shape, count: int = 1, hollow: str = "noisy") -> list[alt.Chart]:
-    """Filled markers, and hollow ones for noisy results. Many are smaller."""
+    """Filled markers, and hollow ones where the column `hollow` is true. Markers shrink as `count` grows."""
     size = 26 if count <= 150 else 12 if count <= 1500 else 6
     filled = chart.transform_filter(f"!datum.{hollow}").mark_point(filled=True, size=size, opacity=0.9)
     empty = chart.transform_filter(f"datum.{hollow}").mark_point(size=0.8 * size, strokeWidth=size / 32, opacity=0.9)
@@ -72,16 +74,18 @@ def points(chart: alt.Chart, marker: alt.Shape, count: int = 1, hollow: str = "n
 
 
 def scatter(chart: alt.Chart, y: alt.Y, marker: alt.Shape, rows: pd.DataFrame) -> list[alt.Chart]:
-    """Points against `work`. Where they would hide each other they are faint, under each library's median."""
+    """Plot points against `work`. Too many points become a faint cloud, under a line of each library's medians."""
     if len(rows) <= CROWD:
         return points(chart.encode(y), marker, len(rows))
     name, step = str(y.shorthand).partition(":")[0], max(0.1, math.log(rows["work"].max() / rows["work"].min()) / BINS)
     binned = chart.transform_calculate(bin=f"round(log(datum.work) / {step:.3f})")
-    medians: dict[str, Any] = {each: f"median({each})" for each in ["work", name]}
+    medians: dict[str, Any] = {column: f"median({column})" for column in ["work", name]}
     trend = binned.transform_aggregate(groupby=["bin", "library"], **medians).encode(y)
-    # Points that would lie on one spot become one, as dark as they would be together. A PDF pays for each.
-    spans = {each: max(0.1, math.log(rows[each].max() / rows[each].min())) for each in medians}
-    spots: dict[str, Any] = {f"at_{each}": f"round(log(datum.{each}) * {SPOTS / spans[each]:.1f})" for each in spans}
+    # Merge overlapping points into one that is as dark as all of them together. This keeps the PDF small.
+    spans = {column: max(0.1, math.log(rows[column].max() / rows[column].min())) for column in medians}
+    spots: dict[str, Any] = {
+        f"at_{column}": f"round(log(datum.{column}) * {SPOTS / spans[column]:.1f})" for column in spans
+    }
     cloud = chart.transform_calculate(**spots).transform_aggregate(
         count="count()", groupby=[*spots, "library"], **medians
     )
@@ -91,9 +95,8 @@ def scatter(chart: alt.Chart, y: alt.Y, marker: alt.Shape, rows: pd.DataFrame) -
 
 def scatter_note(rows: pd.DataFrame) -> list[str]:
     sizes = rows.groupby("panel").size()
-    return ["Lines through a cloud join its medians."] * bool(sizes.max() > CROWD) + noise_note(
-        rows[rows["panel"].map(sizes) <= CROWD]
-    )
+    notes = ["Lines through a cloud join its medians."] if sizes.max() > CROWD else []
+    return notes + noise_note(rows[rows["panel"].map(sizes) <= CROWD])
 
 
 def noise_note(rows: pd.DataFrame) -> list[str]:
@@ -101,8 +104,8 @@ def noise_note(rows: pd.DataFrame) -> list[str]:
 
 
 def dashed(*ends: tuple[float, float], x: Any, y: Any) -> alt.Chart:
-    """A line through these points, on the channels of a panel."""
-    names = [each.shorthand.partition(":")[0] for each in (x, y)]
+    """A dashed line through these points, on a panel's x and y channels."""
+    names = [channel.shorthand.partition(":")[0] for channel in (x, y)]
     data = alt.InlineData([dict(zip(names, map(float, end), strict=True)) for end in ends])
     line: alt.Chart = alt.Chart(data).mark_line(**DASHED, clip=True)
     return line.encode(x, y)
@@ -113,7 +116,7 @@ def wrapped(text: str, width: float) -> list[str]:
 
 
 def lines_axis(is_vertical: bool, **options: Any) -> alt.Axis:
-    """For labels that have been wrapped."""
+    """An axis whose labels may have several lines."""
     centred = (
         {"labelOffset": alt.ExprRef(f"(1 - length(split(datum.value, '\\n'))) * {LINE / 2}")} if is_vertical else {}
     )
@@ -131,7 +134,7 @@ def log_axis(title: str | None, *values: Any, labels: str = ",~r", ticks: list[f
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1, 1 + int(decades // 7))
     ticks = ticks or [tick for power in powers for step in steps if low <= (tick := step * 10.0**power) <= high]
     if len(ticks) < 2 and decades < 0.3:
-        ticks = [float(f"{each:.2g}") for each in (low * 1.05, high / 1.05)]
+        ticks = [float(f"{end:.2g}") for end in (low * 1.05, high / 1.05)]
     axis = alt.Axis(values=ticks, format=labels, labelOverlap="greedy")
     return {"title": title, "scale": alt.Scale(type="log", domain=[low, high], nice=False), "axis": axis}
 

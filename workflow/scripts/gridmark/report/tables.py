@@ -22,24 +22,24 @@ NO_RESULT = "–"
 class Table(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
-    texts: int  # the columns at the left that name a row
+    texts: int  # the number of leading columns that label a row
 
 
 def write_tables(history: pd.DataFrame, folder: Path) -> None:
     summary = history[history["is_current"]]
     folder.mkdir(parents=True, exist_ok=True)
-    found = list(contests(summary))
+    all_contests = list(contests(summary))
     by_name: dict[str, list[Contest]] = {}
-    for each in found:
-        by_name.setdefault(f"{each.workload}-{each.dtype}", []).extend([each] if each.baseline else [])
-    for name, alike in by_name.items():
-        if alike:
-            _write(folder / name, *_times(alike))
-    if found:
-        _write(folder / "rankings", *_rankings(found))
-    if scored := [each for each in found if each.is_scored]:
+    for contest in all_contests:
+        if contest.baseline:
+            by_name.setdefault(f"{contest.workload}-{contest.dtype}", []).append(contest)
+    for name, places in by_name.items():
+        _write(folder / name, *_times(places))
+    if all_contests:
+        _write(folder / "rankings", *_rankings(all_contests))
+    if scored := [contest for contest in all_contests if contest.is_scored]:
         _write(folder / "scores", *_scores(scored))
-    (folder / "numbers.tex").write_text(macros(found), encoding="utf-8")
+    (folder / "numbers.tex").write_text(macros(all_contests), encoding="utf-8")
     paragraph = methods(summary)
     (folder / "methods.tex").write_text(f"{latex_text(paragraph)}\n", encoding="utf-8")
     (folder / "methods.md").write_text(f"{markdown_text(paragraph)}\n", encoding="utf-8")
@@ -53,63 +53,64 @@ def _write(stem: Path, table: Table, data: pd.DataFrame) -> None:
 
 
 def _narrowed(table: Table) -> Iterator[Table]:
+    """Split a wide table into several, each with the label columns."""
     for start in range(table.texts, len(table.headings), MOST_COLUMNS):
         headings, *rows = (
-            each[: table.texts] + each[start : start + MOST_COLUMNS] for each in [table.headings, *table.rows]
+            row[: table.texts] + row[start : start + MOST_COLUMNS] for row in [table.headings, *table.rows]
         )
         yield Table(headings, rows, table.texts)
 
 
 def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
-    """A row for each case and place, in a unit of its own. Those that lead or share the lead are bold."""
-    rows = with_leads(pd.concat([each.rows for each in places]), ["place", "case"])
+    """A table of times with one row per place and case, each in a suitable unit. Winners and ties are bold."""
+    rows = with_leads(pd.concat([contest.rows for contest in places]), ["place", "case"])
     by_row = rows.groupby(["place", "case"])
     units = by_row["median_s"].transform("min").map(time_unit)
-    scaled = (rows[each] / units.str[0].astype(float) for each in ["median_s", "low_s", "high_s"])
-    time, half = zip(*map(supported, *scaled), strict=True)
+    scaled = (rows[column] / units.str[0].astype(float) for column in ["median_s", "low_s", "high_s"])
+    time, half = zip(*map(supported, *scaled, strict=True), strict=True)
     data = rows[["place", "case", "library"]].assign(time=time, plus_minus=half, unit=units.str[1])
     leads = (rows["won"] | rows["tied"]) & (by_row["cost"].transform("size") > 1)
 
-    libraries, has_places = (
-        list(rows["library"].drop_duplicates().sort_values()),
-        len(places) > 1 or not rows["verified"].all(),
-    )
+    libraries = list(rows["library"].drop_duplicates().sort_values())
+    shows_place = len(places) > 1 or not rows["verified"].all()
+    headings = ["System", "Case", "Unit"] if shows_place else ["Case", "Unit"]
     cells: dict[tuple[str, ...], dict[str, str]] = {}
     for (place, case, library, *numbers, unit), is_bold in zip(data.itertuples(index=False), leads, strict=True):
+        labels = (place, case, unit) if shows_place else (case, unit)
         text = plus_minus(*numbers)
-        cells.setdefault((*[place] * has_places, case, unit), {})[library] = Bold(text) if is_bold else text
-    body = [[*names, *(own.get(each, NO_RESULT) for each in libraries)] for names, own in cells.items()]
-    plain = data.assign(**{each: data[each].str.replace(",", "") for each in ["time", "plus_minus"]})
-    return Table([*["System"] * has_places, "Case", "Unit", *libraries], body, 2 + has_places), plain
+        cells.setdefault(labels, {})[library] = Bold(text) if is_bold else text
+    body = [[*labels, *(row.get(library, NO_RESULT) for library in libraries)] for labels, row in cells.items()]
+    without_commas = {column: data[column].str.replace(",", "") for column in ["time", "plus_minus"]}
+    return Table([*headings, *libraries], body, len(headings)), data.assign(**without_commas)
 
 
-def _rankings(found: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
-    """Over the cases that all contenders finished."""
+def _rankings(all_contests: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
+    """Wins, ties and relative times over the cases that all contenders finished."""
     records = [
         [
             contest.subject,
             contest.place,
-            each.name,
+            standing.name,
             len(contest.shared_cases),
-            each.shared_wins,
-            each.shared_ties,
-            each.slowdown,
+            standing.shared_wins,
+            standing.shared_ties,
+            standing.slowdown,
         ]
-        for contest in found
-        for each in contest.standings
+        for contest in all_contests
+        for standing in contest.standings
     ]
     headings = ["Work", "On", "Contender", "Cases", "Won", "Tied", "Time"]
     data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "won", "tied", "time_over_best"])
-    body = [[*map(str, each), times(slowdown)] for *each, slowdown in data.itertuples(index=False)]
+    body = [[*map(str, cells), times(slowdown)] for *cells, slowdown in data.itertuples(index=False)]
     return Table(headings, body, 3), data.round(2)
 
 
-def _scores(found: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
+def _scores(scored: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     records = [
-        [contest.subject, contest.place, each.name, len(contest.shared_cases), *each.score]
-        for contest in found
-        for each in contest.standings
+        [contest.subject, contest.place, standing.name, len(contest.shared_cases), *standing.score]
+        for contest in scored
+        for standing in contest.standings
     ]
     data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "score", "low", "high"])
-    body = [[*map(str, each[:4]), plus_minus(*supported(*each[4:]))] for each in data.itertuples(index=False)]
+    body = [[*map(str, row[:4]), plus_minus(*supported(*row[4:]))] for row in data.itertuples(index=False)]
     return Table(["Work", "On", "Contender", "Cases", "Score"], body, 3), data

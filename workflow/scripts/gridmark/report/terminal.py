@@ -13,7 +13,7 @@ LOG_WIDTH = 160
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A heading that ends in `>` is aligned to the right. No cell is read as Rich's markup."""
+    """Print a table. A heading that ends in `>` right-aligns its column. Cells are never read as Rich markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
         table.add_column(

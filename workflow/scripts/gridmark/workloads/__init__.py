@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gridmark.workloads import (  # noqa: F401 (each defines workloads)
+from gridmark.workloads import (  # noqa: F401 (importing a module registers its workloads)
     audio,
     collectives,
     commands,
@@ -25,13 +25,15 @@ from gridmark.workloads.case import Case
 __all__ = ["WORKLOADS", "Case", "case_from"]
 
 
-def _named(kind: type[Case]) -> Iterator[type[Case]]:
-    for each in kind.__subclasses__():
-        yield from [each] if "workload" in vars(each) else []
-        yield from _named(each)
+def _workloads_under(base: type[Case]) -> Iterator[type[Case]]:
+    """All subclasses that set `workload`, at any depth."""
+    for subclass in base.__subclasses__():
+        if "workload" in vars(subclass):
+            yield subclass
+        yield from _workloads_under(subclass)
 
 
-WORKLOADS = {each.workload: each for each in sorted(_named(Case), key=lambda each: each.workload)}  # type: ignore[type-abstract]
+WORKLOADS = {kind.workload: kind for kind in sorted(_workloads_under(Case), key=lambda kind: kind.workload)}  # type: ignore[type-abstract]
 
 
 def case_from(record: Mapping[str, Any]) -> Case:

@@ -12,12 +12,12 @@ from gridmark.workloads.dtypes import Array
 RATE = 48_000
 # A denoiser's output may lag by whole frames of this many samples.
 FRAME, LONGEST_LAG = 480, 3
-FORMANTS_HZ = [(700, 130), (1200, 150), (2600, 200)]  # and their widths
+FORMANTS_HZ = [(700, 130), (1200, 150), (2600, 200)]  # (centre, width)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Denoise(Case):
-    """One channel, on the scale of 16-bit samples. The error is the noise that is left, as a share of the input's."""
+    """Denoise mono audio on the 16-bit scale. The error is the remaining noise over the input's noise."""
 
     workload: ClassVar[str] = "denoise"
     unit: ClassVar[Unit] = "s"
@@ -51,7 +51,7 @@ class Denoise(Case):
         return 0.7
 
     def decoys(self, rotated: list[Array]) -> list[Array]:
-        return [-each for each in rotated]
+        return [-array for array in rotated]
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         clean = self._speech()
@@ -73,4 +73,5 @@ class Denoise(Case):
         phase, harmonics = 2 * np.pi * np.cumsum(pitch) / RATE, np.arange(1, 25)[:, None]
         gains = sum(1 / (1 + ((harmonics * pitch - centre) / width) ** 2) for centre, width in FORMANTS_HZ)
         vowel = (gains / np.sqrt(harmonics) * np.sin(harmonics * phase)).sum(axis=0)
-        return np.tile(4000 * vowel * np.sqrt(np.maximum(0, np.sin(2 * np.pi * 3 * time))), self.seconds)
+        one_second: Array = 4000 * vowel * np.sqrt(np.maximum(0, np.sin(2 * np.pi * 3 * time)))
+        return np.tile(one_second, self.seconds)

@@ -1,11 +1,11 @@
 """What every workload provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, dataclass, fields
 from functools import cached_property
 from math import prod
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -19,9 +19,9 @@ class Operand(NamedTuple):
 
     shape: tuple[int, ...]
     dtype: str
-    on_host: bool = False  # and not on the device
-    constant: bool = False  # it never changes, so a library may pack it beforehand
-    scale: float = 1  # of its random values
+    on_host: bool = False  # in host memory, not on the device
+    constant: bool = False  # never changes between calls, so a library may pack it in advance
+    scale: float = 1  # multiplies its random values
 
     @property
     def nbytes(self) -> int:
@@ -33,12 +33,20 @@ class Case(ABC):
     """One workload with all its parameters set."""
 
     workload: ClassVar[str]
-    family: ClassVar[str] = ""  # the name of an adapter's method that serves several workloads
-    unit: ClassVar[Unit] = "GFLOP/s"  # in which people read its speed
-    is_heavy: ClassVar[bool] = False  # whether a visit takes far longer than a short one
-    is_self_reported: ClassVar[bool] = False  # whether a program times itself, so that nothing can be checked
+    family: ClassVar[str] = ""  # names an adapter method that serves several workloads
+    unit: ClassVar[Unit] = "GFLOP/s"  # the unit of its speed; items/s counts the parameter `batch`
+    is_heavy: ClassVar[bool] = False  # a visit takes far longer than that of a small kernel
+    is_self_reported: ClassVar[bool] = False  # an external program times itself, so its output cannot be checked
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
+
+    # Traits that analysis and figures read, so that they need not know any workload by name.
+    is_scored: ClassVar[bool] = False  # its cases form one benchmark, which gets a single score
+    is_slow_to_prepare: ClassVar[bool] = False  # loading and compiling get a figure even on a CPU
+    grid_axes: ClassVar[tuple[str, str, str] | None] = None  # the winner map's parameters: rows, columns, panels
+    has_ceiling: ClassVar[bool] = True  # the device's peak GFLOP/s or GB/s bounds its speed
+    is_probe: ClassVar[bool] = False  # it exists only to find a limit of the device
+    gives_memory_ceiling: ClassVar[bool] = False  # its best GB/s is taken as the memory's peak bandwidth
 
     dtype: str
     # Whether to wait for the device after each call, or once after many.
@@ -46,32 +54,45 @@ class Case(ABC):
     cache: Literal["warm", "cold"] = "warm"
 
     def __post_init__(self) -> None:
-        """Raises a ValueError for parameters that cannot go together."""
+        """Raise ValueError if the parameters cannot go together."""
         if self.cache == "cold" and self.mode == "throughput":
             raise ValueError("a cold cache needs a wait after each call, so it cannot go with `mode: throughput`")
 
     @classmethod
     def parameters(cls) -> list["Field[Any]"]:
-        return [each for each in fields(cls) if each.compare]
+        """The fields that identify a case. The others (`compare=False`) hold local details, such as paths."""
+        return [field for field in fields(cls) if field.compare]
+
+    @classmethod
+    def methods_note(cls, cases: Sequence[Self]) -> str:
+        """A sentence about these measured cases for a paper's methods section, if they need one."""
+        return ""
+
+    @property
+    def dense_twin(self) -> Self | None:
+        """For a sparse case, the same work in dense storage. The summary shows its time as `dense_s`."""
+        return None
 
     @property
     def record(self) -> dict[str, Any]:
-        return {"workload": self.workload} | {each.name: getattr(self, each.name) for each in self.parameters()}
+        """The workload and its parameters, as they are stored."""
+        return {"workload": self.workload} | {field.name: getattr(self, field.name) for field in self.parameters()}
 
     @property
     def message(self) -> dict[str, Any]:
-        """For a worker. Unlike the record, it may hold paths."""
-        return {"workload": self.workload} | {each.name: getattr(self, each.name) for each in fields(self)}
+        """All fields, to send to a worker. Unlike `record`, this may hold paths."""
+        return {"workload": self.workload} | {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def id(self) -> str:
-        """Leaves out defaults, so that a case stays itself when its workload gains a parameter."""
-        values = ((each, getattr(self, each.name)) for each in self.parameters())
-        return " ".join([self.workload, *(f"{f.name}={value}" for f, value in values if value != f.default)])
+        """The workload and its non-default parameters. Adding a parameter with a default changes no id."""
+        values = ((field, getattr(self, field.name)) for field in self.parameters())
+        settings = [f"{field.name}={value}" for field, value in values if value != field.default]
+        return " ".join([self.workload, *settings])
 
     @property
     def origin(self) -> str:
-        """Stands for whatever else it is made from, in its key."""
+        """Identifies anything besides its parameters that the case depends on. It is part of the key."""
         return ""
 
     @property
@@ -79,15 +100,18 @@ class Case(ABC):
         return {}
 
     def require(self) -> None:  # noqa: B027
-        """Raises the failure that is known before any visit."""
+        """Raise if the case cannot run at all, for example because its model failed to export."""
 
     @property
     def least_error(self) -> float:
-        """A smaller error shows that a library has computed in a longer format."""
+        """A lower bound on the error. Below it, the library must have used more precision than `dtype`."""
         return 0
 
     def decoys(self, rotated: list[Array]) -> list[Array]:
-        """The inputs of the call before the timed ones."""
+        """Inputs for the call before the timed ones, so that a stale output fails the check.
+
+        `rotated` holds the real inputs, shifted by one element.
+        """
         return rotated
 
     @cached_property
@@ -96,16 +120,16 @@ class Case(ABC):
 
     @property
     def bytes_moved(self) -> int:
-        """The least that one call must read and write."""
+        """The minimum number of bytes that one call must read and write."""
         return self.nbytes + (self.output.nbytes if self.accumulates else 0)
 
     @property
     def accumulates(self) -> bool:
-        """Whether a call reads the output that the call before it left."""
+        """Whether a call reads the output of the previous call."""
         return False
 
     def reset(self, output: Array) -> None:
-        """Write what the output holds before a call that is checked. With all bits set, any float is NaN."""
+        """Initialise the output before a checked call. The default sets all bits, which is NaN in any float."""
         output.view(np.uint8).fill(0xFF)
 
     def parts(self, output: Array) -> list[Array]:
@@ -114,7 +138,7 @@ class Case(ABC):
 
     @property
     def label(self) -> str:
-        """Tells this case from the others of its workload and dtype."""
+        """A short name that is unique among the cases of this workload and dtype."""
         return f"{'x'.join(map(str, self.sizes))} {self.variant}".strip()
 
     @property
@@ -148,7 +172,7 @@ class Case(ABC):
     @property
     @abstractmethod
     def tolerance(self) -> float:
-        """The largest error of a right result."""
+        """The largest error that a correct result may have."""
 
     @abstractmethod
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
@@ -156,4 +180,4 @@ class Case(ABC):
 
     @abstractmethod
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        """Compute in float64 what is needed to judge an output, and return the function that gives its error."""
+        """Compute the reference in float64, and return a function that gives an output's error against it."""

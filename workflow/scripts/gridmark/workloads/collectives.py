@@ -15,7 +15,7 @@ MOST_RANKS = 64
 
 @dataclass(frozen=True, kw_only=True)
 class AllReduce(Case):
-    """A sum in place. Rank 0 holds the output, and each other rank starts with its own number in every element."""
+    """An in-place sum across ranks. Rank 0 holds the output; every other rank contributes its rank number."""
 
     workload: ClassVar[str] = "all_reduce"
     unit: ClassVar[Unit] = "GB/s"
@@ -43,7 +43,7 @@ class AllReduce(Case):
 
     @property
     def bytes_moved(self) -> int:
-        """As DeepBench counts them."""
+        """The buffer's size times the number of ranks, as DeepBench counts it."""
         return self.ranks * self.output.nbytes
 
     @property
@@ -72,5 +72,6 @@ class AllReduce(Case):
         return closeness(decoded(self._pattern()) + sum(range(self.ranks)))
 
     def _pattern(self) -> Array:
-        fill_randomly(pattern := np.empty(min(self.size, 65_537), self.dtype), np.random.default_rng(self.size))
+        pattern = np.empty(min(self.size, 65_537), self.dtype)
+        fill_randomly(pattern, np.random.default_rng(self.size))
         return pattern

@@ -1,4 +1,4 @@
-"""A test that a program runs and reports by itself. Nothing of it can be checked."""
+"""A test that an external program runs and times by itself. Its result cannot be verified."""
 
 import json
 from collections.abc import Callable
@@ -22,7 +22,8 @@ class Command(Case):
     test: str
     placeholders: str = "{}"  # JSON
 
-    # For the library in hand: its arguments filled in, or why they cannot be; and a digest of the files that they name.
+    # Set for each library: the program's arguments with placeholders filled in, the reason if that failed, and a digest
+    # of the files that the arguments name.
     arguments: tuple[str, ...] = field(default=(), compare=False)
     lack: str = field(default="", compare=False)
     files: str = field(default="", compare=False)

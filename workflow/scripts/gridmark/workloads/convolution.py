@@ -1,7 +1,7 @@
 """Convolution and deconvolution in one to three dimensions, and their gradients.
 
-Each phase makes one of three arrays from the other two: the image, the weights, and the map that the weights make
-of the image. A deconvolution is the same with image and map exchanged.
+Three arrays take part: the image, the weights and the feature map ("map"). Each phase computes one of them from the
+other two. A deconvolution swaps the roles of image and map.
 """
 
 from collections.abc import Callable
@@ -15,12 +15,12 @@ import numpy as np
 from gridmark.workloads.case import Case, Operand
 from gridmark.workloads.dtypes import DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
 from gridmark.workloads.gemm import product_tolerance
-from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, spelled, stored
+from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, setting_label, stored
 
 Role = Literal["image", "weights", "map"]
 SETTINGS = ("filter", "stride", "dilation", "pad", "extra")
-# Winograd's and Fourier's methods lose this many times more than a plain sum.
-TRANSFORMING = 4
+# Winograd and FFT algorithms may have this many times the rounding error of a direct sum.
+TRANSFORM_LEEWAY = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Convolution(Case):
         require_fit(self.axes)
 
     def each(self, setting: str) -> tuple[int, ...]:
-        """Its value in each dimension."""
+        """The value of a setting, such as "stride", in each spatial dimension."""
         return tuple(getattr(self, f"{setting}_{name}") for name in self.dimensions)
 
     @cached_property
@@ -62,7 +62,7 @@ class Convolution(Case):
 
     @property
     def shapes(self) -> dict[Role, tuple[int, ...]]:
-        """With the channels second, whatever the layout."""
+        """The shape of each array with channels as the second axis, whatever the layout in memory."""
         channels, filters = (self.k, self.c) if self.is_transposed else (self.c, self.k)
         return {
             "image": (self.n, channels, *(axis.length for axis in self.axes)),
@@ -72,7 +72,7 @@ class Convolution(Case):
 
     @property
     def roles(self) -> tuple[Role, Role, Role]:
-        """Of the two inputs, and of the output."""
+        """The roles of the first input, the second input and the output."""
         x: Role = "map" if self.is_transposed else "image"
         y: Role = "image" if self.is_transposed else "map"
         if self.phase == "backward_weights":
@@ -80,7 +80,7 @@ class Convolution(Case):
         return (x, "weights", y) if self.phase == "forward" else (y, "weights", x)
 
     def by_role(self, *arrays: Any) -> tuple[Any, Any, Any]:
-        """The image, the weights and the map, from the two inputs and the output."""
+        """Reorder the two inputs and the output as (image, weights, map)."""
         found = dict(zip(self.roles, arrays, strict=True))
         return found["image"], found["weights"], found["map"]
 
@@ -97,8 +97,11 @@ class Convolution(Case):
     @property
     def traits(self) -> list[str]:
         return [
-            *(spelled(name, self.each(name), usual) for name, usual in zip(SETTINGS, (None, 1, 1, 0, 0), strict=True)),
-            spelled("groups", (self.groups,), 1),
+            *(
+                setting_label(name, self.each(name), usual)
+                for name, usual in zip(SETTINGS, (None, 1, 1, 0, 0), strict=True)
+            ),
+            setting_label("groups", (self.groups,), 1),
             "nhwc" if self.layout == "nhwc" else "",
             "" if self.phase == "forward" else self.phase,
         ]
@@ -120,7 +123,7 @@ class Convolution(Case):
     @property
     def tolerance(self) -> float:
         summed = self.shapes["weights"][0] // self.groups if self.roles[2] != "image" else self.shapes["weights"][1]
-        return product_tolerance(self.dtype, self._terms, summed, TRANSFORMING)
+        return product_tolerance(self.dtype, self._terms, summed, TRANSFORM_LEEWAY)
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         for array in inputs:
@@ -129,21 +132,22 @@ class Convolution(Case):
             np.abs(inputs[0], out=inputs[0])
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        """The output's channels in each group are summed with random factors, and so are those of one input.
+        """Check a random weighted sum of each group's output channels, instead of every channel.
 
-        That leaves a convolution with one channel to a group.
+        Convolution is linear, so applying the same factors to one input gives the expected sum. The reference then
+        costs only one channel per group.
         """
-        made, (filters, channels, *_) = self.roles[2], self.shapes["weights"]
-        shape = (self.groups, 1, channels if made == "image" else filters // self.groups)
+        computed, (filters, channels, *_) = self.roles[2], self.shapes["weights"]
+        shape = (self.groups, 1, channels if computed == "image" else filters // self.groups)
         factors = unit_vectors(rng, shape, axis=2)
         image, weights, feature_map = self.by_role(*map(self.view, inputs), None)
-        if made == "weights":
+        if computed == "weights":
             expected = sum(
                 self._weights(x, factors @ self._grouped(y)) for x, y in zip(image, feature_map, strict=True)
             )
         else:
             taps = decoded(weights).reshape(self.groups, -1, channels, prod(self.each("filter")))
-            if made == "map":
+            if computed == "map":
                 taps = np.einsum("gk,gkct->gtc", factors[:, 0], taps)
                 expected = np.array([self._gathered(taps @ self._grouped(x)) for x in image])
             else:
@@ -152,16 +156,16 @@ class Convolution(Case):
         typical = MEAN_SQUARE * DTYPES[self.dtype].scale ** 2 * sqrt(self._terms)
 
         def error(output: Array) -> float:
-            arrays = self.view(output)[None] if made == "weights" else self.view(output)
+            arrays = self.view(output)[None] if computed == "weights" else self.view(output)
             with np.errstate(all="ignore"):
-                summed = np.array([factors @ self._grouped(each) for each in arrays])
+                summed = np.array([factors @ self._grouped(array) for array in arrays])
                 return float(np.abs(summed.reshape(-1) - np.reshape(expected, -1)).max() / typical)
 
         return error
 
     @property
     def _terms(self) -> int:
-        """The length of the longest sum."""
+        """The number of terms in the longest sum."""
         filters, channels, *taps = self.shapes["weights"]
         if self.roles[2] == "weights":
             return self.n * prod(axis.places for axis in self.axes)
@@ -171,11 +175,11 @@ class Convolution(Case):
         return filters // self.groups * prod(overlap)
 
     def _grouped(self, array: Array) -> Array:
-        """In float64, shaped (group, channel, all the rest)."""
+        """The array in float64, shaped (group, channel, everything else)."""
         return decoded(array).reshape(self.groups, len(array) // self.groups, -1)
 
     def _gathered(self, by_tap: Array) -> Array:
-        """A map, from what each tap makes of each element of the image."""
+        """Sum each tap's contribution, given per image element, into a feature map."""
         images = by_tap.reshape(self.groups, -1, *self.shapes["image"][2:])
         result = np.zeros((self.groups, *self.shapes["map"][2:]))
         for tap, (places, elements) in enumerate(reaches(self.axes)):
@@ -183,7 +187,7 @@ class Convolution(Case):
         return result
 
     def _scattered(self, by_tap: Array) -> Array:
-        """An image, from what each tap makes of each element of the map."""
+        """Sum each tap's contribution, given per map element, into an image."""
         maps = by_tap.reshape(self.groups, -1, *self.shapes["map"][2:])
         result = np.zeros((self.groups, *self.shapes["image"][2:]))
         for tap, (places, elements) in enumerate(reaches(self.axes)):
@@ -191,6 +195,7 @@ class Convolution(Case):
         return result
 
     def _weights(self, image: Array, one_map: Array) -> Array:
+        """The gradient of the weights for one image, from a map with one channel per group."""
         maps = one_map.reshape(self.groups, *self.shapes["map"][2:])
         spread = np.zeros((self.groups, prod(self.each("filter")), *self.shapes["image"][2:]))
         for tap, (places, elements) in enumerate(reaches(self.axes)):

@@ -15,17 +15,17 @@ CHUNK = 1 << 16
 
 
 class DType(NamedTuple):
-    inputs: str  # as NumPy stores them
+    inputs: str  # the NumPy dtype that stores them
     output: str
-    rounding: float  # the largest relative error of one
-    scale: int = 1  # of random values in it
+    rounding: float  # unit roundoff: the largest relative error of one rounding
+    scale: int = 1  # multiplies random inputs
 
 
 DTYPES = {
     "float32": DType("float32", "float32", 2.0**-24),
     "float64": DType("float64", "float64", 2.0**-53),
     "float16": DType("float16", "float16", 2.0**-11),
-    "bfloat16": DType("uint16", "uint16", 2.0**-8),  # NumPy has none, so these are its bits
+    "bfloat16": DType("uint16", "uint16", 2.0**-8),  # NumPy has no bfloat16, so the raw bits are stored
     "tf32": DType("float32", "float32", 2.0**-11),
     "int8": DType("int8", "int32", 0, scale=127),
     "int32": DType("int32", "int32", 0),
@@ -55,6 +55,6 @@ def fill_randomly(array: Array, rng: "np.random.Generator", scale: float = 1) ->
 
 
 def unit_vectors(rng: "np.random.Generator", shape: tuple[int, ...], axis: int) -> Array:
-    """Directions to project an output on. No component is near zero, so no element goes unseen."""
+    """Random unit vectors to project an output on. No component is near zero, so every element counts."""
     vectors = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
     return np.asarray(vectors / np.linalg.norm(vectors, axis=axis, keepdims=True))

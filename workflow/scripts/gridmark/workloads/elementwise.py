@@ -1,4 +1,4 @@
-"""Operators on the elements of matrices: the activations, and TensorStream's."""
+"""Element-wise operators on matrices: activations, and the operators of TensorStream's benchmark."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from gridmark.workloads.operators import Operator, sigmoid
 
 @dataclass(frozen=True, kw_only=True)
 class OnMatrix(Operator):
-    """Unless it says otherwise, it reads one matrix and writes one of the same shape."""
+    """An operator that, by default, reads one matrix and writes one of the same shape."""
 
-    scale: ClassVar[float] = 1  # of the input
-    operations: ClassVar[int] = 1  # for each element; a function such as exp counts as one
+    scale: ClassVar[float] = 1  # multiplies the random input
+    operations: ClassVar[int] = 1  # FLOPs per element; a function such as exp counts as one
 
     rows: int
     columns: int
@@ -61,7 +61,7 @@ class Tanh(OnMatrix):
 
 
 class Gelu(OnMatrix):
-    """The exact form. On these inputs, the one with tanh is outside float32's tolerance."""
+    """Exact GELU, with erf. On these inputs the tanh approximation fails float32's tolerance."""
 
     workload, scale = "gelu", 2
 
@@ -71,7 +71,7 @@ class Gelu(OnMatrix):
 
 class Minimum(OnMatrix):
     workload = "minimum"
-    LIMIT = 0.75  # TensorStream's 1 would change no element
+    LIMIT = 0.75  # TensorStream uses 1, which would leave our inputs unchanged
 
     def compute(self, *inputs: Array) -> Array:
         return np.asarray(np.minimum(inputs[0], self.LIMIT))
@@ -126,7 +126,7 @@ class SigmoidProduct(OnMatrix):
 
 
 class Index(OnMatrix):
-    """The first row, as a copy: a view would time nothing."""
+    """Copies the first row. Returning a view would leave nothing to time."""
 
     workload, operations, is_by_row = "index", 0, False
 
@@ -143,7 +143,7 @@ class Index(OnMatrix):
 
 
 class Split(OnMatrix):
-    """Each quarter of the rows is copied to a matrix of its own. The four lie side by side in the output."""
+    """Copies each quarter of the rows to a separate matrix. The output holds the four one after another."""
 
     workload, operations = "split", 0
     PARTS = 4
@@ -165,13 +165,13 @@ class Split(OnMatrix):
 
 
 class Dropout(OnMatrix):
-    """Drawing the mask is part of the call."""
+    """Dropout. Drawing the random mask is part of the timed call."""
 
     workload = "dropout"
     KEEP = 0.8
 
     def compute(self, *inputs: Array) -> Array:
-        """What an element that is kept becomes."""
+        """The value of each element if it is kept."""
         return inputs[0] / self.KEEP
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
@@ -186,6 +186,7 @@ class Dropout(OnMatrix):
                 dropped += int(np.count_nonzero(is_dropped))
                 errors.append(np.abs(found / kept[: len(found)] + is_dropped - 1).max())
             excess = abs(dropped - (1 - self.KEEP) * count)
+            # The number of dropped elements is binomial. Allow seven standard deviations.
             is_plausible = excess <= 3 + 7 * sqrt(count * self.KEEP * (1 - self.KEEP))
             return float(np.max([*errors, 0 if is_plausible else excess / count]))
 

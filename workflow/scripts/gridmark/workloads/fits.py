@@ -1,4 +1,4 @@
-"""Classical machine learning on seeded data. Libraries reach different parameters, so the fit's quality is checked."""
+"""Classical machine learning on seeded data. Libraries fit different parameters, so predictions are checked."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -15,7 +15,7 @@ HELD_OUT = 400
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Case):
-    """The inputs are the samples, their targets, and held-out samples. One call fits, and predicts the last."""
+    """One call fits a model and predicts. The inputs are the samples, their targets and held-out samples."""
 
     unit: ClassVar[Unit] = "s"
     is_heavy: ClassVar[bool] = True
@@ -41,7 +41,7 @@ class Fit(Case):
 
     @property
     def flops(self) -> int:
-        return 0  # they depend on the algorithm
+        return 0  # the count depends on the algorithm
 
     @property
     def bytes_moved(self) -> int:
@@ -49,15 +49,15 @@ class Fit(Case):
 
     @property
     def inputs(self) -> tuple[Operand, ...]:
-        return tuple(Operand(each, self.dtype) for each in [self.sizes, (self.samples,), (HELD_OUT, self.features)])
+        return tuple(Operand(shape, self.dtype) for shape in [self.sizes, (self.samples,), (HELD_OUT, self.features)])
 
     @property
     def output(self) -> Operand:
         return Operand((HELD_OUT,), self.dtype)
 
     def decoys(self, rotated: list[Array]) -> list[Array]:
-        """The same data in reverse. Samples that had lost their targets would take long to fit."""
-        return [np.ascontiguousarray(np.flip(np.roll(each, -1))) for each in rotated]
+        """The same data in reverse order. The rotation is undone: mismatched samples and targets are slow to fit."""
+        return [np.ascontiguousarray(np.flip(np.roll(array, -1))) for array in rotated]
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         x, y = self.draw(self.samples + HELD_OUT, rng)
@@ -91,7 +91,7 @@ class Ridge(Fit):
 
 @dataclass(frozen=True, kw_only=True)
 class Qda(Fit):
-    """Two classes that differ only in their spread, so that no linear rule tells them apart."""
+    """Quadratic discriminant analysis of two classes that differ only in spread, so no linear rule separates them."""
 
     workload: ClassVar[str] = "qda"
 
@@ -104,17 +104,18 @@ class Qda(Fit):
         return rng.standard_normal((count, self.features)) * (1 + y[:, None] * 3 / np.sqrt(self.features)), y
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        (x, y, held_out), scores = inputs, []
-        for own in (x[y == 0], x[y == 1]):
-            offsets, covariance = held_out - own.mean(axis=0), np.cov(own.T)
+        x, y, held_out = inputs
+        scores = []
+        for members in (x[y == 0], x[y == 1]):
+            offsets, covariance = held_out - members.mean(axis=0), np.cov(members.T)
             distances = (offsets * np.linalg.solve(covariance, offsets.T).T).sum(axis=1)
-            scores.append(2 * np.log(len(own)) - np.linalg.slogdet(covariance)[1] - distances)
+            scores.append(2 * np.log(len(members)) - np.linalg.slogdet(covariance)[1] - distances)
         return _disagreement(scores[1] > scores[0])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Svm(Fit):
-    """Two round classes. The best rule is known, and errs once in 160 times."""
+    """Two spherical Gaussian classes. The optimal rule is known, and misclassifies 1 sample in 160."""
 
     workload: ClassVar[str] = "svm"
     DISTANCE: ClassVar[float] = 5
@@ -139,7 +140,7 @@ class Svm(Fit):
 
 @dataclass(frozen=True, kw_only=True)
 class Ica(Fit):
-    """The one input mixes as many sources as it has features. The output is those, in any order, sign and scale."""
+    """Unmix as many sources as there are features. The output may have them in any order, sign and scale."""
 
     workload: ClassVar[str] = "ica"
     SAMPLES_PER_FEATURE: ClassVar[int] = 200
@@ -164,7 +165,7 @@ class Ica(Fit):
         return sources @ self._mixing, sources
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        """The error is 1 less the correlation of the source that was found worst."""
+        """The error is 1 minus the correlation of the worst-recovered source."""
         sources = np.linalg.solve(self._mixing.T, inputs[0].T)
 
         def error(output: Array) -> float:

@@ -12,13 +12,14 @@ from gridmark.workloads.dtypes import CHUNK, DTYPES, MEAN_SQUARE, AnyDType, Arra
 
 # With two random directions, errors that cancel along one are still seen along the other.
 DIRECTIONS = 2
-# The sizes that a typical element of C may have, so that rounding is the only source of error.
+# The allowed magnitude of a typical element of C. Outside it, overflow or underflow would add to the error.
 FLOAT16_RANGE, OTHER_RANGE = (1e-4, 1e4), (1e-30, 1e30)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gemm(Case):
     workload: ClassVar[str] = "gemm"
+    grid_axes: ClassVar[tuple[str, str, str]] = ("m", "n", "k")
     aliases: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(["trans_a", "transpose_a", "a_transposed", "a_trans", "ta"], "a_t"),
         **dict.fromkeys(["trans_b", "transpose_b", "b_transposed", "b_trans", "tb"], "b_t"),
@@ -130,7 +131,7 @@ class Gemm(Case):
         The error is the largest difference, relative to a typical element of C.
         """
         a, b = self._viewed(inputs[0], self.a_t), self._viewed(inputs[1], self.b_t)
-        # Summing along C's shorter side dilutes one bad element least.
+        # Project along C's shorter side, which dilutes a single wrong element least.
         flip = self.m < self.n
         if flip:
             a, b = b.mT, a.mT
@@ -148,7 +149,7 @@ class Gemm(Case):
 
     @property
     def _typical(self) -> float:
-        """The size of an element of C after a call."""
+        """The magnitude of a typical element of C after a call."""
         return MEAN_SQUARE * DTYPES[self.dtype].scale ** 2 * sqrt(self.k) * hypot(self.alpha, self.beta)
 
     def _is_flipped(self, transposed: bool) -> bool:
@@ -163,19 +164,19 @@ class Gemm(Case):
 
 
 def product_tolerance(dtype: str, terms: int, projected: int, leeway: float = 1) -> float:
-    """For sums of `terms` products, of which the check adds up `projected` at a time."""
-    # Summing k terms in order, the worst way, errs by about 0.3·√k roundings; the factor 5 covers the
-    # worst element of millions. TF32 errs by 4,000 float32 roundings whatever k is.
+    """The tolerance for dot products of `terms` terms, when the check sums `projected` results at a time."""
+    # Sequential summation, the least accurate order, errs by about 0.3·√k roundings. The factor 5 covers the worst of
+    # millions of elements. TF32 errs by about 4,000 float32 roundings for any k.
     summing, rounding = leeway * (8 + 5 * sqrt(terms)), DTYPES[dtype].rounding
-    # Short formats are summed in float32, and matrix units truncate as they add, so their errors pile up.
+    # Low-precision formats accumulate in float32. Matrix units truncate as they add, so that error grows linearly.
     short_summing = DTYPES["float32"].rounding * (summing + terms / 2)
     if dtype in ("float16", "bfloat16"):
-        own = short_summing + rounding * (3.5 + 4 / sqrt(projected))  # the result is rounded once
+        library_error = short_summing + rounding * (3.5 + 4 / sqrt(projected))  # the result is rounded once
     elif dtype == "tf32":
-        own = short_summing + rounding * 16  # the inputs are rounded, or cut short
+        library_error = short_summing + rounding * 16  # the inputs are rounded or truncated
     else:
-        own = rounding * summing
-    return own + DTYPES["float64"].rounding * (summing + 5 * sqrt(projected))
+        library_error = rounding * summing
+    return library_error + DTYPES["float64"].rounding * (summing + 5 * sqrt(projected))
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
@@ -186,9 +187,9 @@ def _times(matrices: Array, vectors: Array) -> Array:
     batch_step = max(1, CHUNK // (rows * columns))
     product = np.zeros((batch, rows, vectors.shape[2]))
     for first in range(0, batch, batch_step):
-        some = slice(first, first + batch_step)
+        batches = slice(first, first + batch_step)
         for i in range(0, rows, row_step):
             for j in range(0, columns, column_step):
-                block = decoded(matrices[some, i : i + row_step, j : j + column_step])
-                product[some, i : i + row_step] += block @ vectors[some, j : j + column_step]
+                block = decoded(matrices[batches, i : i + row_step, j : j + column_step])
+                product[batches, i : i + row_step] += block @ vectors[batches, j : j + column_step]
     return product

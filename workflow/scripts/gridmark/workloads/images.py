@@ -10,7 +10,7 @@ import numpy as np
 from gridmark.workloads.case import Operand
 from gridmark.workloads.dtypes import Array, decoded, encoded
 from gridmark.workloads.operators import Operator
-from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, spelled, stored
+from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, setting_label, stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class OnImages(Operator):
         return self.operand(*stored(self.layout, self.sizes))
 
     def view(self, array: Any) -> Any:
-        """An input or the output as NCHW."""
+        """A view of an input or the output in NCHW order."""
         return channels_first(self.layout, array)
 
     def parts(self, output: Array) -> list[Array]:
@@ -81,7 +81,12 @@ class Pool(OnImages):
     @property
     def traits(self) -> list[str]:
         _, taps, strides, _, pads, _ = zip(*self.axes, strict=True)
-        return [spelled("filter", taps), spelled("stride", strides, 1), spelled("pad", pads, 0), *super().traits]
+        return [
+            setting_label("filter", taps),
+            setting_label("stride", strides, 1),
+            setting_label("pad", pads, 0),
+            *super().traits,
+        ]
 
     @property
     def terms(self) -> int:
@@ -96,6 +101,7 @@ class Pool(OnImages):
         return self.operand(*stored(self.layout, (self.n, self.c, *(axis.places for axis in self.axes))))
 
     def folded(self, x: Array, combine: np.ufunc, start: float) -> Array:
+        """Reduce each window of `x` with `combine`, beginning from `start`."""
         result = np.full_like(x, start, shape=(*x.shape[:2], *(axis.places for axis in self.axes)))
         for places, elements in reaches(self.axes):
             combine(result[places], x[elements], out=result[places])
@@ -119,7 +125,7 @@ class AveragePool(Pool):
 
 
 class BatchNorm(OnImages):
-    """As in inference: with a given scale, shift, mean and variance for each channel."""
+    """Batch normalisation in inference, with a given scale, shift, mean and variance for each channel."""
 
     workload = "batch_norm"
     EPSILON = 2**-5  # exact in every format
@@ -137,7 +143,7 @@ class BatchNorm(OnImages):
         inputs[4][:] = encoded(np.abs(decoded(inputs[4])), inputs[4].dtype)
 
     def on_nchw(self, x: Array, *constants: Array) -> Array:
-        scale, shift, mean, variance = (each[:, None, None] for each in constants)
+        scale, shift, mean, variance = (constant[:, None, None] for constant in constants)
         return np.asarray((x - mean) * (scale / np.sqrt(variance + self.EPSILON)) + shift)
 
 
@@ -146,7 +152,7 @@ class Lrn(OnImages):
     """x / (1 + ALPHA Σ x²)^BETA, summed over the channels within `radius`."""
 
     workload: ClassVar[str] = "lrn"
-    scale: ClassVar[float] = 50  # so that the sum counts beside the 1
+    scale: ClassVar[float] = 50  # large enough that the sum is not negligible next to the 1
     ALPHA: ClassVar[float] = 1e-4
     BETA: ClassVar[float] = 0.75
 

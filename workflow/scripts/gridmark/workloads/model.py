@@ -1,13 +1,13 @@
-"""A whole model, in inference or training. Its shapes, inputs and reference are those that its export has left."""
+"""A whole model, in inference or training. Its shapes, inputs and reference are read from its export folder."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
 from math import prod
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -15,14 +15,14 @@ from gridmark.base.errors import Failure, Unsupported
 from gridmark.workloads.case import Case, Operand, Unit
 from gridmark.workloads.dtypes import Array
 
-# In the folder of an export; the last also in that of a conversion, once it has ended.
+# Files in an export's folder. A conversion's folder also gets OUTCOME when it ends.
 MANIFEST, ARRAYS, OUTCOME = "manifest.json", "arrays.npz", "outcome.json"
 TOLERANCES = {
     "inference": {"float32": 1e-4, "float16": 0.04, "bfloat16": 0.2, "int8": 0.5},
-    # A rounding that switches a ReLU or a maximum changes gradients by far more than its own size.
+    # A rounding error that flips a ReLU or a maximum changes the gradients by far more than its own size.
     "training": {"float32": 0.02, "bfloat16": 0.5},
 }
-# No short format comes this close. A runtime that does has computed in float32.
+# No low-precision format gets an error this small. A runtime that does has computed in float32.
 AS_EXACT_AS_FLOAT32 = 2e-5
 NOT_EXPORTED = {"inputs": [], "outputs": [], "flops": 0, "facts": {}}
 
@@ -32,24 +32,32 @@ class Model(Case):
     workload: ClassVar[str] = "model"
     unit: ClassVar[Unit] = "items/s"
     is_heavy: ClassVar[bool] = True
+    is_slow_to_prepare: ClassVar[bool] = True
+    has_ceiling: ClassVar[bool] = False  # its speed is in items/s
 
     dtype: Literal["float32", "float16", "bfloat16", "int8"] = "float32"
     phase: Literal["inference", "training"] = "inference"
-    model: str  # a name, or the name of an ONNX file
+    model: str  # a name in the zoo, or the name of an ONNX file
     batch: int = 1
     dimensions: str = ""  # as in height=224,width=224
     pretrained: bool = False
     file: str = ""  # a digest of an ONNX file
 
-    # Where things are on this machine. They are no part of what the case is.
+    # Paths on this machine. They are not part of the case's identity.
     source: str = field(default="", compare=False)
     exported: str = field(default="", compare=False)
-    converted: str = field(default="", compare=False)  # for the library in hand; empty if it reads no form of this
+    converted: str = field(default="", compare=False)  # in this library's format; empty if it has none
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.is_file and self.pretrained:
             raise ValueError(f"{self.model} has its own weights, so `pretrained` cannot apply to it")
+
+    @classmethod
+    def methods_note(cls, cases: Sequence[Self]) -> str:
+        has_given_weights = any(case.pretrained or case.file for case in cases)
+        weights = "the same" if has_given_weights else "seeded and calibrated"
+        return f"Models ran with {weights} weights on every runtime."
 
     @property
     def is_file(self) -> bool:
@@ -57,7 +65,7 @@ class Model(Case):
 
     @property
     def lengths(self) -> dict[str, int]:
-        pairs = (each.rpartition("=") for each in self.dimensions.split(",") if each)
+        pairs = (setting.rpartition("=") for setting in self.dimensions.split(",") if setting)
         return {name: int(length) for name, _, length in pairs}
 
     @property
@@ -69,7 +77,7 @@ class Model(Case):
         return names("output", len(self.manifest["outputs"]))
 
     def path(self, suffix: str) -> str:
-        """Of the model in the form that the library reads."""
+        """The path of the model in the format that the library reads."""
         return f"{self.converted}/model.{suffix}"
 
     @property
@@ -81,7 +89,7 @@ class Model(Case):
 
     @property
     def nbytes(self) -> int:
-        """Never remembered, since planning asks before the export."""
+        """Not cached, unlike in `Case`: planning reads it before the export, when the shapes are unknown."""
         return sum(operand.nbytes for operand in [*self.inputs, self.output])
 
     def require(self) -> None:
@@ -107,7 +115,12 @@ class Model(Case):
 
     @property
     def traits(self) -> list[str]:
-        return [self.model, self.dimensions, "pretrained" * self.pretrained, "training" * self.accumulates]
+        return [
+            self.model,
+            self.dimensions,
+            "pretrained" if self.pretrained else "",
+            "training" if self.accumulates else "",
+        ]
 
     @property
     def label(self) -> str:
@@ -119,7 +132,7 @@ class Model(Case):
 
     @property
     def bytes_moved(self) -> int:
-        return 0  # it depends on what a runtime fuses
+        return 0  # the traffic depends on which layers a runtime fuses
 
     @property
     def accumulates(self) -> bool:
@@ -171,13 +184,13 @@ def _manifest(folder: str) -> dict[str, Any]:
 
 
 def names(kind: str, count: int) -> list[str]:
-    """Of a model's inputs or outputs, in every form of it."""
+    """The names of a model's inputs or outputs. They are the same in every format."""
     return [f"gridmark_{kind}{index}" for index in range(count)]
 
 
 def negated(arrays: list[Array]) -> list[Array]:
-    """An image that is only moved by a pixel would give nearly the same output."""
-    return [np.asarray(-each) if each.dtype.kind == "f" else each for each in arrays]
+    """Negate the float arrays. An image that is only shifted by a pixel would give nearly the same output."""
+    return [np.asarray(-array) if array.dtype.kind == "f" else array for array in arrays]
 
 
 def rms(array: Array) -> float:
@@ -185,5 +198,6 @@ def rms(array: Array) -> float:
 
 
 def outcome_in(folder: str | Path) -> Failure | None:
-    found = json.loads(Path(folder, OUTCOME).read_bytes())
-    return None if found["status"] == "ok" else Failure(found["status"], found["reason"])
+    """The failure that an export or conversion recorded in its folder, or None if it succeeded."""
+    outcome = json.loads(Path(folder, OUTCOME).read_bytes())
+    return None if outcome["status"] == "ok" else Failure(outcome["status"], outcome["reason"])

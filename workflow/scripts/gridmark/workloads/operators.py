@@ -1,4 +1,4 @@
-"""What the operators with a plain float64 reference share, and how an output is compared with one."""
+"""The base class of operators with a direct float64 reference, and the comparison of an output with it."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -12,16 +12,17 @@ from gridmark.workloads.case import Case, Operand, Unit
 from gridmark.workloads.dtypes import CHUNK, DTYPES, Array, decoded, fill_randomly
 
 Floats = Literal["float32", "float64", "float16", "bfloat16"]
-# Roundings that a library may lose to its approximations of exp, erf and the like; and in a short format, to
-# rounding between the steps of an operator.
-APPROXIMATING, SHORT_STEPS = 256, 8
+# Allowed error, in roundings: for approximations of exp, erf and the like; and for rounding the intermediate results of
+# a 16-bit operator.
+APPROXIMATION_ROUNDINGS, INTERMEDIATE_ROUNDINGS = 256, 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Operator(Case):
-    """Where each row of the output comes from one row of the inputs, the inputs repeat after some rows.
+    """An operator whose every output element is compared with `compute`.
 
-    The reference then costs the same however large the case is, and every element is still compared.
+    If each output row depends on one input row only (`is_by_row`), the inputs repeat after some rows. The reference
+    then costs the same however large the case is.
     """
 
     unit: ClassVar[Unit] = "GB/s"
@@ -39,12 +40,12 @@ class Operator(Case):
 
     @property
     def terms(self) -> int:
-        """The length of the longest sum."""
+        """The number of terms in the longest sum."""
         return 1
 
     @property
     def typical(self) -> float | None:
-        """The size of an element of the output, if there may be too few of them to tell."""
+        """The magnitude of a typical output element. None means the RMS of the reference, which needs many elements."""
         return None
 
     @property
@@ -62,39 +63,45 @@ class Operator(Case):
                 array[start : start + len(first)] = first[: len(array) - start]
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        distinct = (decoded(self._distinct(*each)) for each in zip(self.inputs, inputs, strict=True))
+        distinct = (decoded(self._distinct(operand, array)) for operand, array in zip(self.inputs, inputs, strict=True))
         return closeness(self.compute(*distinct), self.typical)
 
     def _distinct(self, operand: Operand, array: Array) -> Array:
+        """The leading rows of an input, which the rest of it repeats."""
         if not self.is_by_row or operand.constant:
             return array
-        # An odd period is no multiple of a library's blocks, so a row that lands in the wrong place still shows.
-        widest = max(prod(each.shape[1:]) for each in self.inputs if not each.constant)
+        # An odd period is not a multiple of a library's block size, so a misplaced row is still detected.
+        widest = max(prod(other.shape[1:]) for other in self.inputs if not other.constant)
         return array[: max(3, CHUNK // widest) | 1]
 
 
 def tolerance(dtype: str, terms: int) -> float:
-    summing = DTYPES["float64" if dtype == "float64" else "float32"].rounding * (APPROXIMATING + 5 * sqrt(terms))
-    return summing + (SHORT_STEPS * DTYPES[dtype].rounding if dtype in ("float16", "bfloat16") else 0)
+    summing = DTYPES["float64" if dtype == "float64" else "float32"].rounding * (
+        APPROXIMATION_ROUNDINGS + 5 * sqrt(terms)
+    )
+    return summing + (INTERMEDIATE_ROUNDINGS * DTYPES[dtype].rounding if dtype in ("float16", "bfloat16") else 0)
 
 
 def closeness(expected: Array, typical: float | None = None) -> Callable[[Array], float]:
-    """`expected` repeats to fill the output. A difference is taken over the element's size plus a typical one."""
+    """Return a function that gives an output's largest error, relative to |expected| plus a typical magnitude.
+
+    If the output is longer than `expected`, that is repeated to fill it.
+    """
     flat = expected.reshape(-1)
     weights = 1 / (np.abs(flat) + (typical or sqrt(flat @ flat / flat.size) or 1))
-    in_single = flat.astype(np.float32), weights.astype(np.float32)  # twice as quick to compare with
+    in_float32 = flat.astype(np.float32), weights.astype(np.float32)  # comparing in float32 is twice as fast
 
     def error(output: Array) -> float:
-        is_single, found = output.dtype == np.float32, output.reshape(-1)
-        wanted, weight = in_single if is_single else (flat, weights)
+        is_float32, actual = output.dtype == np.float32, output.reshape(-1)
+        target, weight = in_float32 if is_float32 else (flat, weights)
         extremes = []
         with np.errstate(all="ignore"):
             for start in range(0, flat.size, CHUNK):
-                own = slice(start, start + CHUNK)
-                for first in range(start, found.size, flat.size):
-                    chunk = found[first : first + len(wanted[own])]
-                    difference = (chunk if is_single else decoded(chunk)) - wanted[own][: len(chunk)]
-                    difference *= weight[own][: len(chunk)]
+                span = slice(start, start + CHUNK)
+                for first in range(start, actual.size, flat.size):
+                    chunk = actual[first : first + len(target[span])]
+                    difference = (chunk if is_float32 else decoded(chunk)) - target[span][: len(chunk)]
+                    difference *= weight[span][: len(chunk)]
                     extremes += [difference.max(), -difference.min()]
         return abs(float(np.max(extremes)))
 

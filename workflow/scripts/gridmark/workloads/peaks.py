@@ -1,7 +1,9 @@
-"""The workloads that find a device's limits: arithmetic, memory, transfers and launching."""
+"""Workloads that find a device's limits: arithmetic, memory bandwidth, transfers and launch overhead."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
+
+import numpy as np
 
 from gridmark.workloads.case import Operand, Unit
 from gridmark.workloads.dtypes import DTYPES, Array
@@ -10,7 +12,9 @@ from gridmark.workloads.operators import Operator
 
 @dataclass(frozen=True, kw_only=True)
 class Peak(Operator):
-    """Each element of the output comes from one of the input."""
+    """Each element of the output comes from one element of the input."""
+
+    is_probe: ClassVar[bool] = True
 
     dtype: Literal["float32", "float64"] = "float32"
     size: int
@@ -45,7 +49,7 @@ class Fma(Peak):
 
     workload: ClassVar[str] = "fma"
     unit: ClassVar[Unit] = "GFLOP/s"
-    # x creeps towards 2, slowly enough that both its start and the last step still show.
+    # x converges to 2 so slowly that the result still depends on both the input and the last step.
     STEPS: ClassVar[int] = 4096
     FACTOR: ClassVar[float] = 1 - 2.0**-12
     TERM: ClassVar[float] = 2.0**-11
@@ -56,35 +60,38 @@ class Fma(Peak):
 
     @property
     def tolerance(self) -> float:
-        return 256 * DTYPES[self.dtype].rounding  # in float32, under half of one step
+        return 256 * DTYPES[self.dtype].rounding  # in float32, less than half the effect of one step
 
     def compute(self, *inputs: Array) -> Array:
         limit = self.TERM / (1 - self.FACTOR)
-        return limit + (inputs[0] - limit) * self.FACTOR**self.STEPS
+        return np.asarray(limit + (inputs[0] - limit) * self.FACTOR**self.STEPS)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Copy(Peak):
-    """From one buffer of the device to another."""
+    """A copy from one device buffer to another."""
 
     workload: ClassVar[str] = "copy"
+    gives_memory_ceiling: ClassVar[bool] = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Launch(Peak):
-    """A kernel that copies so little that starting it is all the time."""
+    """A copy so small that its time is all launch overhead."""
 
     workload: ClassVar[str] = "launch"
     unit: ClassVar[Unit] = "s"
+    has_ceiling: ClassVar[bool] = False
 
     size: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Transfer(Peak):
-    """Between pinned host memory and a buffer of the device."""
+    """A copy between pinned host memory and a device buffer."""
 
     workload: ClassVar[str] = "transfer"
+    has_ceiling: ClassVar[bool] = False  # the bus limits it, not the device's memory
 
     direction: Literal["upload", "download"] = "upload"
 

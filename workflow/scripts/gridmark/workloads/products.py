@@ -58,7 +58,7 @@ class FullyConnected(Case):
         self.gemm.fill(inputs, rng)
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        error = self.gemm.reference([each[None] for each in inputs], rng)
+        error = self.gemm.reference([array[None] for array in inputs], rng)
         return lambda output: error(output[None])
 
 
@@ -115,7 +115,7 @@ class Attention(Operator):
 
 @dataclass(frozen=True, kw_only=True)
 class OnSquares(Operator):
-    """Of four square matrices a, b, c and d."""
+    """An expression of four square matrices a, b, c and d."""
 
     unit: ClassVar[Unit] = "GFLOP/s"
     is_by_row: ClassVar[bool] = False

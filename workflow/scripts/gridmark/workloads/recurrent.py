@@ -1,4 +1,4 @@
-"""One recurrent layer over a sequence, from a zero state. The gates are PyTorch's, in its order."""
+"""One recurrent layer over a sequence, from a zero state. Gates are defined and ordered as in PyTorch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,18 +13,19 @@ from gridmark.workloads.dtypes import DTYPES, Array, decoded, fill_randomly
 from gridmark.workloads.operators import Floats, closeness, sigmoid, tolerance
 
 GATES = {"vanilla": 1, "lstm": 4, "gru": 3}
-# The batch repeats this many different sequences, so that the reference costs no more than they do.
+# The batch is made of this many distinct sequences, repeated. The reference is computed only for those.
 DISTINCT = 3
 
-# From the gradients of a step's output and cell: those of its two products, and of the state before it.
+# One step's backward pass. It maps the gradients of the new state and cell to those of the input projection, the
+# recurrent projection, the previous state (the direct path only) and the previous cell.
 Backwards = Callable[[Array, Array], tuple[Array, Array, Array, Array]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rnn(Case):
-    """The inputs are x, the input weights, the recurrent weights, the bias, and going backward the gradient of y.
+    """The inputs are x, the input weights, the recurrent weights, the bias and, for `backward`, the gradient of y.
 
-    Backward, the output holds the gradients of the first four, and the forward pass is not timed.
+    For `backward`, the output holds the gradients of the first four inputs, and the forward pass is not timed.
     """
 
     workload: ClassVar[str] = "rnn"
@@ -52,7 +53,11 @@ class Rnn(Case):
 
     @property
     def traits(self) -> list[str]:
-        return [self.cell, "bidirectional" * self.bidirectional, "backward" * (self.phase == "backward")]
+        return [
+            self.cell,
+            "bidirectional" if self.bidirectional else "",
+            "backward" if self.phase == "backward" else "",
+        ]
 
     @property
     def flops(self) -> int:
@@ -62,8 +67,8 @@ class Rnn(Case):
     @property
     def inputs(self) -> tuple[Operand, ...]:
         dtype, units = DTYPES[self.dtype].inputs, (self.directions, self.gates * self.hidden)
-        # Small weights keep rounding errors from growing. Smaller ones keep each ReLU clear of its corner,
-        # where a rounding would switch its gradient on or off.
+        # Small weights keep rounding errors from growing. A vanilla cell's backward pass needs smaller ones, to keep
+        # each ReLU away from zero, where a rounding error would switch its gradient on or off.
         gain = 0.06 if (self.cell, self.phase) == ("vanilla", "backward") else 0.6
         layer = (
             Operand((self.timesteps, self.batch, self.features), dtype, constant=self.phase == "backward"),
@@ -77,14 +82,14 @@ class Rnn(Case):
     def output(self) -> Operand:
         if self.phase == "forward":
             return self._y
-        return Operand((sum(prod(each.shape) for each in self.inputs[:4]),), self._y.dtype)
+        return Operand((sum(prod(operand.shape) for operand in self.inputs[:4]),), self._y.dtype)
 
     def parts(self, output: Array) -> list[Array]:
         """Backward: the gradient of x, then for each direction those of its weights and bias."""
         if self.phase == "forward":
             return [output]
-        x, *weights = (each.shape for each in self.inputs[:4])
-        shapes = [x, *[each[1:] for each in weights] * self.directions]
+        x, *weights = (operand.shape for operand in self.inputs[:4])
+        shapes = [x, *[shape[1:] for shape in weights] * self.directions]
         pieces = np.split(output, list(accumulate(map(prod, shapes)))[:-1])
         return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
 
@@ -93,7 +98,7 @@ class Rnn(Case):
         terms = self.gates * self.hidden + self.features
         if self.phase == "forward":
             return tolerance(self.dtype, terms)
-        # A short format rounds a gradient each time that it adds a step to it.
+        # In a 16-bit format, the gradient is rounded again at every time step.
         steps = 2 + (sqrt(self.timesteps) if self.dtype in ("float16", "bfloat16") else 0)
         return steps * tolerance(self.dtype, terms + self.timesteps * self.batch)
 
@@ -104,16 +109,16 @@ class Rnn(Case):
             sequences[:] = sequences[:, self._originals]
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
-        x, *gradient = (decoded(each[:, :DISTINCT]) for each in [inputs[0], *inputs[4:]])
+        x, *gradient = (decoded(array[:, :DISTINCT]) for array in [inputs[0], *inputs[4:]])
         ys, x_gradient, weight_gradients = [], np.zeros_like(x), []
         for direction in range(self.directions):
             order = slice(None, None, -1 if direction else 1)
-            weights, recurrent, bias = (decoded(each[direction]) for each in inputs[1:4])
+            weights, recurrent, bias = (decoded(array[direction]) for array in inputs[1:4])
             states, backwards = self._forward(x[order] @ weights.T + bias, recurrent)
             ys.append(states[1:][order])
             if gradient:
-                own = np.split(gradient[0], self.directions, axis=2)[direction][order]
-                by_input, by_state = self._backward(own, backwards, recurrent)
+                y_gradient = np.split(gradient[0], self.directions, axis=2)[direction][order]
+                by_input, by_state = self._backward(y_gradient, backwards, recurrent)
                 x_gradient += (by_input @ weights)[order]
                 copies = np.bincount(self._originals)[:, None]
                 weight_gradients += [
@@ -123,7 +128,9 @@ class Rnn(Case):
                 ]
         first = x_gradient if gradient else np.concatenate(ys, axis=2)
         errors = list(map(closeness, [first[:, self._originals], *weight_gradients]))
-        return lambda output: float(np.max([each(part) for each, part in zip(errors, self.parts(output), strict=True)]))
+        return lambda output: float(
+            np.max([error(part) for error, part in zip(errors, self.parts(output), strict=True)])
+        )
 
     @property
     def _y(self) -> Operand:
@@ -138,7 +145,8 @@ class Rnn(Case):
         cell, backwards = states[0], []
         for t, of_input in enumerate(projected):
             states[t + 1], cell, back = STEPS[self.cell](of_input, _times(states[t], recurrent), states[t], cell)
-            backwards += [back] if self.phase == "backward" else []
+            if self.phase == "backward":
+                backwards.append(back)
         return states, backwards
 
     def _backward(self, gradient: Array, backwards: list[Backwards], recurrent: Array) -> tuple[Array, Array]:
@@ -166,14 +174,14 @@ def _lstm(of_input: Array, of_state: Array, state: Array, cell: Array) -> tuple[
     i, f, g, o = np.split(of_input + of_state, 4, axis=1)
     i, f, g, o = sigmoid(i), sigmoid(f), np.tanh(g), sigmoid(o)
     new_cell = f * cell + i * g
-    shown = np.tanh(new_cell)
+    squashed = np.tanh(new_cell)
 
     def back(d: Array, d_cell: Array) -> tuple[Array, Array, Array, Array]:
-        c = d_cell + d * o * (1 - shown**2)
-        gates = np.hstack([c * g * i * (1 - i), c * cell * f * (1 - f), c * i * (1 - g**2), d * shown * o * (1 - o)])
+        c = d_cell + d * o * (1 - squashed**2)
+        gates = np.hstack([c * g * i * (1 - i), c * cell * f * (1 - f), c * i * (1 - g**2), d * squashed * o * (1 - o)])
         return gates, gates, 0 * d, c * f
 
-    return o * shown, new_cell, back
+    return o * squashed, new_cell, back
 
 
 def _gru(of_input: Array, of_state: Array, state: Array, cell: Array) -> tuple[Array, Array, Backwards]:

@@ -57,7 +57,7 @@ class BiasAddGrad(Summing):
 
 
 class Argmin(OnMatrix):
-    """For each column, a row that holds its least element."""
+    """For each column, the index of a row that holds its minimum."""
 
     workload, is_by_row = "argmin", False
 
@@ -70,7 +70,7 @@ class Argmin(OnMatrix):
         return 0
 
     def compute(self, *inputs: Array) -> Array:
-        """The least elements. Where several are equal, libraries may differ in which they name."""
+        """The minimum values. The check compares values, because libraries break ties differently."""
         return np.asarray(inputs[0].min(axis=0))
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
@@ -96,10 +96,10 @@ class Softmax(OnMatrix):
 
 
 class LayerNorm(OnMatrix):
-    """Of each row, with a scale and a shift for each column."""
+    """Normalises each row, then applies a scale and a shift for each column."""
 
     workload, operations = "layer_norm", 7
-    EPSILON = 2**-17  # exact in float32, in which most libraries take it
+    EPSILON = 2**-17  # exact in float32, the type that most libraries take it in
 
     def __post_init__(self) -> None:
         super().__post_init__()

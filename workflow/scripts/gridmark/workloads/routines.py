@@ -1,4 +1,4 @@
-"""Small scientific routines in NumPy's idiom, temporaries and all. Each is written once, for any such module."""
+"""Small scientific routines in idiomatic NumPy. `xp` is NumPy or any module with the same interface."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ ROUTINES: dict[str, Callable[[Any, Any], Any]] = {}
 
 
 def routine(function: Callable[[Any, Any], Any]) -> None:
-    """It takes the module and a square of numbers in ±[0.5, 1], and gives a square of the same size."""
+    """Register a routine. It takes `xp` and a square matrix with values in ±[0.5, 1], and returns one of that size."""
     ROUTINES[function.__name__] = function
 
 
@@ -52,7 +52,7 @@ def gray_scott(xp: Any, x: Any) -> Any:
 @routine
 def harris(xp: Any, x: Any) -> Any:
     dy, dx = xp.gradient(x)
-    xx, xy, yy = (each + _laplacian(xp, each) / 8 for each in (dx * dx, dx * dy, dy * dy))
+    xx, xy, yy = (product + _laplacian(xp, product) / 8 for product in (dx * dx, dx * dy, dy * dy))
     return xx * yy - xy * xy - 0.04 * (xx + yy) ** 2
 
 
@@ -106,6 +106,7 @@ class Routine(Operator):
     workload: ClassVar[str] = "routine"
     unit: ClassVar[Unit] = "s"
     is_by_row: ClassVar[bool] = False
+    is_scored: ClassVar[bool] = True
 
     dtype: Literal["float32", "float64"] = "float64"
     routine: Literal[tuple(ROUTINES)]  # type: ignore[valid-type]

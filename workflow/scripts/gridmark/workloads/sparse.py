@@ -1,9 +1,9 @@
 """A sparse matrix times a dense one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class SparseGemm(Case):
             raise ValueError(f"sparsity is from 0 to below 1, and leaves 1 to 2³¹ elements; {self.sparsity:g} does not")
 
     @property
+    def dense_twin(self) -> Self | None:
+        return replace(self, storage="dense") if self.storage == "csr" else None
+
+    @property
     def nonzeros(self) -> int:
         return round(self.m * self.k * (1 - self.sparsity))
 
@@ -62,12 +66,14 @@ class SparseGemm(Case):
 
     @property
     def tolerance(self) -> float:
-        return product_tolerance(self.dtype, self._terms, self.n, leeway=2)  # some rows have more than their share
+        # some rows have more nonzeros than the mean
+        return product_tolerance(self.dtype, self._terms, self.n, leeway=2)
 
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         fill_randomly(inputs[0], rng)
         places = np.sort(rng.choice(self.m * self.k, self.nonzeros, replace=False, shuffle=False))
-        fill_randomly(values := np.empty(self.nonzeros, self.dtype), rng)
+        values = np.empty(self.nonzeros, self.dtype)
+        fill_randomly(values, rng)
         if self.storage == "dense":
             inputs[1].fill(0)
             inputs[1].reshape(-1)[places] = values
@@ -88,4 +94,5 @@ class SparseGemm(Case):
 
     @property
     def _terms(self) -> int:
+        """The mean number of nonzeros in a row, rounded up."""
         return -(-self.nonzeros // self.m)

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 class Axis(NamedTuple):
     length: int  # of the image
-    taps: int
+    taps: int  # the filter's length
     stride: int = 1
     dilation: int = 1
-    before: int = 0  # padding
+    before: int = 0  # padding at the start and the end
     after: int = 0
 
     @property
     def places(self) -> int:
-        """Where the window fits."""
+        """The number of positions of the window, which is the output's length."""
         return (self.length + self.before + self.after - self.dilation * (self.taps - 1) - 1) // self.stride + 1
 
     @property
@@ -23,7 +23,7 @@ class Axis(NamedTuple):
         return self[1:] == (1, 1, self.dilation, 0, 0)
 
     def reach(self, tap: int) -> tuple[slice, slice]:
-        """The places at which a tap lies inside the image, and the elements that it then covers."""
+        """The output positions at which this tap lies inside the image, and the image elements that it covers there."""
         offset = tap * self.dilation - self.before
         first = max(0, -(offset // self.stride))
         end = max(first, min(self.places, (self.length - 1 - offset) // self.stride + 1))
@@ -31,9 +31,9 @@ class Axis(NamedTuple):
 
 
 def reaches(axes: tuple[Axis, ...]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
-    """For each tap in row-major order, indices for the last axes: of the output, and of the image."""
-    for each in product(*([axis.reach(tap) for tap in range(axis.taps)] for axis in axes)):
-        places, elements = zip(*each, strict=True)
+    """For each tap in row-major order, yield indices into the spatial axes of the output and of the image."""
+    for per_axis in product(*([axis.reach(tap) for tap in range(axis.taps)] for axis in axes)):
+        places, elements = zip(*per_axis, strict=True)
         yield (..., *places), (..., *elements)
 
 
@@ -48,14 +48,16 @@ def stored(layout: str, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def channels_first(layout: str, array: Any) -> Any:
-    """A view with the channels as its second axis, of an array of NumPy, CuPy or PyTorch."""
-    for axis in range(array.ndim - 1, 1, -1) if layout == "nhwc" else ():
-        array = array.swapaxes(axis, axis - 1)
+    """A view of a NumPy, CuPy or PyTorch array with channels as the second axis."""
+    if layout == "nhwc":
+        for axis in range(array.ndim - 1, 1, -1):
+            array = array.swapaxes(axis, axis - 1)
     return array
 
 
-def spelled(name: str, values: tuple[int, ...], default: int | None = None) -> str:
-    """For a case's label."""
+def setting_label(name: str, values: tuple[int, ...], default: int | None = None) -> str:
+    """A setting as a case's label shows it: "stride 2", "filter 3x5", or nothing for the default."""
     if set(values) == {default}:
         return ""
-    return f"{name} {'x'.join(map(str, values[:1] if len(set(values)) == 1 else values))}"
+    shown = values[:1] if len(set(values)) == 1 else values
+    return f"{name} {'x'.join(map(str, shown))}"

@@ -1,1 +1,1 @@
-"""One module for each kind of figure. Its `draw` takes `ok` rows, and gives None if it has nothing to show."""
+"""One module per kind of figure. Its `draw` takes `ok` rows, and returns None if it has nothing to show."""

@@ -1,4 +1,4 @@
-"""What a library spends on preparation and on transfers, beside the call itself."""
+"""The time that a library spends on preparation and transfers, next to that of the call itself."""
 
 import altair as alt
 import pandas as pd
@@ -11,7 +11,11 @@ PARTS = {"prepare_s": "Preparation", "first_call_s": "First call", "transfer_s":
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
-    if (rows := rows.dropna(subset=list(PARTS))).empty or (rows := shared(rows, ["place", "library"])).empty:
+    rows = rows.dropna(subset=list(PARTS))
+    if rows.empty:
+        return None
+    rows = shared(rows, ["place", "library"])
+    if rows.empty:
         return None
     means = rows.groupby(["place", "library"])[list(PARTS)].agg(geometric_mean).rename(columns=PARTS).reset_index()
     data = means.rename(columns={"place": "panel"}).melt(["panel", "library"], var_name="part", value_name="seconds")

@@ -1,4 +1,4 @@
-"""The time of a call: bars for each case, or their distribution where they are many."""
+"""The time of a call: bars for each case or, if there are many cases, their cumulative distribution."""
 
 from typing import Any
 
@@ -31,39 +31,43 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         return _distribution(shared(rows, ["place", "library"]), canvas)
     places = rows["place"].unique()
     contenders = rows["library"] + (", " + rows["place"] if len(places) > 1 else "")
-    # With nobody to set it against, a bar would only fill its own scale.
+    # A single contender gets one panel for all cases. In a panel per case, every bar would fill the whole scale.
     is_alone = contenders.nunique() == 1
     panel, bar = (contenders, rows["case"]) if is_alone else (rows["case"], contenders)
-    names = bar.map(lambda each: wrapped(each, NAME_WIDTH))
+    names = bar.map(lambda name: wrapped(name, NAME_WIDTH))
     data = rows[["library", "place", "case", "median_s", "low_s", "high_s"]].assign(
         panel=panel,
         label=names.str.join("\n"),
         end=rows["high_s"].fillna(rows["median_s"]),
         text=rows["median_s"].map(seconds) + rows["noisy"].map({True: "*", False: ""}),
     )
-    data = data.iloc[
-        pd.DataFrame({"a": pd.factorize(data["panel"])[0], "b": data["median_s"].to_numpy()})
-        .sort_values(["a", "b"])
-        .index
-    ]
-    longest, step = max(len(line) for each in names for line in each), LINE * names.map(len).max() + 2
-    colour, panels = canvas.looks.channels(data["library"])[0].legend(None), {}
+    # Keep the panels in order, and put the fastest bar first in each.
+    data = data.assign(order=pd.factorize(data["panel"])[0]).sort_values(["order", "median_s"]).drop(columns="order")
+    longest = max(len(line) for lines in names for line in lines)
+    step = LINE * names.map(len).max() + 2
+    colour = canvas.looks.channels(data["library"])[0].legend(None)
+    panels = {}
     base = alt.Chart().encode(alt.Y("label:N", sort=None, axis=lines_axis(True, ticks=False, labelPadding=3)))
-    for name, own in by_panel(data):
-        # A wild interval is cut off, so that it cannot shrink all the bars.
-        limit = min(own["end"].max(), 1.5 * own["median_s"].max())
-        data.loc[own.index, "end"] = own["end"].clip(upper=limit)
+    for name, panel_rows in by_panel(data):
+        # Cut off a very wide interval, which would otherwise shrink all the bars.
+        limit = min(panel_rows["end"].max(), 1.5 * panel_rows["median_s"].max())
+        data.loc[panel_rows.index, "end"] = panel_rows["end"].clip(upper=limit)
         x: dict[str, Any] = {"scale": alt.Scale(domain=[0, limit], nice=False, clamp=True), "axis": None}
         panels[name] = layered(
             base.mark_bar(size=7, opacity=0.8).encode(alt.X("median_s:Q", **x), colour),
             base.mark_rule(strokeWidth=0.7).encode(alt.X("low_s:Q", **x), alt.X2("end:Q")),
             base.mark_text(align="left", dx=2, fontSize=TYPE).encode(alt.X("end:Q", **x), text="text:N"),
-            height=len(own) * step,
+            height=len(panel_rows) * step,
         )
     columns = min(len(panels), canvas.columns(LETTER * longest + NUMBER_WIDTH + LEAST_BARS_WIDTH))
-    notes = [f"{places[0]}."] * (len(places) == 1) + ["Bars start at zero, on a scale for each case."] * (not is_alone)
-    notes += ["Very long intervals are cut off."] * bool((data["end"] < data["high_s"]).any())
-    return Drawing("Latency", data, panels, columns, notes + ["* is noisy."] * bool(rows["noisy"].any()), legend=None)
+    notes = [f"{places[0]}."] if len(places) == 1 else []
+    if not is_alone:
+        notes.append("Bars start at zero, on a scale for each case.")
+    if (data["end"] < data["high_s"]).any():
+        notes.append("Very long intervals are cut off.")
+    if rows["noisy"].any():
+        notes.append("* is noisy.")
+    return Drawing("Latency", data, panels, columns, notes, legend=None)
 
 
 def _distribution(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:

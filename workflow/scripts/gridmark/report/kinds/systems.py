@@ -1,4 +1,4 @@
-"""Each system's quickest library, in one panel."""
+"""Each system's fastest library, in one panel."""
 
 from itertools import cycle, islice
 
@@ -17,7 +17,9 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         return None
     data = rows[["place", "library", "case", "work", "rate", "low", "high", "noisy"]].assign(panel="")
     places = sorted(data["place"].unique())
-    colour, marker = channels("place", places, *(islice(cycle(each), len(places)) for each in (COLOURS, PLAIN_MARKERS)))
+    colour, marker = channels(
+        "place", places, *(islice(cycle(palette), len(places)) for palette in (COLOURS, PLAIN_MARKERS))
+    )
     y = log_axis(unit_of(rows), data["low"], data["high"])
     base = alt.Chart().encode(
         alt.X("work:Q", **log_axis(WORK_TITLES[work_column(rows)], data["work"], labels="~s")), colour
