@@ -28,8 +28,10 @@ def test_each_format_has_the_whole_store(project):
     export(Path("results"), Path("all.parquet"))
     pd.testing.assert_frame_equal(pd.read_parquet("all.parquet"), summary)
     export(Path("results"), Path("all.json"))
-    entries = [each for each in json.loads(Path("all.json").read_text())["benchmarks"] if "8x8x8/mkl" in each["name"]]
-    assert [each["run_type"] for each in entries] == ["iteration"] * 6 + ["aggregate"]
+    entries = [
+        entry for entry in json.loads(Path("all.json").read_text())["benchmarks"] if "8x8x8/mkl" in entry["name"]
+    ]
+    assert [entry["run_type"] for entry in entries] == ["iteration"] * 6 + ["aggregate"]
     assert entries[-1]["real_time"] == pytest.approx(summary["median_s"][1] * 1e9)
     assert entries[0]["cpu_time"] == pytest.approx(2 * entries[0]["real_time"])
     assert ".csv, .parquet or .json" in project.gridmark("export", "--out", "all.txt", status=2)
@@ -49,11 +51,13 @@ def test_nothing_shared_holds_a_home_or_a_secret(project, monkeypatch):
     shared = " ".join([project.stored().to_csv(), *texts, Path("snakemake.html").read_text()])
     assert "Speed against the size of the work" in Path("snakemake.html").read_text()
     assert not [
-        each for each in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder), sys.prefix] if each in shared
+        private
+        for private in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder), sys.prefix]
+        if private in shared
     ]
 
 
-def test_what_is_kept_of_a_path():
+def test_paths_and_urls_lose_their_private_parts():
     texts = ["/home/bob/a.so: no", "https://bob:pw@host/x", "m/n", 3]
     assert shareable({"max_tokens": "9", "texts": texts}) == {
         "max_tokens": "9",

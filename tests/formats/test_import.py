@@ -39,7 +39,7 @@ def spreadsheet(path, *rows):
     return path
 
 
-def test_a_sheet_is_read_by_its_headers_and_joins_our_case(project):
+def test_a_sheet_is_read_by_its_headers_and_maps_to_a_gridmark_case(project):
     sizes = ["pad_h", "pad_w", "Vertical stride", "Horizontal Stride", "W", "H", "C", "N", "K (filters)", "R", "S"]
     rows = imported(
         spreadsheet(
@@ -112,11 +112,11 @@ def test_google_benchmark_with_only_aggregates_or_an_error(project):
 
 
 def test_importing_twice_adds_nothing_and_a_store_stays_verified(project, capsys):
-    invent([Gemm(m=8, n=8, k=8)], ["mkl"], store=Path("theirs/results/store"))
+    invent([Gemm(m=8, n=8, k=8)], ["mkl"], store=Path("colleague/results/store"))
     shutil.copy(project.write("composite.xml", COMPOSITE), "renamed.XML")
-    assert imported("composite.xml", "theirs")["verified"].sum() == 1
+    assert imported("composite.xml", "colleague")["verified"].sum() == 1
     files = list(Path("results").rglob("*"))
-    imported("renamed.XML", "theirs/results", "results")
+    imported("renamed.XML", "colleague/results", "results")
     assert list(Path("results").rglob("*")) == files and "0 results added, 3 already there" in capsys.readouterr().out
 
 
@@ -141,7 +141,7 @@ def test_an_unreadable_file_is_named_and_adds_nothing(project, capsys, name, tex
 
 @pytest.mark.skipif(not REAL.is_dir(), reason="needs the files that other tools really wrote")
 def test_real_files(project):
-    rows = imported(*(each for each in REAL.iterdir() if each.suffix != ".md"))
+    rows = imported(*(path for path in REAL.iterdir() if path.suffix != ".md"))
 
     def value(hardware, query):
         (found,) = rows[rows["hardware"].str.contains(hardware)].query(query)["value"]
@@ -149,8 +149,8 @@ def test_real_files(project):
 
     product = "m == 1760 and n == 16 and k == 1760 and not a_t"
     convolution = "w == 700 and n == 4 and filter_w == 20 and phase == 'forward' and dtype == 'float32'"
-    assert [value("V100", f"{product} and dtype == '{each}'") for each in ["float32", "float16"]] == [0.038, 0.02]
-    assert [value(each, convolution) for each in ["V100", "MI25"]] == [0.078, 0.208]
+    assert [value("V100", f"{product} and dtype == '{dtype}'") for dtype in ["float32", "float16"]] == [0.038, 0.02]
+    assert [value(card, convolution) for card in ["V100", "MI25"]] == [0.078, 0.208]
     assert value("MI25", "case == 'DeepBench gru forward, float32, 2816 units, batch 32, 1500 steps'") == 847.499
     assert value("^GeForce", "m == 2048 and n == 2048 and k == 2048 and library == 'cublas'") == 66.232
     assert rows.query("library == 'mkl' and m == 32 and n == 32 and k == 32")["gflops"].item() == pytest.approx(

@@ -16,7 +16,7 @@ from gridmark.workloads import WORKLOADS, Case
 
 TOOL = "DeepBench"
 SIZES = {"m": "m", "n": "n", "k": "k"}
-# By a word of the section's title: the workload, and the parameter of each header.
+# For the start of each section's title: the workload, and the parameter that each column header sets.
 SECTIONS = {
     "dense matrix": ("gemm", SIZES | {"a transpose": "a_t", "b transpose": "b_t"}),
     "sparse matrix": ("sparse_gemm", SIZES | {"sparsity": "sparsity"}),
@@ -28,32 +28,36 @@ SECTIONS = {
     "recurrent": ("rnn", {"hidden units": "hidden", "input": "hidden", "n": "batch", "timesteps": "timesteps"}),
     "all-reduce": ("all_reduce", {"size # floats": "size", "# chips / accelerator cards": "ranks", "# nodes": "ranks"}),
 }
-# The headers of times, and what each says of the case.
+# The headers of columns that hold times, and the parameters that each implies.
 TIMES: dict[str, dict[str, str]] = {
     **{name: {} for name in ["time", "forward", "sparse time", "mean all reduce time"]},
     "dense time": {"storage": "dense"},
     "wrt inputs": {"phase": "backward_data"},
     "wrt parameters": {"phase": "backward_weights"},
-    **{f"time {each}": {"phase": each} for each in ["forward", "backward"]},
-    **{f"time backward wrt {each}": {"phase": f"backward to the {each}"} for each in ["inputs", "weights"]},
+    **{f"time {phase}": {"phase": phase} for phase in ["forward", "backward"]},
+    **{f"time backward wrt {phase}": {"phase": f"backward to the {phase}"} for phase in ["inputs", "weights"]},
 }
 PRECISIONS = {"int8": "int8", "16 bit": "float16", "float": "float32", "single": "float32"}
 MOST_ROWS, MOST_COLUMNS = 20_000, 100
 
-Row = Sequence[Any]
+type Row = Sequence[Any]
 
 
 def read(content: bytes) -> Iterator[Published]:
-    with warnings.catch_warnings(action="ignore"):  # of Excel's features that it drops
+    with warnings.catch_warnings(action="ignore"):  # openpyxl warns about the Excel features that it drops
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = {each.title: list(each.iter_rows(1, MOST_ROWS, 1, MOST_COLUMNS, values_only=True)) for each in book}
+        sheets = {sheet.title: list(sheet.iter_rows(1, MOST_ROWS, 1, MOST_COLUMNS, values_only=True)) for sheet in book}
     specs = next((rows for title, rows in sheets.items() if plain(title) == "specs"), [])
     pairs = ([str(cell).strip() for cell in row if cell is not None] for row in specs)
     facts = {pair[0]: pair[1] for pair in pairs if len(pair) > 1 and pair[1] != "-"}
     by_name = {plain(name): value for name, value in facts.items()}
     if not (name := by_name.get("gpu model") or by_name.get("cpu model") or by_name.get("cpu")):
         raise ValueError("it has no sheet `Specs` with a GPU Model or CPU Model")
-    stack = [f"{each[:-8]} {value}" for each, value in facts.items() if re.match("cud|rocm|miopen|eigen", plain(each))]
+    stack = [
+        f"{label[: -len(' version')]} {value}"
+        for label, value in facts.items()
+        if re.match("cud|rocm|miopen|eigen", plain(label))
+    ]
     common = Published(
         machine=Machine(name, facts),
         library="deepbench",
@@ -64,11 +68,12 @@ def read(content: bytes) -> Iterator[Published]:
     )
     results: dict[tuple[str, Case | Test], list[Published]] = {}
     for title, rows in sheets.items():
-        for each in _sheet(title, rows, common):
-            results.setdefault((each.library, each.work), []).append(each)
-    # A sheet has some shapes twice.
+        for result in _sheet(title, rows, common):
+            results.setdefault((result.library, result.work), []).append(result)
+    # Some shapes appear twice in a sheet. Their times become the runs of one result.
     for first, *repeats in results.values():
-        yield replace(first, runs=[each.value for each in [first, *repeats] if each.value and repeats])
+        runs = [result.value for result in [first, *repeats] if result.value] if repeats else []
+        yield replace(first, runs=runs)
 
 
 def _sheet(name: str, rows: list[Row], common: Published) -> Iterator[Published]:
@@ -93,7 +98,7 @@ def _sheet(name: str, rows: list[Row], common: Published) -> Iterator[Published]
 
 
 def _results(title: str, cells: dict[str, Any], notes: list[str], common: Published) -> Iterator[Published]:
-    workload, names = next(each for start, each in SECTIONS.items() if title.startswith(start))
+    workload, names = next(section for start, section in SECTIONS.items() if title.startswith(start))
     given = {names[header]: cell for header, cell in cells.items() if header in names and cell is not None}
     for header in sorted(TIMES.keys() & cells.keys()):
         if not given or not (text := plain("" if cells[header] is None else cells[header])) or text.startswith("n/a"):
@@ -103,24 +108,28 @@ def _results(title: str, cells: dict[str, Any], notes: list[str], common: Publis
         shape = {name: readers(WORKLOADS[workload])[name](cell) for name, cell in given.items()}
         shape |= {"dtype": _dtype(workload, notes)} | TIMES[header]
         work: Case | Test
-        if workload == "rnn":  # its layers leave out the input projection, so they are not ours
+        if workload == "rnn":  # DeepBench's layers omit the input projection, so they are not our `rnn`
             sizes = f"{shape['hidden']} units, batch {shape['batch']}, {shape['timesteps']} steps"
             work = Test(f"DeepBench {title.split()[-1]} {shape['phase']}, {shape['dtype']}, {sizes}")
         else:
             work = WORKLOADS[workload](**shape)
             if cells.get("padded kernels"):
                 work = Test(f"DeepBench {workload} {work.dtype} {work.label}, padded")
-        own = replace(common, work=work, library=plain(cells.get("selected algorithm") or common.library))
+        result = replace(common, work=work, library=plain(cells.get("selected algorithm") or common.library))
         is_refused = re.fullmatch(r"[a-z ]+", text)
-        yield replace(own, failure=("unsupported", text)) if is_refused else replace(own, value=number(cells[header]))
+        yield (
+            replace(result, failure=("unsupported", text))
+            if is_refused
+            else replace(result, value=number(cells[header]))
+        )
 
 
 def _dtype(workload: str, notes: list[str]) -> str:
-    """A note above the first section either names kinds of work, or is about all the rest."""
+    """Find the precision in the notes above the first section. A note that names this workload comes first."""
     word = {"gemm": "gemm", "conv2d": "conv", "sparse_gemm": "sparse", "rnn": "rnn"}.get(workload)
     if word is None or word == "sparse":
         return "float32"
-    for note in [*(each for each in notes if word in each), *notes]:
-        if places := {note.index(phrase): dtype for phrase, dtype in PRECISIONS.items() if phrase in note}:
-            return places[min(places)]
+    for note in [*(note for note in notes if word in note), *notes]:
+        if positions := {note.index(phrase): dtype for phrase, dtype in PRECISIONS.items() if phrase in note}:
+            return positions[min(positions)]
     raise ValueError("the sheet does not say its precision")

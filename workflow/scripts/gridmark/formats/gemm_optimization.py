@@ -1,4 +1,4 @@
-"""The JSON of gemm_optimization. A value is the time of all the calls to a shape."""
+"""Reads gemm_optimization's JSON. Each value is the total time of all calls on one shape."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from gridmark.formats.published import Machine, Published, date_of, number
 from gridmark.workloads.gemm import Gemm
 
 TOOL = "gemm_optimization"
-OUR_NAMES = {"miopen": "miopengemm", **{name: f"gemm_optimization {name}" for name in ["base", "clnet", "revised"]}}
+LIBRARY_NAMES = {"miopen": "miopengemm", **{name: f"gemm_optimization {name}" for name in ["base", "clnet", "revised"]}}
 
 
 def read(document: dict[str, Any]) -> Iterator[Published]:
@@ -19,9 +19,9 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
         m, n, k = (read_size(shape[name]) for name in "MNK")
         case, calls = Gemm(m=m, n=n, k=k, **settings), shape["times"]
         for target in filter(shape.__contains__, document["targets"]):
-            library = OUR_NAMES.get(target.casefold(), target.casefold())
+            library = LIBRARY_NAMES.get(target.casefold(), target.casefold())
             yield Published(
-                # The file is labelled with a GPU, on which MKL does not run.
+                # The file names a GPU, but MKL ran on the host's CPU.
                 machine=Machine(f"CPU beside {device}", card.facts) if library == "mkl" else card,
                 library=library,
                 work=case,

@@ -1,4 +1,4 @@
-"""Google Benchmark's JSON, in both directions."""
+"""Reads and writes Google Benchmark's JSON."""
 
 import re
 from collections.abc import Iterator
@@ -22,15 +22,13 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
     name = f"{facts.get('num_cpus', 'Some')} CPUs" + (f" at {mhz} MHz" if (mhz := facts.get("mhz_per_cpu")) else "")
     machine = Machine(name, facts, str(context.get("host_name")))
     for test, entries in _by_test(document["benchmarks"]).items():
-        failure = next((each for each in entries["runs"] if each.get("error_occurred") or each.get("skipped")), {})
+        failure = next((run for run in entries["runs"] if run.get("error_occurred") or run.get("skipped")), {})
         chosen = [] if failure else entries.get("median") or entries["runs"] or entries.get("mean")
-        if not (chosen or failure):  # a fitted complexity
+        if not (chosen or failure):  # only a complexity fit (BigO or RMS), with no time
             continue
         unit = (chosen or [failure])[0].get("time_unit", "ns")
-        values, runs = (
-            [number(each["real_time"]) * (SECONDS[each.get("time_unit", "ns")] / SECONDS[unit]) for each in own]
-            for own in (chosen or [], [] if failure else entries["runs"])
-        )
+        values = _real_times(chosen or [], unit)
+        runs = [] if failure else _real_times(entries["runs"], unit)
         reason = failure.get("error_message") or failure.get("skip_message") or "its source reports an error"
         yield Published(
             machine=machine,
@@ -45,30 +43,35 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
 
 
 def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
-    """A repetition is a round. A name holds no version, so that compare.py can match two exports."""
+    """Export a summary, with one repetition per round. Names omit versions, so compare.py can match two exports."""
     rounds = samples.groupby(["id", "round"]).agg(
         seconds=("seconds", "median"), count=("seconds", "size"), busy_cpus=("busy_cpus", "first")
     )
-    rounds = rounds.fillna(0).reset_index("round", drop=True)  # nobody else's result tells its CPU time
-    by_id = {name: own.to_numpy() for name, own in rounds.groupby("id")}
+    rounds = rounds.fillna(0).reset_index("round", drop=True)  # imported results have no CPU time
+    by_id = {name: group.to_numpy() for name, group in rounds.groupby("id")}
     place = summary["system"] + "/threads:" + summary["threads"].astype(str)
     names = summary["workload"] + "/" + (summary["dtype"] + "/").fillna("") + summary["case"] + "/" + summary["library"]
     entries: list[dict[str, Any]] = []
     for name, row in zip(names + "/" + place if place.nunique() > 1 else names, summary.itertuples(), strict=True):
         entry = {"name": name, "run_name": name, "run_type": "iteration", "threads": 1}
-        entry |= {} if row.verified else {"label": f"unverified; {row.source}"}
+        if not row.verified:
+            entry["label"] = f"unverified; {row.source}"
         if row.status != "ok":  # with a time of 0, compare.py would call it infinitely faster
             entries.append(entry | {"error_occurred": True, "error_message": f"{row.status}: {row.reason}"})
         elif pd.notna(row.median_s):
-            own: Any = by_id.get(str(row.id), [(row.median_s, 1, 0)])
-            entry |= {"repetitions": len(own), "time_unit": "ns"}
-            for index, (seconds, count, busy) in enumerate(own):
+            repetitions: Any = by_id.get(str(row.id), [(row.median_s, 1, 0)])
+            entry |= {"repetitions": len(repetitions), "time_unit": "ns"}
+            for index, (seconds, count, busy) in enumerate(repetitions):
                 entries.append(entry | {"repetition_index": index, "iterations": int(count)} | _times(seconds, busy))
-            summed = {"name": f"{name}_median", "run_type": "aggregate", "aggregate_name": "median"}
-            summed |= _times(row.median_s, median(busy for *_, busy in own))
-            entries.append(entry | summed | {"aggregate_unit": "time", "iterations": len(own)})
+            aggregate = {"name": f"{name}_median", "run_type": "aggregate", "aggregate_name": "median"}
+            aggregate |= _times(row.median_s, median(busy for *_, busy in repetitions))
+            entries.append(entry | aggregate | {"aggregate_unit": "time", "iterations": len(repetitions)})
     context = {"date": summary["measured_at"].max().isoformat(), "executable": "gridmark", "json_schema_version": 1}
     return {"context": context | {"library_version": __version__}, "benchmarks": entries}
+
+
+def _real_times(entries: list[dict[str, Any]], unit: str) -> list[float]:
+    return [number(entry["real_time"]) * (SECONDS[entry.get("time_unit", "ns")] / SECONDS[unit]) for entry in entries]
 
 
 def _times(seconds: Any, busy_cpus: float) -> dict[str, Any]:
@@ -76,11 +79,11 @@ def _times(seconds: Any, busy_cpus: float) -> dict[str, Any]:
 
 
 def _by_test(entries: list[dict[str, Any]]) -> dict[str, dict[str, list[dict[str, Any]]]]:
-    """Old files mark an aggregate only by the ending of its name."""
+    """Group entries by test, then by aggregate name or "runs". Old files mark an aggregate only by a name suffix."""
     tests: dict[str, dict[str, list[dict[str, Any]]]] = {}
-    for each in entries:
-        name, kind = each.get("run_name", each["name"]), each.get("aggregate_name", "runs")
-        if each.get("run_type") != "iteration" and (ending := AGGREGATE.fullmatch(each["name"])):
+    for entry in entries:
+        name, kind = entry.get("run_name", entry["name"]), entry.get("aggregate_name", "runs")
+        if entry.get("run_type") != "iteration" and (ending := AGGREGATE.fullmatch(entry["name"])):
             name, kind = ending.groups()
-        tests.setdefault(name, {"runs": []}).setdefault(kind, []).append(each)
+        tests.setdefault(name, {"runs": []}).setdefault(kind, []).append(entry)
     return tests

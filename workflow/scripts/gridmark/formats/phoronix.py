@@ -8,17 +8,17 @@ from xml.etree import ElementTree
 from gridmark.formats.published import Machine, Published, Test, date_of, number
 
 TOOL = "Phoronix Test Suite"
-OUR_NAMES = {"Processor": "cpu", "OS": "os", "Graphics": "gpu"}
+FACT_NAMES = {"Processor": "cpu", "OS": "os", "Graphics": "gpu"}
 
 
 def read(content: bytes) -> Iterator[Published]:
     if (root := ElementTree.fromstring(content)).tag != "PhoronixTestSuite":
         raise ValueError(f"its root is <{root.tag}>, not <PhoronixTestSuite>")
-    systems = {_text(each, "Identifier"): each for each in root.findall("System")}
-    machines = {name: _machine(each) for name, each in systems.items()}
+    systems = {_text(element, "Identifier"): element for element in root.findall("System")}
+    machines = {name: _machine(element) for name, element in systems.items()}
     for result in root.findall("Result"):
         title, direction = _text(result, "Title"), _text(result, "Proportion")
-        # The others are sensor readings and the like.
+        # Keep results where higher or lower is better. The rest are sensor readings and the like.
         if direction not in ("HIB", "LIB") or _text(result, "DisplayFormat") not in ("BAR_GRAPH", ""):
             continue
         name = ": ".join(filter(None, [title, _text(result, "Description")]))
@@ -36,16 +36,16 @@ def read(content: bytes) -> Iterator[Published]:
                 unit=_text(result, "Scale"),
                 better="higher" if direction == "HIB" else "lower",
                 value=number(value) if value else None,
-                runs=[number(each) for each in _text(entry, "RawString").split(":") if each and value],
+                runs=[number(run) for run in _text(entry, "RawString").split(":") if run and value],
                 failure=("crashed", str(notes.get("error") or "the test gave no result")),
             )
 
 
 def _machine(system: ElementTree.Element) -> Machine:
-    """A value may hold commas, so a pair ends only where the next name begins."""
+    """Parse "Name: value, Name: value". A value may contain commas, so it ends only where the next name begins."""
     text = f"{_text(system, 'Hardware')}, {_text(system, 'Software')}"
     pairs = re.findall(r"([A-Z][\w -]*): (.*?)(?=, [A-Z][\w -]*: |(?:, )?$)", text)
-    facts = {OUR_NAMES.get(name, name): value for name, value in pairs}
+    facts = {FACT_NAMES.get(name, name): value for name, value in pairs}
     return Machine(_text(system, "Identifier"), facts, _text(system, "Hardware"))
 
 
