@@ -43,7 +43,7 @@ class Judge:
         return "same" if lower <= ratio.low and ratio.high <= upper else None
 
     def final(self, ratio: Interval) -> str:
-        """The verdict after the last round. The interval must exclude 1, but only its middle must pass the threshold."""
+        """The verdict after the last round. The interval must exclude 1, and its middle pass the threshold."""
         upper, lower = 1 + self.threshold, 1 / (1 + self.threshold)
         if ratio.low > 1 and ratio.middle > upper:
             return "slower"

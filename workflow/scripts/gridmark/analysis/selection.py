@@ -47,7 +47,7 @@ class Selection:
         return bool(metadata.get(DIGEST_KEY) == self.digest.encode())
 
     def has_only_failures(self) -> bool:
-        """Whether no planned case is `ok`. This goes by names, as a cluster may use another kind of node than planned."""
+        """Whether no planned case is `ok`. It goes by names: a cluster may have used another kind of node."""
         passed = {(entry.device, entry.library, entry.case_id) for entry in self.current if entry.status == "ok"}
         asked = ((address.device, address.library, address.case_id) for address in self.asked)
         return bool(self.asked) and passed.isdisjoint(asked)
