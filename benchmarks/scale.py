@@ -11,11 +11,13 @@ from pathlib import Path
 from statistics import median
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
 from gridmark.config import Configuration, load_studies
 from gridmark.plan import make_plans
+from gridmark.store.schema import SCHEMA
 from study import gridmark, scratch_study, timed
 
 LIBRARIES = ["numpy", "openblas", "mkl", "opencl"]
@@ -43,10 +45,10 @@ def filled_study(cases: int) -> Path:
             "parameters": json.dumps(case.record),
             "flops": case.flops,
         }
-        for case, build, key in plan.wanted
+        for case, build, key, _ in plan.cases
     ]
     for start in range(0, len(rows), ROWS_IN_A_FILE):
-        plan.store.append(rows[start : start + ROWS_IN_A_FILE])
+        plan.store.append_table(pa.Table.from_pylist(rows[start : start + ROWS_IN_A_FILE], SCHEMA))
     return folder
 
 

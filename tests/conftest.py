@@ -7,11 +7,29 @@ import pytest
 
 from project import Project
 
+ALL_CPUS = sorted(os.sched_getaffinity(0))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that use every CPU, and those that they would disturb, take turns in one process."""
+    for item in items:
+        if item.get_closest_marker("all_cpus") or item.get_closest_marker("timed"):
+            item.add_marker(pytest.mark.xdist_group("in-turn"))
+
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """Keeps gridmark's and PoCL's caches out of the user's."""
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+def own_cache_and_lock(pytestconfig, tmp_path_factory):
+    """Compiled kernels, probes and environments stay in pytest's cache; `--cache-clear` starts afresh."""
+    os.environ["XDG_CACHE_HOME"] = str(pytestconfig.cache.mkdir("gridmark"))
+    os.environ["GRIDMARK_LOCK"] = str(tmp_path_factory.mktemp("lock"))
+
+
+@pytest.fixture(autouse=True)
+def own_cpu(request, worker_id):
+    """Each process of pytest measures on a CPU of its own, so they need not share a lock."""
+    cpu = ALL_CPUS[int(worker_id.removeprefix("gw").replace("master", "0")) % len(ALL_CPUS)]
+    os.sched_setaffinity(0, ALL_CPUS if request.node.get_closest_marker("all_cpus") else [cpu])
 
 
 @pytest.fixture

@@ -65,12 +65,12 @@ int cuDeviceGetByPCIBusId(int *out, const char *address)
 }
 
 // NVML sees every card. A card's temperature is its bus, so that a test can tell which was read.
-int nvmlInit_v2(void) { return read_cards(), !count; }
+int nvmlInitWithFlags(int flags) { return read_cards(), !count; }
 int nvmlSystemGetDriverVersion(char *out, int size) { return strcpy(out, all[0].driver), 0; }
 int nvmlDeviceGetTemperature(Card *card, int sensor, int *out) { return *out = card->bus, 0; }
 int nvmlDeviceGetClockInfo(Card *card, int clock, int *out) { return *out = 1000 * clock, 0; }
 int nvmlDeviceGetCurrentClocksThrottleReasons(Card *card, long *out) { return *out = 0x21, 0; }
-int nvmlDeviceGetComputeRunningProcesses_v3(Card *card, int *out, void *list) { return *out = 3, 7; }
+int nvmlDeviceGetComputeRunningProcesses_v3(Card *card, int *out, void *list) { return *out = 3, list ? 0 : 7; }
 
 int nvmlDeviceGetTotalEnergyConsumption(Card *card, long *out)
 {

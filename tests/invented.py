@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from gridmark.base.digests import digest
 from gridmark.base.folders import STORE
 from gridmark.store import Store
+from gridmark.store.schema import Row
+from gridmark.worker.record import Visit
 
 ERRORS = {"float32": 1e-6, "float64": 1e-15, "bfloat16": 1e-2, "int8": 0.1}
 
@@ -22,18 +24,34 @@ def invent(cases, libraries, hardware="Chip One", threads=2, version="1.0", day=
             time = (2e-6 + work) / quickness * rng.uniform(0.8, 1.25) / {"bfloat16": 2, "int8": 3}.get(case.dtype, 1)
             spread = rng.choice([0.003, 0.005, 0.01, 0.1])
             costs = {"prepare_s": 1e-3 / quickness, "first_call_s": 3 * time, "upload_s": 1e-5, "download_s": 1e-5}
-            costs |= {"busy_cpus": threads}
             visits = [
-                costs | {"samples_s": [time * rng.lognormvariate(0, spread) for _ in range(4)], "calls": 1}
+                Visit(samples_s=[time * rng.lognormvariate(0, spread) for _ in range(4)], busy_cpus=threads, **costs)
                 for _ in range(rounds)
             ]
             key = digest(case.id, library, hardware, threads, version)
             rows.append(
-                {"id": key, "key": key, "system": f"chip-{digest(hardware)[:6]}", "device": "cpu", "threads": threads}
-                | {"hardware": hardware, "library": library, "version": version, "build": digest(version)[:8]}
-                | {"case_id": case.id, "parameters": json.dumps(case.record), "provenance": json.dumps(facts)}
-                | {"status": "ok", "stopped": "budget", "disturbed": False, "precision": 0.03, "budget_s": 0.8}
-                | {"flops": float(case.flops), "error": ERRORS[case.dtype] * rng.uniform(0.5, 2), "call_s": time}
-                | {"measured_at": datetime(2027, 1, day, tzinfo=UTC), "visits": visits}
+                Row(
+                    id=key,
+                    key=key,
+                    system=f"chip-{digest(hardware)[:6]}",
+                    device="cpu",
+                    threads=threads,
+                    hardware=hardware,
+                    library=library,
+                    version=version,
+                    build=digest(version)[:8],
+                    case_id=case.id,
+                    parameters=json.dumps(case.record),
+                    provenance=json.dumps(facts),
+                    status="ok",
+                    stopped="budget",
+                    precision=0.03,
+                    budget_s=0.8,
+                    flops=float(case.flops),
+                    error=ERRORS[case.dtype] * rng.uniform(0.5, 2),
+                    call_s=time,
+                    measured_at=datetime(2027, 1, day, tzinfo=UTC),
+                    visits=visits,
+                )
             )
     Store(store).append(rows)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -14,10 +15,12 @@ import yaml
 
 from gridmark.analysis.selection import Selection
 from gridmark.analysis.summary import summarise
+from gridmark.base.folders import STORE
 from gridmark.config import Configuration, load_studies
 from gridmark.machine.processes import python_command
 from gridmark.measure.batch import measure_batch
-from gridmark.plan import make_plans, new_in
+from gridmark.plan import new_cases, plan_with_environments
+from gridmark.store import Store
 
 ROOT = Path(__file__).parents[1]
 SUMMARY = "results/study/summary.parquet"
@@ -60,7 +63,7 @@ def wait_until(condition, seconds=60):
 
 class Project:
     def __init__(self, folder):
-        self.folder, self.home, self.variables, self.wrapper = folder, ROOT, {}, []
+        self.folder, self.snakefile, self.variables, self.wrapper = folder, ROOT / "Snakefile", {}, []
         # The smallest budget gives the fewest rounds: these tests are not about precision.
         self.config = {"suite": "study.yaml", "budget": 0.01, "libraries": {}}
 
@@ -85,11 +88,14 @@ class Project:
         self.define(name, adapter=f"{name}.py", **options)
         return self.write(f"{name}.py", source)
 
+    def use_snakefile(self, text):
+        self.snakefile = self.write("Snakefile", text)
+
     def use_a_copy_of_gridmark(self):
         self.home = self.folder / "clone"
         for name in ["config", "envs", "profiles", "workflow"]:
             shutil.copytree(ROOT / name, self.home / name)
-        shutil.copy(ROOT / "Snakefile", self.home)
+        self.snakefile = shutil.copy(ROOT / "Snakefile", self.home)
         return self.home / "workflow/scripts/gridmark"
 
     def studies(self, **values):
@@ -98,13 +104,14 @@ class Project:
 
     def measure(self, **values):
         """In this process, without Snakemake. Returns the summary."""
-        (plan,) = make_plans(self.studies(**values))
-        measure_batch(plan, new_in([plan])[0])
+        (study,) = self.studies(**values)
+        plan = plan_with_environments(study, Store(STORE))
+        measure_batch(plan, new_cases([plan])[0])
         plan.store.refresh()
-        return summarise(Selection(plan))
+        return summarise(Selection(plan.study, plan.store, plan.addresses))
 
     def start(self, *arguments):
-        command = [sys.executable, "-m", "snakemake", "-s", self.home / "Snakefile", "--cores", "4"]
+        command = [sys.executable, "-m", "snakemake", "-s", self.snakefile, "--cores", "4"]
         return self._start([*command, *arguments])
 
     def snakemake(self, *arguments, status=0):
@@ -149,4 +156,6 @@ class Project:
             stderr=subprocess.STDOUT,
             text=True,
             process_group=0,
+            # A shell makes its background jobs ignore Ctrl-C, and their children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )

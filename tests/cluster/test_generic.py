@@ -3,9 +3,10 @@
 import importlib.util
 
 import pytest
-from gridmark.workflow.request import Request
 
 from gridmark.plan import make_plans
+from gridmark.plan.batches import batches_of, megabytes_for, minutes_for
+from gridmark.plan.forecast import Forecast
 from project import SUMMARY, cubes
 
 SUBMIT = '#!/bin/sh\necho "$1 $2 $3 $4" >>submitted\nsh "$5" >/dev/null 2>&1 &\necho $!\n'
@@ -28,6 +29,7 @@ def test_only_the_devices_jobs_are_submitted(project):
 
 def test_thousands_of_cases_make_tens_of_jobs(project):
     project.suite(["numpy"], [{"m": list(range(1000, 1100)), "n": list(range(4000, 4050)), "k": 4000}])
-    batches = Request.of(make_plans(project.studies()), {}).batches
-    assert 10 < len(batches) < 50 and sum(len(each.members) for each in batches) == 5000
-    assert batches[0].needs.runtime > 30 and all(2000 < each.needs.mem_mb < 3000 for each in batches)
+    (plan,) = make_plans(project.studies())
+    (batches,) = batches_of(plan.cases, forecast := Forecast(plan.store, plan.study.effort))
+    assert 10 < len(batches) < 50 and sum(map(len, batches)) == 5000
+    assert minutes_for(batches[0], forecast) > 30 and all(2000 < megabytes_for(batch) < 3000 for batch in batches)

@@ -10,7 +10,10 @@ import pytest
 
 from project import ON_A_GPU, ROOT, SUMMARY, cubes, wait_until
 
-pytestmark = pytest.mark.skipif(not os.environ.get("TEST_SLURM"), reason="run it under tests/cluster/slurm.sh")
+pytestmark = [
+    pytest.mark.skipif(not os.environ.get("TEST_SLURM"), reason="run it under tests/cluster/slurm.sh"),
+    pytest.mark.all_cpus,
+]
 
 NODES = Path("/run/nodes")
 PROFILE = ["--profile", ROOT / "profiles/slurm", "--slurm-no-account", "--slurm-status-command=squeue"]
@@ -35,7 +38,8 @@ def jobs(form):
     ).stdout.splitlines()
 
 
-def test_submit_cancel_resume_and_change(project, gpus):
+def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
+    monkeypatch.delenv("GRIDMARK_LOCK")  # each node has a lock of its own in the usual place
     gpus("", "libcuda.so.1", "libnvidia-ml.so.1")
     for node, card in {"one": "A100", "two": "H100"}.items():
         for library in Path("drivers").iterdir():
@@ -46,7 +50,7 @@ def test_submit_cancel_resume_and_change(project, gpus):
     project.adapter("mine", ON_A_GPU + WAITS)
     project.suite(["mine"], cubes(8, 16))
     project.config["devices"] = {
-        each: {"partition": "gpu", "gpus": 1, "constraint": each, "threads": 2} for each in ["a100", "h100"]
+        card: {"partition": "gpu", "gpus": 1, "constraint": card, "threads": 2} for card in ["a100", "h100"]
     }
     command = [SUMMARY, *PROFILE, "--config", "device=a100,h100"]
     assert "up to 4 cases" in project.gridmark("plan", "--config", "device=a100,h100")
@@ -61,7 +65,7 @@ def test_submit_cancel_resume_and_change(project, gpus):
     (NODES / "two/gate").unlink()
     project.finish(run, status=1)
     assert project.stored()["hardware"].tolist() == ["H100"] * 2
-    kept = [json.loads(each.read_text())["samples_s"] for each in Path("results/.journal").iterdir()]
+    kept = [json.loads(path.read_text())["samples_s"] for path in Path("results/.journal").iterdir()]
     assert len(kept) == 2
 
     # The rest is resumed; and the other node has a new driver, and the suite a new shape.
@@ -71,6 +75,8 @@ def test_submit_cancel_resume_and_change(project, gpus):
     assert "4 cases new, 2 stored" in project.gridmark("plan", "--config", "device=a100,h100")
     assert "6 cases new, 0 stored" in project.snakemake(*command)
     stored, rows = project.stored(), project.summary()
-    assert len(stored) == 8 and all(each in [list(own[0]["samples_s"]) for own in stored["visits"]] for each in kept)
+    assert len(stored) == 8 and all(
+        samples in [list(visits[0]["samples_s"]) for visits in stored["visits"]] for samples in kept
+    )
     assert rows.groupby("device")["hardware"].agg(set).to_dict() == {"a100": {"A100"}, "h100": {"H100"}}
     assert set(rows["status"]) == {"ok"} and rows["system"].nunique() == 2 and len(rows) == 6

@@ -10,9 +10,8 @@ from gridmark.config.study import Effort
 from gridmark.machine import host, load
 from gridmark.measure.measurement import Measurement
 from gridmark.plan import make_plans
-from project import ADAPTER, cubes
-
-pytestmark = pytest.mark.all_cpus
+from gridmark.worker.record import Visit
+from project import ADAPTER, cubes, need
 
 # Logs its process and the size of each call, which takes as long as it is told to.
 COUNTER = """
@@ -45,13 +44,13 @@ def busy_neighbours(seconds):
     spin = f"import time; print(flush=True); end = time.time() + {seconds}\nwhile time.time() < end: pass"
     spinning = [subprocess.Popen([sys.executable, "-c", spin], stdout=subprocess.PIPE) for _ in host.usable_cpus()]
     try:
-        for each in spinning:
-            each.stdout.readline()
+        for neighbour in spinning:
+            neighbour.stdout.readline()
         yield
     finally:
-        for each in spinning:
-            each.kill()
-            each.communicate()
+        for neighbour in spinning:
+            neighbour.kill()
+            neighbour.communicate()
 
 
 def test_each_round_is_one_fresh_process_for_all_cases(project):
@@ -70,6 +69,7 @@ def test_a_long_call_is_made_only_a_few_times(project):
     assert len(calls(project)) - 2 * repeats <= 6
 
 
+@pytest.mark.all_cpus
 def test_samples_and_provenance_are_stored(project):
     project.suite(["numpy"], [{"m": 1024, "n": 1024, "k": 4}, *cubes(16)], mode=["latency", "throughput"])
     rows = project.measure(budget=0.4).set_index("case")
@@ -89,6 +89,7 @@ def test_samples_and_provenance_are_stored(project):
     assert str(project.folder) not in stored.to_json()
 
 
+@pytest.mark.all_cpus
 def test_a_cold_cache_makes_each_sample_one_call(project):
     project.suite(["numpy"], cubes(16), cache="cold")
     assert project.measure()["status"].tolist() == ["ok"]
@@ -102,8 +103,8 @@ def test_a_library_may_live_in_another_environment(project):
     # The other environment has NumPy, and nothing else that gridmark depends on.
     import numpy
 
-    for each in project.folder.joinpath(numpy.__path__[0]).parent.glob("numpy*"):
-        (site / each.name).symlink_to(each)
+    for path in project.folder.joinpath(numpy.__path__[0]).parent.glob("numpy*"):
+        (site / path.name).symlink_to(path)
     project.adapter("there", "import only_here" + ADAPTER, environment="other")
     project.define("here", adapter="there.py")
     project.suite(["here", "there"], cubes(8))
@@ -116,10 +117,10 @@ def test_a_library_may_live_in_another_environment(project):
 )
 def test_rounds_are_added_until_the_precision_or_the_budget_is_reached(project, times, stopped, rounds):
     project.suite(["numpy"], cubes(8))
-    measurement = Measurement(make_plans(project.studies())[0].wanted[0], Effort(0.03, budget=1, timeout=1))
+    measurement = Measurement(make_plans(project.studies())[0].cases[0], Effort(0.03, budget=1, timeout=1))
     for time in times:
         if not measurement.is_finished:
-            measurement.add({"samples_s": [time * 1e-6], "error": 0, "elapsed_s": 0.02})
+            measurement.add(Visit(samples_s=[time * 1e-6], elapsed_s=0.02))
             measurement.stop_if_settled()
     assert (measurement.stopped, len(measurement.visits)) == (stopped, rounds)
 
@@ -132,18 +133,18 @@ def test_asking_for_more_effort_measures_again_and_less_does_not(project):
     assert project.measure(precision=1e-9, budget=0.3)["rounds"].tolist() == [6]
 
 
-def test_a_spoilt_visit_is_repeated(project, monkeypatch):
+def test_a_disturbed_visit_is_repeated(project, monkeypatch):
     answers = iter([True, True])
     monkeypatch.setattr(load.LoadWatch, "wait_for_quiet", lambda self: None)
     monkeypatch.setattr(load.LoadWatch, "watch", lambda self, worker: lambda: next(answers, False))
     project.suite(["numpy"], cubes(8))
-    assert not project.measure()["disturbed"].any()
+    assert not project.measure(budget=0.14)["disturbed"].any()
     assert [visit["repeats"] for visit in project.stored()["visits"][0]] == [2, 0, 0]
 
 
-@pytest.mark.skipif(len(host.usable_cpus()) != os.cpu_count(), reason="needs the whole machine")
-def test_steady_load_is_noticed_and_marked(project, monkeypatch):
-    monkeypatch.setattr(load, "PATIENCE_S", 0.2)
+@pytest.mark.all_cpus
+def test_steady_load_is_noticed_and_marked(project):
+    need(len(host.usable_cpus()) == os.cpu_count(), "the whole machine")
     project.suite(["numpy"], cubes(8))
     with busy_neighbours(60):
         rows = project.measure()

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from gridmark.plan import make_plans
-from gridmark.prepare.steps import ENVIRONMENT, take_all
+from gridmark.prepare.steps import ENVIRONMENT, pending, take_all
 from project import SUMMARY, need
 
 RUNTIMES = ["torch", "onnxruntime", "openvino", "ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]
@@ -42,7 +42,7 @@ class Mine(Adapter):
 
 def tries_to_connect(project):
     lines = [line.split() for line in (project.folder / "snmp").read_text().splitlines()]
-    counts = dict(zip(*lines[:2], strict=True)) | dict(each for each in lines if len(each) == 2)
+    counts = dict(zip(*lines[:2], strict=True)) | dict(line for line in lines if len(line) == 2)
     return int(counts["OutNoRoutes"]) + int(counts.get("Ip6OutNoRoutes", 0))
 
 
@@ -58,7 +58,7 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
     benchmarks[1] |= {"model": "mobilenetv1_100", "batch": 2, "dimensions": {"size": 96}}
     project.write("study.yaml", yaml.safe_dump({"benchmarks": benchmarks}))
     (plan,) = make_plans(project.studies())
-    take_all([each for each in plan.pending_steps(plan.wanted) if each.form == ENVIRONMENT], 120)
+    take_all([step for step in pending(planned.step for planned in plan.cases) if step.form == ENVIRONMENT], 120)
 
     project.wrapper = [*OFFLINE, "env", "-u", "CI"]  # with which OpenVINO is silent anyway
     output = project.snakemake(SUMMARY)
@@ -67,7 +67,7 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
         rows["reason"].dropna().tolist()
     )
     assert tries_to_connect(project) == 0
-    assert output.count("localrule export_model") == 2 and output.count("localrule convert_model") == 8
+    assert output.count(": rule export_model") == 2 and output.count(": rule convert_model") == 8
 
     single, short = rows.loc["float32"], rows.loc["int8"].drop("torch")
     assert single["error"].max() < 1e-4 < short["error"].min()

@@ -19,9 +19,9 @@ def measured(project, **values):
     """With a smaller `peak` than the real one."""
     (study,) = project.studies(**values)
     (plan,) = make_plans([replace(study, peak_cases=frozenset([Copy(size=100_000), Gemm(m=96, n=96, k=96)]))])
-    measure_batch(plan, plan.wanted)
+    measure_batch(plan, plan.cases)
     plan.store.refresh()
-    return summarise(selection := Selection(plan)), selection.digest
+    return summarise(selection := Selection(plan.study, plan.store, plan.addresses)), selection.digest
 
 
 def test_the_peak_suite_gives_other_suites_their_ceiling(project):
@@ -35,7 +35,7 @@ def test_the_peak_suite_gives_other_suites_their_ceiling(project):
     assert rows["peak_gbps"].tolist() == pytest.approx([copies["gbps"][0]] * 4, rel=1e-6)
     single = rows[rows["dtype"] == "float32"]
     assert single["peak_gflops"].tolist() == pytest.approx([single["gflops"].iloc[1]] * 2, rel=1e-6)
-    drawn = {each.name: "measured peak" in json.dumps(each.spec) for each in drawings(rows)}
+    drawn = {figure.name: "measured peak" in json.dumps(figure.spec) for figure in drawings(rows)}
     assert [
         drawn.get(f"gemm-{dtype}-{kind}") for dtype in ["float32", "float64"] for kind in ["throughput", "roofline"]
     ] == [True, True, False, None]

@@ -33,6 +33,10 @@ checkpoint await_devices:
     output:
         touch(".snakemake/gridmark/{suite}/identified"),
     localrule: True
+    params:
+        about=pipeline.about_suite,
+    message:
+        MESSAGE
 
 
 rule measure:

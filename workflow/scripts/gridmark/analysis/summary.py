@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from gridmark.analysis.ceilings import MEMORY, Ceilings
 from gridmark.analysis.selection import DIGEST_KEY, Selection
-from gridmark.analysis.visits import CARD, PERCENTILES, TIMES, from_visits, samples_of
+from gridmark.analysis.visits import PERCENTILES, SUMMARY_METRICS, TIMES, from_visits, samples_of
 from gridmark.base.intervals import Interval, independent_ratio, mean_interval, time_interval
 from gridmark.base.privacy import shareable
 from gridmark.base.spreadsheets import write_csv
@@ -31,8 +31,7 @@ SPEEDUPS = ["baseline", "speedup", "speedup_low", "speedup_high"]
 LAST_COLUMNS = [
     *["status", "reason", *TIMES, "gflops", "gbps", "items_per_s", *SPEEDUPS, "dense_s"],
     *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
-    *["prepare_s", "first_call_s", "compile_s", "transfer_s", "overhead_s", "peak_memory_bytes", "energy_j"],
-    *CARD,
+    *["compile_s", "transfer_s", *SUMMARY_METRICS],
     *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],

@@ -14,7 +14,6 @@ PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 CALLS_BEYOND = 10
 # The visit's fields that are columns of the summary, and how each is combined over a measurement's rounds.
 SUMMARY_METRICS = {name: metric.over_rounds for name, metric in METRICS.items() if metric.over_rounds}
-CARD = [name for name in SUMMARY_METRICS if name.startswith("gpu_")]
 
 
 def samples_of(stored: pa.Table) -> pd.DataFrame:

@@ -9,10 +9,11 @@ import psutil
 
 from gridmark.machine import linux
 
-# How long to wait for a burst of other work to end. Work that lasts longer counts as steady load.
-PATIENCE_S = 3
-# Repeating disturbed visits may take this many seconds, plus as long as the visits that are kept.
-CREDIT_S = 10.0
+# How long to wait for a burst of other work to end: this many budgets of a case, and at most this many seconds.
+# Work that lasts longer counts as steady load.
+PATIENCE_BUDGETS, LONGEST_PATIENCE_S = 4, 3
+# Repeating disturbed visits may take this many times the patience, plus as long as the visits that are kept.
+CREDIT = 3.3
 # A stopped worker's threads, and the kernel's own, take a moment to leave the CPUs, so we look several times.
 LOOKS, LOOK_S = 3, 0.3e-3
 # The kernel reports each CPU's time in steps of this many seconds.
@@ -22,10 +23,10 @@ TOLERATED_SHARE = 0.03
 
 
 class LoadWatch:
-    def __init__(self, cpus: Sequence[int]) -> None:
-        self.cpus = cpus
+    def __init__(self, cpus: Sequence[int], budget_s: float) -> None:
+        self.cpus, self.patience_s = cpus, min(LONGEST_PATIENCE_S, PATIENCE_BUDGETS * budget_s)
         self.is_steady = False  # whether waiting for quiet has proved useless
-        self._credit_s = CREDIT_S
+        self._credit_s = CREDIT * self.patience_s
 
     def others_are_running(self) -> bool:
         """Ask while the workers are stopped. The count is for the whole machine, so each other CPU may add one."""
@@ -37,7 +38,7 @@ class LoadWatch:
         return True
 
     def wait_for_quiet(self) -> None:
-        deadline = monotonic() + (0 if self.is_steady else PATIENCE_S)
+        deadline = monotonic() + (0 if self.is_steady else self.patience_s)
         while (is_busy := self.others_are_running()) and monotonic() < deadline:
             sleep(TICK_S)
         self.is_steady = is_busy

@@ -56,7 +56,8 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.grow(max((case.output.nbytes for case in cases), default=0))
         prepared = {case: _prepare(case, arena) for case in cases}
-        load, sensors = LoadWatch(device.cpus), sensors_of(device)
+        load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group))
+        sensors = sensors_of(device)
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
             due = _due(unfinished) if paced else unfinished
             # A GPU may admit only one process at a time, so there each library has a round to itself.

@@ -3,12 +3,9 @@
 An answer is kept until one of the files behind it changes, which makes a rerun with nothing to do quick.
 """
 
-import hashlib
-import mmap
 import os
-import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,12 +21,10 @@ from gridmark.home import PACKAGE
 from gridmark.machine import host, linux
 from gridmark.machine.lock import alone
 from gridmark.machine.workers import Worker, tidy
+from gridmark.plan.contents import Stamps, contents_digest, stamps_of
 
 SEARCH_PATHS = ["LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"]
 WORKER_CODE = PACKAGE / "worker"
-
-# By path: a file's inode, size and times, or None if it is absent.
-type Stamps = dict[str, list[int] | None]
 
 
 @dataclass(frozen=True)
@@ -56,7 +51,7 @@ class Answer:
 
     def still_holds(self) -> bool:
         """Whether the files have the same content. One may have been touched, or built again by its adapter."""
-        return _are_current(self.files) or _contents(self.files, self.prefix) == self.contents
+        return _are_current(self.files) or contents_digest(self.files, self.prefix) == self.contents
 
 
 def calling(function: str, *arguments: object) -> dict[str, Any]:
@@ -75,7 +70,7 @@ def ask(probes: Sequence[Probe], timeout: float, afresh: bool = False, retry: bo
 
 
 def _are_current(stamps: Stamps) -> bool:
-    return _stamps(stamps) == stamps
+    return stamps_of(stamps) == stamps
 
 
 def _run(probe: Probe, timeout: float) -> Answer:
@@ -85,14 +80,16 @@ def _run(probe: Probe, timeout: float) -> Answer:
             reply = worker.receive(timeout)
         except Failure as failure:
             reply = {"status": failure.status, "reason": failure.reason}
-    files = _stamps([*probe.files, *reply.get("files", [])])
+    files = stamps_of([*probe.files, *reply.get("files", [])])
     # Something that is installed later into one of these folders may replace a loaded file, or supply a missing one.
     searched = [path for name in SEARCH_PATHS for path in os.environ.get(name, "").split(":") if path]
     places = [*searched, *reply.get("installed_in", []), probe.python, linux.LOADER_CACHE]
-    surroundings = _stamps([*places, *map(str, WORKER_CODE.glob("*.py"))])
+    surroundings = stamps_of([*places, *map(str, WORKER_CODE.glob("*.py"))])
     prefix = reply.get("prefix", sys.prefix)
     reason = tidy(reply["reason"]) if "reason" in reply else None
-    answer = Answer(reply["status"], reason, reply.get("result"), _contents(files, prefix), files, surroundings, prefix)
+    answer = Answer(
+        reply["status"], reason, reply.get("result"), contents_digest(files, prefix), files, surroundings, prefix
+    )
     # Do not remember that a user's library is unavailable: we cannot know which file would make it available.
     if answer.status in ("ok", "unsupported") or (answer.status == "unavailable" and not probe.files):
         with suppress(OSError):  # a read-only home only makes the next plan slower
@@ -112,31 +109,3 @@ def _cache_file(probe: Probe) -> Path:
     setting = [probe.python, __file__, host.hardware(), [os.environ.get(name) for name in SEARCH_PATHS]]
     name = digest(setting, probe.request, probe.variables, len(probe.cpus))
     return platformdirs.user_cache_path("gridmark") / f"{name}.json"
-
-
-def _stamps(paths: Iterable[str]) -> Stamps:
-    stamps: Stamps = dict.fromkeys(paths)
-    for path in stamps:
-        with suppress(OSError):
-            status = os.stat(path)  # noqa: PTH116 (five times quicker than Path, on thousands of files)
-            stamps[path] = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    return stamps
-
-
-def _contents(files: Iterable[str], prefix: str) -> str:
-    paths = {Path(file).resolve() for file in files}
-    return digest(sorted({_content(path, os.fsencode(prefix)) for path in paths}))
-
-
-def _content(path: Path, prefix: bytes) -> str:
-    """A file's digest, leaving out the environment's path, which conda writes into binaries and pads with zeros."""
-    if not path.is_file() or not path.stat().st_size:
-        return ""
-    hasher, start = hashlib.sha256(), 0
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data, memoryview(data) as view:
-        for found in re.finditer(re.escape(prefix) + rb"([^\0]*)\0*", data):
-            hasher.update(view[start : found.start()])
-            hasher.update(found[1].replace(prefix, b""))
-            start = found.end()
-        hasher.update(view[start:])
-    return hasher.hexdigest()

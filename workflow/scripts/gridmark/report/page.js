@@ -4,17 +4,6 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const filters = document.getElementById("filters");
 const TESTS_AT_ONCE = 20, GRID_ROWS_AT_ONCE = 50;
-const EXTRAS = {
-  gflops: ["GFLOP/s", rounded], gbps: ["GB/s", rounded], items_per_s: ["Items per second", rounded],
-  p50_s: ["Median call", seconds], p90_s: ["90th percentile", seconds], p99_s: ["99th percentile", seconds],
-  prepare_s: ["Preparation or loading", seconds], first_call_s: ["First call", seconds],
-  compile_s: ["Compilation", seconds], transfer_s: ["Transfers", seconds], energy_j: ["Joules per call", rounded],
-  peak_memory_bytes: ["Peak memory", (bytes) => `${rounded(bytes / 2 ** 20)} MiB`],
-  gpu_clock_mhz: ["GPU clock, MHz", String], gpu_memory_clock_mhz: ["GPU memory clock, MHz", String],
-  gpu_temperature_c: ["GPU temperature, °C", String], gpu_other_processes: ["Other processes on the GPU", String],
-  gpu_throttled: ["Rounds throttled", (share) => `${Math.round(100 * share)}%`],
-  error: ["Error", (error) => error.toExponential(1)],
-};
 
 const rows = data.keys.map((key, index) => {
   const row = { key, index };
@@ -43,6 +32,15 @@ function timeUnit(value) {
 function seconds(value) {
   const [scale, unit] = timeUnit(value);
   return `${rounded(value / scale)} ${unit}`;
+}
+
+// A column's unit is at the end of its name, as in prepare_s and peak_memory_bytes.
+function withUnit(column, value) {
+  if (value === null) return null;
+  if (column === "error") return value.toExponential(1);
+  if (column.endsWith("_bytes")) return `${rounded(value / 2 ** 20)} MiB`;
+  if (column.endsWith("_s") && !column.endsWith("_per_s")) return seconds(value);
+  return Number.isInteger(value) ? value.toLocaleString("en") : rounded(value);
 }
 
 function detailsButton(row, text) {
@@ -140,7 +138,7 @@ function showDetails(row) {
       make("td", {}, typeof value === "object" ? JSON.stringify(value) : String(value)))));
   const provenance = JSON.parse(row.provenance);
   const interval = row.low_s === null ? "" : `, from ${seconds(row.low_s)} to ${seconds(row.high_s)}`;
-  const extras = Object.entries(EXTRAS).map(([name, [title, text]]) => [title, row[name] === null ? null : text(row[name])]);
+  const extras = Object.entries(data.details).map(([name, label]) => [label, withUnit(name, row[name])]);
   const samples = row.source ? [["Runs", data.runs[row.index]?.join(", ") ?? "none were published"]] : roundsOf(row);
   document.getElementById("details").replaceChildren(
     make("h3", {}, `${row.test}: ${row.library} on ${row.place}`),

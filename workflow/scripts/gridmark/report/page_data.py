@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridmark.analysis.visits import CARD
+from gridmark.worker.record import METRICS
 
 TEXTS = ["place", "library", "workload", "dtype", "case", "status", "reason", "version", "kernel", "driver", "device"]
 TEXTS += ["source", "unit", "better", "stopped", "parameters", "provenance", "measured_at"]
-NUMBERS = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "error", "rounds", "threads", "noisy"]
-NUMBERS += ["gflops", "gbps", "items_per_s", "p50_s", "p90_s", "p99_s", "prepare_s", "first_call_s", "compile_s"]
-NUMBERS += ["transfer_s", "peak_memory_bytes", "energy_j", *CARD]
+# The further figures in a result's details, with their labels. The script takes each unit from the end of the name.
+DETAILS = {
+    **{"gflops": "GFLOP/s", "gbps": "GB/s", "items_per_s": "Items per second"},
+    **{"p50_s": "Median call", "p90_s": "90th percentile", "p99_s": "99th percentile"},
+    **{"compile_s": "Compilation", "transfer_s": "Transfers"},
+    **{name: metric.label for name, metric in METRICS.items() if metric.label and metric.over_rounds},
+    "error": "Error",
+}
+NUMBERS = ["median_s", "low_s", "high_s", "value", "value_low", "value_high", "rounds", "threads", "noisy", *DETAILS]
 # A sample is stored as the 16-bit integer SAMPLE_STEPS × log(sample / median).
 SAMPLE_STEPS = 4000
 
@@ -26,6 +32,7 @@ def page_data(rows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
             name: [None if pd.isna(value) else float(f"{value:.6g}") for value in rows[name].astype(float)]
             for name in NUMBERS
         },
+        "details": DETAILS,
         "keys": rows["key"].tolist(),
         "runs": {index: list(runs) for index, runs in enumerate(rows["runs"]) if runs is not None and len(runs)},
         "sampleSteps": SAMPLE_STEPS,

@@ -92,6 +92,8 @@ def measure_jobs(
     files: JobFiles, plan: Plan, new: Sequence[PlannedCase], step_outputs: dict[Step, str], is_local: bool
 ) -> Iterator[str]:
     """One job for each batch of new cases. On a cluster they run at once, so each shows only its own progress."""
+    if not new:
+        return
     forecast, reasons = Forecast(plan.store, plan.study.effort), _reasons(plan, new)
     for batches in batches_of(new, forecast):
         device = batches[0][0].build.device.request

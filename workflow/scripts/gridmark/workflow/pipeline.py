@@ -35,12 +35,16 @@ from gridmark.workflow.shell import job_command
 RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
 
 
+def _sources(*patterns: str) -> tuple[Path, ...]:
+    return tuple(path for pattern in patterns for path in sorted(PACKAGE.glob(pattern)))
+
+
 class Pipeline:
     """Nothing is read or planned until a rule asks. A cluster's node asks only for its own job's manifest."""
 
     # Source files are inputs, so that editing them redraws the results without measuring again.
-    summary_code = (*sorted((PACKAGE / "analysis").glob("*.py")), PACKAGE / "base/intervals.py")
-    report_code = tuple(sorted(path for path in (PACKAGE / "report").rglob("*.*") if path.suffix != ".pyc"))
+    summary_code = _sources("analysis/*.py", "base/intervals.py", "worker/record.py")
+    report_code = _sources("report/*.*", "report/kinds/*.py", "base/numbers.py")
 
     def __init__(self, workflow: Any, config: Mapping[str, Any], rules: Any, checkpoints: Any) -> None:
         self._workflow, self._rules, self._checkpoints = workflow, rules, checkpoints
@@ -209,9 +213,7 @@ class Pipeline:
         users = job_graph.step_users([planned for _, new in work for planned in new], with_environments=is_local)
         steps = job_graph.step_jobs(files, self._studies[0], users) if users else {}
         self._step_outputs = list(steps.values())
-        batches = [
-            job for plan, new in work if new for job in job_graph.measure_jobs(files, plan, new, steps, is_local)
-        ]
+        batches = [job for plan, new in work for job in job_graph.measure_jobs(files, plan, new, steps, is_local)]
         manifests = {}
         for plan, new in work:
             study, selection = plan.study, Selection(plan.study, plan.store, plan.addresses)

@@ -1,5 +1,6 @@
 """What is, and is not, part of a case's key."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,12 +9,12 @@ import pytest
 
 from gridmark.base.errors import InputError
 from gridmark.plan import make_plans
-from gridmark.plan.probes import _content
-from project import ADAPTER, cubes
+from gridmark.plan.contents import contents_digest
+from project import ADAPTER, cubes, need
 
 
 def keys(project):
-    return {each.build.library.name: each.key for each in make_plans(project.studies())[0].wanted}
+    return {planned.build.library.name: planned.key for planned in make_plans(project.studies())[0].cases}
 
 
 def test_a_moved_library_keeps_its_key_and_a_repointed_link_does_not(project, blas):
@@ -50,8 +51,8 @@ def test_an_adapters_helpers_kernels_and_options_count(project):
         project.write("helper.py", helper), project.write("k.cl", kernel)
         project.define("mine", adapter="mine.py", tile=tile)
         seen.append(keys(project))
-    assert len({each["mine"] for each in seen}) == 4 and seen[0] == seen[-1]
-    assert len({each["numpy"] for each in seen}) == 1
+    assert len({by_library["mine"] for by_library in seen}) == 4 and seen[0] == seen[-1]
+    assert len({by_library["numpy"] for by_library in seen}) == 1
 
 
 def test_what_an_adapter_loads_only_for_a_case_counts_too(project):
@@ -101,18 +102,34 @@ def test_where_conda_installed_a_binary_does_not_count(tmp_path):
     digests = set()
     for prefix in [b"/a", b"/a/much/longer/place"]:
         (tmp_path / "lib").write_bytes(b"code" + (prefix + b"/share").ljust(40, b"\0") + b"more")
-        digests.add(_content(tmp_path / "lib", prefix))
+        digests.add(contents_digest([tmp_path / "lib"], prefix.decode()))
     assert len(digests) == 1
 
 
+def test_an_edit_to_a_large_file_changes_its_cached_digest(tmp_path):
+    digests = []
+    for byte in [b"a", b"a", b"b", b"a"]:
+        (tmp_path / "lib").write_bytes(bytes(2 << 20) + byte)
+        digests += [contents_digest([tmp_path / "lib"], "/prefix") for _ in range(2)]
+    assert [digest == digests[0] for digest in digests] == [True] * 4 + [False] * 2 + [True] * 2
+
+
 def test_planning_loads_no_vendor_library(project):
-    project.suite(["openblas", "opencl"], cubes(8))
+    """The planner maps none of the files that the workers did, beyond those of Python and its own packages."""
+    project.suite(["mkl", "onednn", "opencl", "onnxruntime"], cubes(8))
     project.studies()
     script = """
+import json, sys
 from gridmark.config import Configuration, load_studies
+from gridmark.machine.linux import loaded_shared_objects
 from gridmark.plan import make_plans
-assert len(make_plans(load_studies(Configuration()))[0].wanted) == 2
-print(open("/proc/self/maps").read())
+(plan,) = make_plans(load_studies(Configuration()))
+workers = [file for planned in plan.cases for file in planned.build.answer.files]
+print(json.dumps([workers, [*loaded_shared_objects(), *sys.modules]]))
 """
-    maps = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "numpy" in maps and "opencl" not in maps.lower()
+    in_workers, in_planner = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    vendors = ["libmkl", "libdnnl", "libOpenCL", "libpocl", "onnxruntime"]
+    loaded_by_workers = [name for name in vendors if any(name in file for file in in_workers)]
+    need(loaded_by_workers == vendors, f"all of {vendors}")
+    assert [name for name in vendors if any(name in file for file in in_planner)] == []
+    assert "gridmark.plan.builds" in in_planner and "gridmark.libraries.cblas" not in in_planner

@@ -8,9 +8,9 @@ from gridmark.analysis.summary import summarise
 from gridmark.base.errors import InputError
 from gridmark.base.folders import STORE
 from gridmark.config import Configuration, load_studies
-from gridmark.plan import make_plans
 from gridmark.results import load_summary
-from gridmark.store import FORMAT_KEY, Store
+from gridmark.store import Store, rows_in
+from gridmark.store.schema import FORMAT_KEY, SCHEMA
 from project import ROOT, cubes
 
 
@@ -41,7 +41,7 @@ def test_a_later_format_is_refused_and_a_stray_file_is_named(project, capsys):
 def test_format_2_opens_whole_beside_format_1(project):
     shutil.copytree(ROOT / "tests/formats", STORE, ignore=shutil.ignore_patterns("*.py", "__pycache__"))
     rows = load_summary()
-    assert len(rows) == sum(pq.read_metadata(each).num_rows for each in STORE.rglob("*.parquet"))
+    assert len(rows) == sum(pq.read_metadata(path).num_rows for path in STORE.rglob("*.parquet"))
     assert rows["source"].dropna().tolist() == ["self-reported", "Phoronix Test Suite: composite.xml"]
     assert rows["value"].count() == 2 and rows.loc[rows["workload"] == "model", "weights"].tolist() == [145_578]
 
@@ -50,7 +50,7 @@ def test_format_1_opens_whole(project):
     shutil.copytree(ROOT / "tests/formats/1", STORE)
     project.suite(["numpy"], cubes(24, 64))
     project.studies()
-    rows = summarise(Selection(make_plans(load_studies(Configuration(), measuring=False))[0]))
+    rows = summarise(Selection(*load_studies(Configuration(), measuring=False), Store(STORE)))
     assert rows[["library", "m", "status"]].values.tolist() == [
         ["faulty", 24, "wrong"],
         ["numpy", 24, "ok"],
@@ -59,3 +59,16 @@ def test_format_1_opens_whole(project):
     ]
     stored = pq.read_table(STORE).to_pandas().set_index("key")
     assert rows["median_s"].tolist() == pytest.approx(stored["call_s"][rows["key"]].tolist(), nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/formats").glob("[0-9]*/*/*.parquet")), ids=lambda path: path.name
+)
+def test_every_stored_value_of_every_format_survives_an_import(project, path):
+    """So the schema that is derived from Row and Visit has each field of every earlier one, with its type."""
+    project.gridmark("import", path)
+    original, copy = pq.read_table(path).flatten(), rows_in(STORE)
+    assert copy.schema.equals(SCHEMA)
+    for before, after in zip(original.to_pylist(), copy.to_pylist(), strict=True):
+        for old, new in [*zip(before.pop("visits"), after["visits"], strict=True), (before, after)]:
+            assert repr(old) == repr({name: new[name] for name in old})  # as text, since NaN equals nothing

@@ -80,7 +80,7 @@ def test_editing_gridmark_remeasures_only_what_the_file_computes(project):
     project.snakemake()
     assert "Edited" in figure.read_text() and len(project.stored()) == 4
 
-    for name, library in [("numpy.py", "numpy"), ("opencl_naive.cl", "opencl-naive")]:
+    for name, library in [("numpy.py", "numpy"), ("opencl_naive/gemm.cl", "opencl-naive")]:
         with (package / "libraries" / name).open("a") as file:
             file.write("\n")
         assert project.newly_measured() == every(library)
@@ -96,7 +96,7 @@ def test_other_hardware_is_another_system(measured):
 
 
 @pytest.mark.all_cpus
-@pytest.mark.skipif(len(usable_cpus()) < 2, reason="needs two CPUs")
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")
 def test_another_thread_count_is_measured_anew(measured):
     measured.config["devices"] = {"one": {"threads": 1}}
     assert measured.newly_measured("--config", "device=one") == every("native", "mine")

@@ -17,7 +17,7 @@ from gridmark.workloads.peaks import Copy
 from invented import invent
 from project import cubes
 
-pytestmark = pytest.mark.all_cpus
+pytestmark = pytest.mark.timed
 
 
 @pytest.fixture
@@ -109,7 +109,9 @@ def test_in_merged_stores_a_system_meets_itself(project):
     for folder, days in {"before": (1, 2), "after": (4, 3)}.items():
         for hardware, speed, day in zip(["Slow", "Quick"], [1, 10], days, strict=True):
             invent(cases, ["mkl"], hardware, speed=speed, day=day, store=Path(folder, "store"))
-    assert [each.verdict for each in compare_folders(Path("before"), Path("after"), None, None, 0.05)] == ["same"] * 2
+    assert [comparison.verdict for comparison in compare_folders(Path("before"), Path("after"), None, None, 0.05)] == [
+        "same"
+    ] * 2
 
     invent(cases, ["mkl"], "Newcomer", speed=1, day=5, store=Path("after/store"))
     worst, *_ = compare_folders(Path("before"), Path("after"), None, None, 0.05)

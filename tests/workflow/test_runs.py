@@ -99,4 +99,4 @@ def test_devices_lists_each_library_and_why_it_is_unusable(project):
 def test_every_shipped_suite_can_be_planned(project):
     suites = [path.stem for path in (ROOT / "config/suites").iterdir() if path.stem != "stored"]
     output = project.gridmark("plan", "--config", f"suite={','.join(suites)}")
-    assert all(f"suite {each}: " in output for each in suites) and not (project.folder / "results").exists()
+    assert all(f"suite {suite}: " in output for suite in suites) and not (project.folder / "results").exists()

@@ -77,7 +77,7 @@ def test_a_stopped_run_resumes(slow, stop):
     slow.snakemake(SUMMARY)
     assert_complete(slow)
     kept = sum(1 + visit["repeats"] for row in slow.stored()["visits"] for visit in row)
-    assert len(visits(slow)) - kept <= 2  # the one in flight, and perhaps one that had just been spoilt
+    assert len(visits(slow)) - kept <= 2  # the one in flight, and perhaps one that had just been disturbed
 
 
 def test_a_killed_worker_costs_no_case(slow):

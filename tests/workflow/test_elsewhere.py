@@ -43,7 +43,7 @@ def test_init_gives_a_study_that_can_be_planned_and_overwrites_nothing(project):
 
 def test_the_schemas_are_current_and_know_the_shipped_files():
     assert schemas() == {path.name: path.read_text() for path in (ROOT / "config/schemas").iterdir()}
-    config, suite = (jsonschema.Draft202012Validator(json.loads(each)) for each in schemas().values())
+    config, suite = (jsonschema.Draft202012Validator(json.loads(text)) for text in schemas().values())
     config.validate(
         yaml.safe_load((ROOT / "config/config.yaml").read_text()) | {"libraries": {"torch": {"compile": True}}}
     )

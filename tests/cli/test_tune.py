@@ -3,13 +3,10 @@ import json
 import pytest
 
 from gridmark.base.errors import InputError
-from gridmark.cli.tune import run_tuner
-from gridmark.config import Configuration
+from gridmark.cli.tune import tune
 from gridmark.report.page import write_page
 from gridmark.results import load_samples, load_summary
 from project import cubes
-
-pytestmark = pytest.mark.all_cpus
 
 # The shorter its pause the quicker it is; but with none it is wrong, and with a pause of 2 it dies.
 TUNABLE = """
@@ -34,6 +31,7 @@ class Tunable(Adapter):
 """
 
 
+@pytest.mark.all_cpus
 def test_the_quickest_right_setting_is_saved_keyed_and_shown(project):
     project.adapter("mine", TUNABLE)
     project.suite(["mine", "numpy"], cubes(8))
@@ -79,4 +77,4 @@ def test_a_spent_budget_leaves_our_kernel_its_defaults(project):
 )
 def test_bad_usage_is_refused(project, budget, dtype, values, message):
     with pytest.raises(InputError, match=message):
-        run_tuner(Configuration([], values), budget, dtype)
+        tune(budget=budget, dtype=dtype, config=list(map("=".join, values.items())))

@@ -11,6 +11,7 @@ from gridmark.plan import devices
 from gridmark.plan.cards import cards, runtime_cards
 from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
 from gridmark.prepare import environments
+from gridmark.results import load_summary
 from project import ON_A_GPU, cubes
 
 CARDS = "GPU-aa11 3b 108 580.1 A100\nGPU-bb22 5e 132 580.1 H100\nMIG-cc33 af 14 580.1 A100 MIG 1g.10gb\n"
@@ -28,8 +29,8 @@ def test_gpu0_is_the_first_card_that_the_job_may_use(gpus, monkeypatch):
     for visible, buses in {"1,0": ["5e", "3b"], "GPU-aa": ["3b"], "MIG-cc33": ["af"], "": [], "1,7,0": ["5e"]}.items():
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
         found = devices.present(drivers, runtime_cards())[1:]
-        assert [each.pci_bus[-2:] for each in found] == buses
-        assert all(each.opencl.pci_bus == each.pci_bus if each.opencl else "MIG" in each.product for each in found)
+        assert [gpu.pci_bus[-2:] for gpu in found] == buses
+        assert all(gpu.opencl.pci_bus == gpu.pci_bus if gpu.opencl else "MIG" in gpu.product for gpu in found)
 
 
 def test_rocms_variables_apply_in_turn(gpus, monkeypatch):
@@ -38,7 +39,7 @@ def test_rocms_variables_apply_in_turn(gpus, monkeypatch):
     monkeypatch.setenv("HIP_VISIBLE_DEVICES", "1")
     other = replace(OPENCL, address="position:0", name="Iris", maker=0x8086)
     found = cards([replace(OPENCL, maker=0x1002), other], runtime_cards())
-    assert [(each.name, each.runtime) for each in found] == [("H100", "hip"), ("Iris", None)]
+    assert [(card.name, card.runtime) for card in found] == [("H100", "hip"), ("Iris", None)]
 
 
 def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project, gpus, monkeypatch):
@@ -47,7 +48,8 @@ def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project,
     monkeypatch.setenv("HAS_ENERGY", "1")
     project.adapter("mine", ON_A_GPU + ASKS_CUDA)
     project.suite(["mine"], cubes(8))
-    (row,) = project.measure(device="gpu1").itertuples()
+    project.gridmark("measure", "--config", "device=gpu1")  # in a new process, which finds the stand-in for NVML
+    (row,) = load_summary().itertuples()
     assert (row.status, row.hardware, row.gpu_temperature_c, row.gpu_clock_mhz, row.gpu_throttled) == (
         "ok",
         "A100",
@@ -65,25 +67,24 @@ def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project,
 
 def test_a_worker_opens_the_one_of_pocls_two_devices_that_it_is_given(monkeypatch):
     monkeypatch.setenv("POCL_DEVICES", "pthread basic")
-    first, second = (each for each in opencl_devices(afresh=True) if each.driver.startswith("Portable"))
-    found = devices.present([replace(each, kind="gpu") for each in (first, second)], {})[1:]
-    assert [each.name for each in found] == ["gpu0", "gpu1"] and first.name != second.name
+    first, second = (device for device in opencl_devices(afresh=True) if device.driver.startswith("Portable"))
+    found = devices.present([replace(device, kind="gpu") for device in (first, second)], {})[1:]
+    assert [gpu.name for gpu in found] == ["gpu0", "gpu1"] and first.name != second.name
     monkeypatch.setenv("OCL_ICD_VENDORS", first.loader_entry)
-    for each in found:
-        target = f"Target('gpu', 1, {each.opencl.address!r})"
+    for gpu in found:
+        target = f"Target('gpu', 1, {gpu.opencl.address!r})"
         script = f"from gridmark.libraries.opencl_base import *; print(opened({target}).name)"
         assert (
-            subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip()
-            == each.product
+            subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == gpu.product
         )
 
 
 @pytest.mark.parametrize(
     ("adapter", "python", "has_cuda", "recipe"),
     [
-        ("torch", None, True, "cuda.yaml"),
-        ("torch", None, False, None),
-        ("torch", "mine", True, None),
+        ("cublas", None, True, "cuda.yaml"),
+        ("cublas", None, False, None),
+        ("cublas", "mine", True, None),
         ("opencl", None, True, None),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from gridmark.base.errors import InputError
 from gridmark.config.study import DeviceRequest
 from gridmark.drivers.opencl import kind_of, pci_address
-from gridmark.machine import host
+from gridmark.machine import host, linux
 from gridmark.plan import devices
 from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
 from project import cubes
@@ -28,18 +28,18 @@ def test_a_card_counts_once_and_discrete_ones_come_first(monkeypatch):
     integrated = replace(CARD, loader_entry="intel.icd", address="position:0", name="Iris", integrated=True)
     twin = replace(CARD, address="pci:0000:5e")
     found = resolved(monkeypatch, [integrated, POCL, CARD, twin], "all", "gpu0")
-    assert [(each.name, each.opencl) for each in found] == [
+    assert [(device.name, device.opencl) for device in found] == [
         ("cpu", None),
         ("gpu0", CARD),
         ("gpu1", twin),
         ("gpu2", integrated),
     ]
-    assert len({each.system for each in found}) == 4 and found[1].system.startswith("nvidia-a100-")
+    assert len({device.system for device in found}) == 4 and found[1].system.startswith("nvidia-a100-")
 
 
 def test_a_like_card_in_another_slot_is_the_same_system(monkeypatch):
     (first,), (second,) = (
-        resolved(monkeypatch, [each], "gpu0") for each in [CARD, replace(CARD, address="pci:0000:01")]
+        resolved(monkeypatch, [card], "gpu0") for card in [CARD, replace(CARD, address="pci:0000:01")]
     )
     assert first.system == second.system
 
@@ -74,7 +74,7 @@ def test_what_drivers_say_of_a_device():
     amd = SimpleNamespace(
         extensions="cl_amd_device_attribute_query", type=cl.device_type.GPU, topology_amd=SimpleNamespace(bus=-125)
     )
-    assert [pci_address(each) for each in (nvidia, amd)] == ["pci:0001:3b", "pci:0000:83"]
+    assert [pci_address(device) for device in (nvidia, amd)] == ["pci:0001:3b", "pci:0000:83"]
 
 
 def test_reserved_memory_does_not_make_another_system():
@@ -84,5 +84,5 @@ def test_reserved_memory_does_not_make_another_system():
 def test_a_containers_limits_count(project, monkeypatch):
     project.write("cpu.max", "150000 100000")
     project.write("memory.max", "1000")
-    monkeypatch.setattr(host, "_cgroups", lambda controller: [project.folder])
+    monkeypatch.setattr(linux, "_cgroups", lambda controller: [project.folder])
     assert (len(host.usable_cpus()), host.usable_memory()) == (1, 1000)

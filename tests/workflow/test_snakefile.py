@@ -1,0 +1,104 @@
+"""The workflow as a Snakemake user reads it and extends it."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from project import ROOT, SUMMARY, cubes
+
+OWN_RULE, AS_A_MODULE = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)
+
+
+def jobs_in(output):
+    """By rule: the lines that Snakemake has printed for its job."""
+    blocks = re.findall(r"^Job \d+: rule (\w+)\n((?:    .*\n)+)", output, re.MULTILINE)
+    return {rule: dict(line.strip().split(": ", 1) for line in lines.splitlines()) for rule, lines in blocks}
+
+
+def commands_in(output):
+    return re.findall(r"^Shell command: (.*gridmark.*)$", output, re.MULTILINE)
+
+
+def test_a_dry_run_explains_each_job_and_its_commands_work_when_pasted(project):
+    project.config["devices"] = {"one core/$x": {"threads": 1}}
+    project.config["device"] = "one core/$x"
+    project.adapter("mine")
+    project.suite(["numpy", "mine"], cubes(8, 16))
+    first = project.snakemake("-n", "-p")
+    jobs = jobs_in(first)
+    assert list(jobs) == ["measure", "summarise", "draw_figures", "write_tables", "write_report"]
+    assert {(job["device"], job["libraries"], job["cases"]) for job in jobs.values()} == {
+        ("one core/$x", "numpy, mine", "4")
+    }
+    assert jobs["measure"]["why"] == "4 not in the store" and not Path("results").exists()
+
+    manifest = json.loads(next(Path(".snakemake/gridmark/study").glob("measure-*.json")).read_text())
+    assert [case["m"] for case, _ in manifest["study"]["cases"]] == [8, 16]
+    subprocess.run(["bash", "-ec", "\n".join(commands_in(first))], check=True, capture_output=True)
+    assert project.summary()["status"].tolist() == ["ok"] * 4 and Path("results/study/report.html").exists()
+
+    project.adapter("mine", Path("mine.py").read_text() + "# edited")
+    project.suite(["numpy", "mine"], cubes(8, 16, 24))
+    second = project.snakemake("-n", "-p")
+    assert jobs_in(second)["measure"]["why"] == "2 stored only for another build, setting or method; 2 not in the store"
+    assert jobs_in(second)["measure"]["wildcards"] == jobs["measure"]["wildcards"]
+    assert commands_in(second) == commands_in(first)
+
+
+@pytest.mark.parametrize("option", ["--dry-run", "--dag", "--rulegraph", "--lint", "--list-rules", "--summary"])
+def test_building_the_graph_builds_no_environment_and_writes_no_result(project, option):
+    project.write("envs/never.yaml", "dependencies: [python]")
+    project.define("mine", adapter="numpy", environment="never")
+    project.suite(["mine"], cubes(8))
+    project.variables["XDG_CACHE_HOME"] = str(project.folder / "cache")
+    output = project.snakemake(option)
+    assert not list(project.folder.glob("cache/gridmark/environments/*")) and not Path("results").exists()
+    assert (
+        "Congratulations" if option == "--lint" else "built/never" if option == "--summary" else "build_env"
+    ) in output
+
+
+def test_the_manuals_rule_runs_in_a_snakefile_that_includes_ours(project):
+    project.suite(["numpy"], cubes(8, 16))
+    project.use_snakefile(OWN_RULE.replace("quick", "study"))
+    project.snakemake("fastest")
+    assert pd.read_csv("results/study/fastest.csv")["library"].tolist() == ["numpy"] * 2
+
+
+def test_as_a_module_targets_and_forcing_mean_what_they_do_directly(project):
+    project.suite(["numpy"], cubes(8))
+    module = AS_A_MODULE.replace('{"suite": "quick"}', '{"suite": "study.yaml", "budget": 0.01}')
+    own_rule = OWN_RULE[OWN_RULE.index("rule ") :].replace("quick", "study").replace("rule fastest", "rule plot_all")
+    project.use_snakefile(f"{module}\n\n{own_rule}")
+    output = project.snakemake("plot_all")
+    assert len(pd.read_csv("results/study/fastest.csv")) == 1 and "localrules" not in output
+
+    for rows in [2, 3]:
+        project.snakemake("plot_all", "--forcerun", "gridmark_measure")
+        assert len(project.stored()) == rows
+
+    project.suite(["numpy"], cubes(8, 16))
+    assert "gridmark_measure" not in project.snakemake("gridmark_figures", "plot_all", "--dry-run")
+    assert "gridmark_measure" in project.snakemake("gridmark_figures", "gridmark_all", "--dry-run")
+
+
+def test_a_dry_run_beside_a_real_one_neither_waits_nor_disturbs_it(project):
+    from gridmark.machine.lock import alone
+    from project import wait_until
+
+    project.suite(["numpy"], cubes(8))
+    project.snakemake("--dry-run")  # so that the probes, which take the machine's lock, are cached
+    manifest = Path(".snakemake/gridmark/study/measure-cpu-1.json")
+    with alone():
+        run = project.start(SUMMARY)
+        wait_until(Path(".snakemake/log/study/measure-cpu@-1.log").exists)
+        before = manifest.read_text()
+        project.suite(["numpy"], cubes(8, 16))
+        assert jobs_in(project.snakemake("--dry-run"))["measure"]["cases"] == "2"
+        assert manifest.read_text() == before
+    project.finish(run)
+    assert project.summary()["m"].tolist() == [8]
