@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from gridmark.libraries.kernels import cpu, gpu
-from gridmark.libraries.kernels.product import Hardware, Product, pieces
+from gridmark.libraries.opencl import gemm_cpu, gemm_gpu
+from gridmark.libraries.opencl.product import Hardware, Product, pieces
 from gridmark.workloads.gemm import Gemm
 
 pytestmark = pytest.mark.all_cpus
@@ -76,8 +76,8 @@ def random_setting(rng, form):
 def test_the_cpu_form_covers_c_and_fits_local_memory_with_any_tuning():
     rng = random.Random(4)
     for _ in range(2000):
-        product, hardware, tuned = random_setting(rng, cpu)
-        path = cpu.choose(product, hardware, tuned)
+        product, hardware, tuned = random_setting(rng, gemm_cpu)
+        path = gemm_cpu.choose(product, hardware, tuned)
         assert 0 < path.scratch_bytes <= hardware.local_bytes and min(path.block) > 0, (product, hardware, tuned)
         assert path.groups == (pieces(path.product.n, path.block[1]), pieces(path.product.m, path.block[0]))
         if min(product.m, product.n, product.k) > 2000:
@@ -87,7 +87,7 @@ def test_the_cpu_form_covers_c_and_fits_local_memory_with_any_tuning():
 def test_the_gpu_form_fits_a_work_group_and_fills_the_device_with_any_tuning():
     rng = random.Random(5)
     for _ in range(2000):
-        product, hardware, tuned = random_setting(rng, gpu)
-        assert gpu.choose(product, hardware, tuned).items <= hardware.group_items
-        deep = gpu.choose(replace(product, k=10**6), hardware, tuned)
+        product, hardware, tuned = random_setting(rng, gemm_gpu)
+        assert gemm_gpu.choose(product, hardware, tuned).items <= hardware.group_items
+        deep = gemm_gpu.choose(replace(product, k=10**6), hardware, tuned)
         assert 2 * deep.groups[0] * deep.groups[1] * product.batch * pieces(10**6, deep.part_k) >= hardware.units

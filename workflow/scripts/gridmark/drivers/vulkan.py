@@ -4,7 +4,7 @@ import ctypes
 from ctypes import byref, c_uint32, c_void_p
 
 from gridmark.adapter import Target, Unavailable
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 
 # The values of Vulkan's enumerations.
 APPLICATION_INFO, INSTANCE_INFO, PROPERTIES_2, PCI_BUS_INFO = 0, 1, 1000059001, 1000212000
@@ -19,7 +19,7 @@ class Chained(ctypes.Structure):
 
 
 def device_index(target: Target) -> int:
-    loader = native.load(native.find("vulkan", HOW_TO_GET))
+    loader = shared_libraries.load(shared_libraries.find("vulkan", HOW_TO_GET))
     application, request, instance = Chained(APPLICATION_INFO), Chained(INSTANCE_INFO), c_void_p()
     application.words[7] = VERSION_1_1
     c_void_p.from_buffer(request.words, 8).value = ctypes.addressof(application)

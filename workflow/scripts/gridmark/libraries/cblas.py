@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.drivers.blas import describe_blas, symbol
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
@@ -28,7 +28,7 @@ class Cblas(Adapter):
 
     def __init__(self, target: Target, path: str | None = None, vendor: str = "openblas") -> None:
         super().__init__(target)
-        self.library = native.load(path or native.find(*VENDORS[vendor]))
+        self.library = shared_libraries.load(path or shared_libraries.find(*VENDORS[vendor]))
         if not (symbol(self.library, "cblas_sgemm") or symbol(self.library, "cblas_dgemm")):
             raise Unavailable("the library exports no cblas_sgemm; build it with its CBLAS interface")
         if hasattr(self.library, INTEGER_GEMM):
@@ -40,15 +40,18 @@ class Cblas(Adapter):
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
         if case.dtype == "int8":
             return self._integer_gemm(case, a, b, c)
-        name = f"cblas_{native.BLAS_LETTERS[case.dtype]}gemm"
+        name = f"cblas_{shared_libraries.BLAS_LETTERS[case.dtype]}gemm"
         single = symbol(self.library, name)
         if not single:
             raise Unsupported(f"the library exports no {name}")
-        layout = c_int(native.LAYOUTS[case.layout])
-        shape = [c_int(x) for x in (native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t], *case.sizes)]
-        alpha, beta = native.scalars(case)
+        layout = c_int(shared_libraries.LAYOUTS[case.layout])
+        shape = [
+            c_int(x)
+            for x in (shared_libraries.TRANSPOSES[case.a_t], shared_libraries.TRANSPOSES[case.b_t], *case.sizes)
+        ]
+        alpha, beta = shared_libraries.scalars(case)
         lda, ldb, ldc = (c_int(x) for x in case.leading_dimensions)
-        pointers = [[native.pointer(matrix) for matrix in array] for array in (a, b, c)]
+        pointers = [[shared_libraries.pointer(matrix) for matrix in array] for array in (a, b, c)]
 
         batched = symbol(self.library, f"{name}_batch")
         # OpenBLAS has the batched routine too, but in 0.3.34 it crashes on small matrices.
@@ -57,7 +60,7 @@ class Cblas(Adapter):
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
             group: list[Any] = [*shape, alpha, all_a, lda, all_b, ldb, beta, all_c, ldc]
             return partial(batched, layout, *map(byref, group), c_int(1), byref(c_int(case.batch)))
-        return native.in_turn(
+        return shared_libraries.in_turn(
             [
                 partial(single, layout, *shape, alpha, one_a, lda, one_b, ldb, beta, one_c, ldc)
                 for one_a, one_b, one_c in zip(*pointers, strict=True)
@@ -65,12 +68,19 @@ class Cblas(Adapter):
         )
 
     def _integer_gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
-        modes = [native.LAYOUTS[case.layout], native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t], ONE_OFFSET]
+        modes = [
+            shared_libraries.LAYOUTS[case.layout],
+            shared_libraries.TRANSPOSES[case.a_t],
+            shared_libraries.TRANSPOSES[case.b_t],
+            ONE_OFFSET,
+        ]
         start = partial(self.library[INTEGER_GEMM], *modes, *case.sizes, c_float(1))
         (lda, ldb, ldc), no_offset = case.leading_dimensions, c_int8(0)
-        return native.in_turn(
+        return shared_libraries.in_turn(
             [
                 partial(start, one_a, lda, no_offset, one_b, ldb, no_offset, c_float(0), one_c, ldc, byref(c_int(0)))
-                for one_a, one_b, one_c in zip(*(map(native.pointer, array) for array in (a, b, c)), strict=True)
+                for one_a, one_b, one_c in zip(
+                    *(map(shared_libraries.pointer, array) for array in (a, b, c)), strict=True
+                )
             ]
         )

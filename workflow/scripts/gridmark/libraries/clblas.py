@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Target
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
 from gridmark.workloads.gemm import Gemm
 
@@ -16,7 +16,7 @@ LAYOUTS = {"row": 0, "column": 1}
 class ClBlas(OpenClAdapter):
     def __init__(self, target: Target, path: str | None = None) -> None:
         how_to_get = "build clBLAS, and define `libraries: {clblas: {path: build/libclBLAS.so}}`"
-        self.library = native.load(path or native.find("clBLAS", how_to_get))
+        self.library = shared_libraries.load(path or shared_libraries.find("clBLAS", how_to_get))
         super().__init__(target)
         checked(self.library.clblasSetup)()
 
@@ -26,11 +26,11 @@ class ClBlas(OpenClAdapter):
         return replace(super().describe(), version=".".join(str(each.value) for each in parts))
 
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
-        function = self.library[f"clblas{native.BLAS_LETTERS[case.dtype].upper()}gemm"]
+        function = self.library[f"clblas{shared_libraries.BLAS_LETTERS[case.dtype].upper()}gemm"]
         shape = [LAYOUTS[case.layout], int(case.a_t), int(case.b_t), *map(c_size_t, case.sizes)]
-        alpha, beta = native.scalars(case)
+        alpha, beta = shared_libraries.scalars(case)
         one_queue_and_no_events = [1, byref(c_void_p(self.queue.int_ptr)), 0, None, None]
-        return native.in_turn(
+        return shared_libraries.in_turn(
             [
                 checked(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *one_queue_and_no_events)
                 for in_a, in_b, in_c in (placed(case, (a, b, c), index) for index in range(case.batch))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Target, Tuning, Unsupported
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
 from gridmark.workloads.convolution import Conv2d
 from gridmark.workloads.gemm import Gemm
@@ -18,8 +18,8 @@ CROSS_CORRELATION = 151
 
 class ClBlast(OpenClAdapter):
     def __init__(self, target: Target, path: str | None = None, tuning: Tuning | None = None) -> None:
-        self.path = path or native.find("clblast", "install clblast from conda-forge")
-        self.library = native.load(self.path)
+        self.path = path or shared_libraries.find("clblast", "install clblast from conda-forge")
+        self.library = shared_libraries.load(self.path)
         super().__init__(target)
         for section, parameters in (tuning or {}).items():
             kernel, dtype = section.split()
@@ -29,13 +29,19 @@ class ClBlast(OpenClAdapter):
 
     def describe(self) -> Description:
         # CLBlast has no call that gives its version, but its file is named after it.
-        return replace(super().describe(), version=".".join(map(str, native.version_in_name(self.path))) or None)
+        return replace(
+            super().describe(), version=".".join(map(str, shared_libraries.version_in_name(self.path))) or None
+        )
 
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
-        name = f"CLBlast{native.BLAS_LETTERS[case.dtype].upper()}"
-        modes = [native.LAYOUTS[case.layout], native.TRANSPOSES[case.a_t], native.TRANSPOSES[case.b_t]]
+        name = f"CLBlast{shared_libraries.BLAS_LETTERS[case.dtype].upper()}"
+        modes = [
+            shared_libraries.LAYOUTS[case.layout],
+            shared_libraries.TRANSPOSES[case.a_t],
+            shared_libraries.TRANSPOSES[case.b_t],
+        ]
         shape = [*modes, *map(c_size_t, case.sizes)]
-        alpha, beta = native.scalars(case)
+        alpha, beta = shared_libraries.scalars(case)
         queue, places = byref(c_void_p(self.queue.int_ptr)), placed(case, (a, b, c))
 
         if case.batch > 1:
@@ -59,5 +65,5 @@ class ClBlast(OpenClAdapter):
         window = [value for name in ["filter", "pad", "stride", "dilation"] for value in case.each(name)]
         sizes = map(c_size_t, [case.c, case.h, case.w, *window, case.k, case.n])
         places = [each for buffer in buffers for each in (c_void_p(buffer.int_ptr), c_size_t(0))]
-        function = self.library[f"CLBlast{native.BLAS_LETTERS[case.dtype].upper()}convgemm"]
+        function = self.library[f"CLBlast{shared_libraries.BLAS_LETTERS[case.dtype].upper()}convgemm"]
         return checked(function, CROSS_CORRELATION, *sizes, *places, byref(c_void_p(self.queue.int_ptr)), None)

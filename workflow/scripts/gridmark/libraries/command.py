@@ -10,6 +10,7 @@ from pathlib import Path
 from gridmark.adapter import Adapter, Description, Target, Unavailable
 from gridmark.base.errors import Failure
 from gridmark.base.units import cost_of
+from gridmark.machine.linux import linked_libraries
 from gridmark.workloads.commands import Command
 
 
@@ -38,7 +39,8 @@ class Program(Adapter):
         if not (found := shutil.which(path or arguments[0])):
             raise Unavailable(f"there is no program {path or arguments[0]}; give this library the `path` of yours")
         self.name, self.file = arguments[0], str(Path(found).absolute())
-        self.files = [self.file, *_linked_to(self.file)]
+        # Its shared libraries often do all the work, and can be rebuilt without it.
+        self.files = [self.file, *linked_libraries(self.file)]
 
     def describe(self) -> Description:
         """The version is the first line with a number that its command prints. Some then exit with an error."""
@@ -66,8 +68,3 @@ class Program(Adapter):
         command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
         return done.returncode, re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # without its colours
-
-
-def _linked_to(program: str) -> list[str]:
-    """Its shared libraries, which often do all the work and are built again without it. A script has none."""
-    return re.findall(r"=> (/.*) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from gridmark.adapter import Call, Description, Target, Unsupported
-from gridmark.drivers.cuda import CuPyAdapter, native_dtypes
+from gridmark.drivers.cuda import native_dtypes
+from gridmark.libraries.cupy import CuPyAdapter
 from gridmark.workloads.gemm import Gemm
 
 # For each dtype: CUDA's type of A and B, its type of C, cuBLAS's compute type, and the type of alpha and beta.

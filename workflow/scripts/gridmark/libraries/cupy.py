@@ -3,8 +3,49 @@
 from importlib import import_module
 from typing import Any
 
-from gridmark.drivers.cuda import CuPyAdapter
-from gridmark.libraries.arrays import ArrayAdapter
+from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unavailable, Unsupported
+from gridmark.libraries.numpy import ArrayAdapter
+from gridmark.workloads.dtypes import Array
+
+
+class CuPyAdapter(Adapter):
+    """The card and its memory, through CuPy."""
+
+    computes_with_numpy = False
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        if target.kind != "gpu":
+            raise Unsupported("runs only on NVIDIA's GPUs")
+        try:
+            import cupy
+        except ModuleNotFoundError as error:
+            raise Unavailable("CuPy is not installed; pip install the cupy-cuda wheel for your CUDA") from error
+        self.xp, runtime = cupy, cupy.cuda.runtime
+        if runtime.is_hip or not cupy.cuda.is_available():
+            raise Unsupported("CuPy finds no CUDA device")
+        cards = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
+        index = target.among([(card["pciDomainID"], card["pciBusID"]) for card in cards])
+        self.card, self.device = cards[index], cupy.cuda.Device(index)
+        self.device.use()
+        self.wait, self.evict_caches = cupy.cuda.Stream.null.synchronize, self._sweep_caches
+
+    def describe(self) -> Description:
+        kernel, driver = f"sm_{self.card['major']}{self.card['minor']}", self.xp.cuda.runtime.driverGetVersion()
+        return Description(self.xp.__version__, kernel, f"CUDA {driver}", kind="gpu")
+
+    def allocate(self, like: Array) -> Any:
+        return self.xp.empty(like.shape, like.dtype)
+
+    def upload(self, buffer: Any, array: Array) -> None:
+        buffer.set(array)
+
+    def download(self, buffer: Any, array: Array) -> None:
+        buffer.get(out=array)
+
+    def _sweep_caches(self) -> None:
+        self.xp.zeros(SWEEP_BYTES, "uint8")
+        self.xp.cuda.Stream.null.synchronize()
 
 
 class CuPy(CuPyAdapter, ArrayAdapter):

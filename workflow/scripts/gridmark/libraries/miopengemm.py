@@ -9,7 +9,7 @@ from pathlib import Path
 import pyopencl as cl
 
 from gridmark.adapter import Call, Target, Unavailable, Unsupported
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.libraries.opencl_base import OpenClAdapter, placed
 from gridmark.workloads.gemm import Gemm
 
@@ -31,8 +31,8 @@ class Status(ctypes.Structure):
 class MiOpenGemm(OpenClAdapter):
     def __init__(self, target: Target, path: str | None = None) -> None:
         how_to_get = "build MIOpenGEMM, and define `libraries: {miopengemm: {path: build/libmiopengemm.so}}`"
-        file = Path(path or native.find("miopengemm", how_to_get))
-        self.library = native.load(str(file))
+        file = Path(path or shared_libraries.find("miopengemm", how_to_get))
+        self.library = shared_libraries.load(str(file))
         if not hasattr(self.library, XGEMM.format("f")):
             raise Unavailable("the library exports no MIOpenGEMM::xgemm; correct its path")
         super().__init__(target)
@@ -44,7 +44,7 @@ class MiOpenGemm(OpenClAdapter):
         function = self.library[XGEMM.format(TYPE_CODES[case.dtype])]
         function.restype = Status
         shape = [*map(c_bool, [case.layout == "column", case.a_t, case.b_t]), *map(c_size_t, case.sizes)]
-        alpha, beta = native.scalars(case)
+        alpha, beta = shared_libraries.scalars(case)
         no_workspace, queue = [None, c_size_t(0), c_size_t(0)], byref(c_void_p(self.queue.int_ptr))
         calls = [
             partial(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *no_workspace, queue, 0, None, None)
@@ -52,4 +52,4 @@ class MiOpenGemm(OpenClAdapter):
         ]
         # A first call builds the program. Naming it in later calls saves looking it up.
         program = calls[0](-1).program
-        return native.in_turn([partial(call, program) for call in calls])
+        return shared_libraries.in_turn([partial(call, program) for call in calls])

@@ -1,6 +1,6 @@
 """ONNX Runtime: layers and models on the CPU, and models on CUDA."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,9 +9,9 @@ import onnxruntime
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoKernel
 
-from gridmark.adapter import Call, Description, Returning, Target, Unsupported
+from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
 from gridmark.drivers.cuda import ordinal_of
-from gridmark.libraries.onnx_graphs import OnnxAdapter
+from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
@@ -19,7 +19,9 @@ from gridmark.workloads.model import Model
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-class OnnxRuntime(OnnxAdapter):
+class OnnxRuntime(Adapter):
+    computes_with_numpy = False
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         onnxruntime.disable_telemetry_events()
@@ -71,7 +73,14 @@ class OnnxRuntime(OnnxAdapter):
         outputs = case.output_names
         return Returning(call)
 
-    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call:
+    def __getattr__(self, workload: str) -> Callable[..., Call]:
+        """Every workload in GRAPHS is a method, which runs the case as a small ONNX model."""
+        if workload not in GRAPHS:
+            raise AttributeError(workload)
+        return partial(self._layer, workload)
+
+    def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
+        model, inputs, outputs = build_layer(workload, case, *buffers)
         session = self._session(model)
         binding = session.io_binding()
         for bind, named in [(binding.bind_input, inputs), (binding.bind_output, outputs)]:

@@ -1,12 +1,13 @@
 """OpenVINO: layers and models on the CPU, and models on Intel's GPUs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import openvino
 
-from gridmark.adapter import Call, Description, Returning, Target, Unsupported
-from gridmark.libraries.onnx_graphs import OnnxAdapter
+from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
+from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
@@ -16,7 +17,9 @@ PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16
 CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
 
 
-class OpenVino(OnnxAdapter):
+class OpenVino(Adapter):
+    computes_with_numpy = False
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.core, self.device = openvino.Core(), "CPU"
@@ -52,7 +55,14 @@ class OpenVino(OnnxAdapter):
             request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
         return Returning(lambda: request.infer(share_inputs=True, share_outputs=True).to_tuple())
 
-    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call:
+    def __getattr__(self, workload: str) -> Callable[..., Call]:
+        """Every workload in GRAPHS is a method, which runs the case as a small ONNX model."""
+        if workload not in GRAPHS:
+            raise AttributeError(workload)
+        return partial(self._layer, workload)
+
+    def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
+        model, inputs, outputs = build_layer(workload, case, *buffers)
         request = self._request(model)
         ports = [*request.model_inputs, *request.model_outputs]
         for port, array in zip(ports, [*inputs.values(), *outputs.values()], strict=True):

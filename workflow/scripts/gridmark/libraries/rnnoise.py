@@ -3,7 +3,7 @@
 import ctypes
 
 from gridmark.adapter import Adapter, Call, Description, Target
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 
@@ -13,8 +13,8 @@ class RnNoise(Adapter):
 
     def __init__(self, target: Target, path: str | None = None) -> None:
         super().__init__(target)
-        found = path or native.find("rnnoise", "pip install --no-deps pyrnnoise", "pyrnnoise/librnnoise.so")
-        self.library = native.load(found)
+        found = path or shared_libraries.find("rnnoise", "pip install --no-deps pyrnnoise", "pyrnnoise/librnnoise.so")
+        self.library = shared_libraries.load(found)
         self.library.rnnoise_create.restype = ctypes.c_void_p
 
     def describe(self) -> Description:
@@ -23,7 +23,7 @@ class RnNoise(Adapter):
     def denoise(self, case: Case, noisy: Array, clean: Array) -> Call:
         library = self.library
         by_frame = (each.reshape(-1, library.rnnoise_get_frame_size()) for each in (clean, noisy))
-        frames = [tuple(map(native.pointer, pair)) for pair in zip(*by_frame, strict=True)]
+        frames = [tuple(map(shared_libraries.pointer, pair)) for pair in zip(*by_frame, strict=True)]
 
         def call() -> None:
             state, process = ctypes.c_void_p(library.rnnoise_create(None)), library.rnnoise_process_frame

@@ -1,14 +1,16 @@
 """The workloads on PyTorch. A function that can write into the output does; the others return their results."""
 
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 
-from gridmark.adapter import Call, Returning, Unsupported
-from gridmark.libraries.torch_models import TorchModels
-from gridmark.libraries.torch_ranks import Ranks
+from gridmark.adapter import Adapter, Call, Description, Returning, Stepping, Target, Unsupported
+from gridmark.libraries.torch import layers, models
+from gridmark.libraries.torch.devices import as_tensor, native_dtypes, select_device, sweep_caches
+from gridmark.libraries.torch.ranks import Ranks
 from gridmark.workloads import Case
 from gridmark.workloads.collectives import AllReduce
 from gridmark.workloads.convolution import Convolution
@@ -16,19 +18,74 @@ from gridmark.workloads.dtypes import Array
 from gridmark.workloads.elementwise import Dropout, Minimum, Split
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm, Lrn, Pool
+from gridmark.workloads.model import Model
 from gridmark.workloads.products import Attention, FullyConnected
 from gridmark.workloads.recurrent import Rnn
 from gridmark.workloads.reductions import LayerNorm
 from gridmark.workloads.sparse import SparseGemm
 
 
-class Torch(TorchModels):
-    reduced: Any = None  # the buffer of the all-reduce in hand
+class Torch(Adapter):
+    computes_with_numpy = False
+
+    def __init__(self, target: Target, compile: bool = False) -> None:
+        super().__init__(target)
+        torch.set_num_threads(target.threads)
+        torch.set_grad_enabled(False)
+        self.compiles = compile
+        self.device = select_device(target)
+        self.dtypes = [*native_dtypes(self.device), "int32"]
+        self.ranks = Ranks(self.device)
+        self.reduced: Any = None  # the buffer of the current all-reduce
+        if target.kind == "gpu":
+            self.wait = torch.accelerator.synchronize
+            self.evict_caches = partial(sweep_caches, self.device)
+        torch.backends.cudnn.benchmark = True
+        # Partial sums stay in float32, as on every other library.
+        torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+        torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+
+    def describe(self) -> Description:
+        if self.device.type == "cpu":
+            kernel = torch.backends.cpu.get_cpu_capability()
+            return Description(torch.__version__, kernel, threads=torch.get_num_threads())
+        runtime = None
+        if self.device.type == "cuda":
+            runtime = f"ROCm {torch.version.hip}" if torch.version.hip else f"CUDA {torch.version.cuda}"
+        return Description(torch.__version__, self.device.type, runtime, kind="gpu")
+
+    def begin(self, case: Case) -> None:
+        # By default, cuDNN would compute float32 in TF32.
+        for backend in (torch.backends.cuda.matmul, torch.backends.cudnn.conv, torch.backends.cudnn.rnn):
+            backend.fp32_precision = "tf32" if case.dtype == "tf32" else "ieee"
+        if isinstance(case, Model):
+            self.load_network = models.loader(case)
+        elif self.compiles:
+            raise Unsupported("`compile` is for whole models")
+        if self.compiles:
+            torch.compiler.reset()  # it would otherwise reach its limit of recompilations, and run eagerly
+
+    def allocate(self, like: Array) -> Any:
+        return torch.empty_like(as_tensor(like), device=self.device)
+
+    def pin(self, like: Array) -> Array:
+        if self.device.type != "cuda":
+            return super().pin(like)
+        return np.asarray(torch.empty_like(as_tensor(like), pin_memory=True))
 
     def upload(self, buffer: Any, array: Array) -> None:
         if buffer is self.reduced:
-            self._ranks.restart(buffer)
-        super().upload(buffer, array)
+            self.ranks.restart(buffer)
+        buffer.copy_(as_tensor(array))
+
+    def download(self, buffer: Any, array: Array) -> None:
+        as_tensor(array).copy_(buffer.reshape(array.shape))
+
+    def model(self, case: Model, *buffers: Any) -> Returning | Stepping:
+        network, inputs, dtype = self.load_network().to(self.device), buffers[:-1], getattr(torch, case.dtype)
+        if case.accumulates:
+            return models.training(network, inputs, dtype, self.compiles, self.device)
+        return models.inference(network, inputs, dtype, self.compiles)
 
     def gemm(self, case: Gemm, a: Any, b: Any, c: Any) -> Call:
         case, a, b = case.row_major(a, b)
@@ -62,26 +119,7 @@ class Torch(TorchModels):
         return partial(torch.mm, a, b, out=c)
 
     def convolution(self, case: Convolution, first: Any, second: Any, out: Any) -> Returning:
-        if case.dtype == "int8":
-            raise Unsupported("PyTorch's int8 convolution rounds its result to 8 bits")
-        first, second, out = map(case.view, (first, second, out))
-        extras, no_extras = case.each("extra"), (0,) * len(case.axes)
-        settings = (*map(case.each, ["stride", "pad", "dilation"]), case.is_transposed)
-        settings += (extras if case.is_transposed else no_extras, case.groups)
-        # A convolution pads both ends alike, so more at the end is a step of its own, as with padding="same".
-        padding = [] if case.is_transposed or extras == no_extras else [x for each in extras[::-1] for x in (0, each)]
-        padded = partial(functional.pad, pad=padding)
-        if case.phase == "forward":
-            if padding:
-                return Returning(lambda: torch.convolution(padded(first), second, None, *settings))
-            return Returning(partial(torch.convolution, first, second, None, *settings))
-
-        backward = torch.ops.aten.convolution_backward.default
-        if case.phase == "backward_weights":
-            x = padded if padding else torch.as_tensor
-            return Returning(lambda: backward(second, x(first), out, None, *settings, (False, True, False))[1])
-        call = partial(backward, first, padded(out) if padding else out, second, None, *settings, (True, False, False))
-        return Returning((lambda: call()[0][*map(slice, out.shape)]) if padding else call)
+        return layers.convolution(case, first, second, out)
 
     def pool(self, case: Pool, x: Any, y: Any) -> Returning:
         function = functional.max_pool2d if case.workload == "max_pool" else functional.avg_pool2d
@@ -103,23 +141,11 @@ class Torch(TorchModels):
         q, k, v = (each.unflatten(0, (case.batch, case.heads)) for each in (q, k, v))
         return Returning(partial(functional.scaled_dot_product_attention, q, k, v, is_causal=case.causal))
 
-    def rnn(self, case: Rnn, x: Any, weights: Any, recurrent: Any, bias: Any, *rest: Any) -> Returning:
-        kinds = {"vanilla": partial(torch.nn.RNN, nonlinearity="relu"), "lstm": torch.nn.LSTM, "gru": torch.nn.GRU}
-        layer = kinds[case.cell](case.features, case.hidden, bidirectional=case.bidirectional, device="meta")
-        layer = layer.to(x.dtype).to_empty(device=self.device).train(case.phase == "backward")
-        for direction, own in enumerate(layer.all_weights):
-            for parameter, values in zip(own, [weights, recurrent, bias, 0 * bias], strict=True):
-                parameter.copy_(values[direction])
-        layer.flatten_parameters()
-        if case.phase == "forward":
-            return Returning(partial(layer, x))
-        with torch.enable_grad():
-            y, _ = layer(x := x.clone().requires_grad_())
-        wanted = [x, *(each for own in layer.all_weights for each in own[:3])]
-        return Returning(partial(torch.autograd.grad, y, wanted, rest[0], retain_graph=True))
+    def rnn(self, case: Rnn, *buffers: Any) -> Returning:
+        return layers.rnn(case, *buffers)
 
     def all_reduce(self, case: AllReduce, y: Any) -> Call:
-        self._ranks.start(case.ranks, case.size)
+        self.ranks.start(case.ranks, case.size)
         self.reduced = y
         return partial(torch.distributed.all_reduce, y)
 
@@ -189,7 +215,3 @@ class Torch(TorchModels):
             torch.mm(a, torch.add(d, q, out=first), out=y).cos_().addmm_(second, a, alpha=-1)
 
         return call
-
-    @cached_property
-    def _ranks(self) -> Ranks:
-        return Ranks(self.device)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gridmark.adapter import Call, Unsupported
 from gridmark.base.errors import Failure
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
 from gridmark.workloads.dtypes import Array
 
 # The values of oneDNN's enumerations.
@@ -62,7 +62,7 @@ class Primitives:
         memories = {}
         for role, tensor in {**inputs, **outputs}.items():
             ours = self._layout(tensor.array)
-            memories[role] = memory = self._memory(ours, native.pointer(tensor.array))
+            memories[role] = memory = self._memory(ours, shared_libraries.pointer(tensor.array))
             self.call("primitive_desc_query", chosen, QUERY_ARGUMENT, role, byref(theirs := c_void_p()))
             if not tensor.is_free or self.library.dnnl_memory_desc_equal(ours, theirs):
                 continue
@@ -73,7 +73,7 @@ class Primitives:
                 self._reorder(ours, memory, theirs, memories[role])()
             else:
                 before.append(self._reorder(ours, memory, theirs, memories[role]))
-        return native.in_turn([*before, self._execution(chosen, memories), *after])
+        return shared_libraries.in_turn([*before, self._execution(chosen, memories), *after])
 
     def create(self, kind: str, function: str, *arguments: object) -> c_void_p:
         self.call(function, byref(handle := c_void_p()), *arguments)

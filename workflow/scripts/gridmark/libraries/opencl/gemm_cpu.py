@@ -3,7 +3,7 @@
 from math import lcm
 
 from gridmark.adapter import Search
-from gridmark.libraries.kernels.product import Hardware, Path, Product, pieces, products, share
+from gridmark.libraries.opencl.product import Hardware, Path, Product, pieces, products, share
 
 # Packing one element costs about as much as this many multiply-adds.
 PACKING_COST = 24

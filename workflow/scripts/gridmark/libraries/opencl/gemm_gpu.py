@@ -1,7 +1,7 @@
 """The GPU form of our GEMM: which path a product takes, and the size of its tiles."""
 
 from gridmark.adapter import Search
-from gridmark.libraries.kernels.product import Hardware, Path, Product, pieces, products, share
+from gridmark.libraries.opencl.product import Hardware, Path, Product, pieces, products, share
 
 TILE = ("items_m", "items_n", "vectors_m", "vectors_n")
 # For a C that has too few of the full tiles to fill the device, or would waste most of each.

@@ -1,15 +1,14 @@
 """Each workload as a small ONNX model, for the runtimes that read one."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from gridmark.adapter import Adapter, Call, Unsupported
+from gridmark.adapter import Unsupported
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array
@@ -149,39 +148,38 @@ GRAPHS: dict[str, Callable[..., Any]] = {
 }
 
 
-class OnnxAdapter(Adapter, ABC):
-    """Has a method for each of GRAPHS. The model reads and writes the buffers in place."""
+class Layer(NamedTuple):
+    """A serialised model, and the buffers to bind to its inputs and outputs, by name."""
 
-    computes_with_numpy = False
-
-    @abstractmethod
-    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call: ...
-
-    def __getattr__(self, name: str) -> Callable[..., Call]:
-        if name not in GRAPHS:
-            raise AttributeError(name)
-        return partial(self._call, GRAPHS[name])
-
-    def _call(self, build: Callable[..., Any], case: Case, *buffers: Array) -> Call:
-        if sum(each.nbytes for each in case.inputs if each.constant) > MOST_CONSTANT_BYTES:
-            raise Unsupported("the weights would not fit one ONNX file")
-        *arrays, output = (each.view(BFLOAT16) if each.dtype == np.uint16 else each for each in buffers)
-        if case.dtype == "int8":
-            if not (case.workload == "fully_connected" or case.workload.startswith("conv")):
-                raise Unsupported("only convolutions and fully connected layers are built in int8")
-            arrays[0] = arrays[0].view(np.uint8)  # CPUs multiply unsigned bytes by signed ones
-        given = [array if case.inputs[index].constant else f"input{index}" for index, array in enumerate(arrays)]
-        inputs = {name: array for name, array in zip(given, arrays, strict=True) if isinstance(name, str)}
-        made = build(graph := Graph(case.dtype), case, *given)
-        outputs = {made: output} if isinstance(made, str) else dict(zip(made, case.parts(output), strict=True))
-        reads, writes = ([_declared(*each) for each in named.items()] for named in (inputs, outputs))
-        model = helper.make_model(
-            helper.make_graph(graph.nodes, case.workload, reads, writes, graph.constants),
-            opset_imports=[helper.make_opsetid("", OPSET)],
-            ir_version=IR_VERSION,
-        )
-        return self.compiled(model.SerializeToString(), inputs, outputs)
+    model: bytes
+    inputs: dict[str, Array]
+    outputs: dict[str, Array]
 
 
-def _declared(name: str, array: Array) -> Any:
-    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
+def build_layer(workload: str, case: Case, *buffers: Array) -> Layer:
+    """The model for a case. `workload` is a key of GRAPHS. Constant inputs become the model's initialisers."""
+    if sum(operand.nbytes for operand in case.inputs if operand.constant) > MOST_CONSTANT_BYTES:
+        raise Unsupported("the weights would not fit one ONNX file")
+    *arrays, output = (buffer.view(BFLOAT16) if buffer.dtype == np.uint16 else buffer for buffer in buffers)
+    if case.dtype == "int8":
+        if not (case.workload == "fully_connected" or case.workload.startswith("conv")):
+            raise Unsupported("only convolutions and fully connected layers are built in int8")
+        arrays[0] = arrays[0].view(np.uint8)  # CPUs multiply unsigned bytes by signed ones
+    operands = [array if case.inputs[index].constant else f"input{index}" for index, array in enumerate(arrays)]
+    inputs = {name: array for name, array in zip(operands, arrays, strict=True) if isinstance(name, str)}
+    graph = Graph(case.dtype)
+    result = GRAPHS[workload](graph, case, *operands)
+    outputs = {result: output} if isinstance(result, str) else dict(zip(result, case.parts(output), strict=True))
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, case.workload, _declared(inputs), _declared(outputs), graph.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+    )
+    return Layer(model.SerializeToString(), inputs, outputs)
+
+
+def _declared(arrays: Mapping[str, Array]) -> list[Any]:
+    return [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
+        for name, array in arrays.items()
+    ]

@@ -35,7 +35,12 @@ class Ranks:
             # Gloo and NCCL would otherwise listen on the address of the host's name.
             os.environ.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo")
             with tempfile.TemporaryDirectory() as folder:
-                command = [*python_command(sys.executable, __name__), folder, str(count), str(self.device)]
+                command = [
+                    *python_command(sys.executable, "gridmark.libraries.torch"),
+                    folder,
+                    str(count),
+                    str(self.device),
+                ]
                 self.others = [subprocess.Popen([*command, str(rank)]) for rank in range(1, count)]
                 _join(folder, count, self.device, 0)
         self.restart(torch.empty(size, device=self.device))
@@ -60,7 +65,7 @@ def _join(folder: str, count: int, device: Any, rank: int) -> None:
     distributed.barrier()
 
 
-def main(folder: str, count: str, first_device: str, rank: str) -> None:
+def follow_rank_zero(folder: str, count: str, first_device: str, rank: str) -> None:
     die_with_parent()
     device = torch.device(first_device)
     if device.type != "cpu":
@@ -73,7 +78,3 @@ def main(folder: str, count: str, first_device: str, rank: str) -> None:
         if (first := buffer[0].item()) != first:
             distributed.broadcast(size, 0)
             buffer = torch.full((int(size),), float(rank), device=device)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -6,8 +6,8 @@ from ctypes import c_float, c_int, c_int64
 import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unsupported
-from gridmark.drivers import shared_libraries as native
-from gridmark.libraries.onednn_api import DESTINATION, SOURCE, Primitives, Tensor, dimensions
+from gridmark.drivers import shared_libraries
+from gridmark.libraries.onednn.primitives import DESTINATION, SOURCE, Primitives, Tensor, dimensions
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array, decoded
@@ -37,7 +37,7 @@ class OneDnn(Adapter):
 
     def __init__(self, target: Target, path: str | None = None) -> None:
         super().__init__(target)
-        self.library = native.load(path or native.find("dnnl", "install onednn from conda-forge"))
+        self.library = shared_libraries.load(path or shared_libraries.find("dnnl", "install onednn from conda-forge"))
         self.instructions = self.library.dnnl_get_effective_cpu_isa()
         self.dtypes = [name for name, mask in NEEDED_INSTRUCTIONS.items() if self.instructions & mask == mask]
         self.api = Primitives(self.library)
@@ -47,7 +47,7 @@ class OneDnn(Adapter):
         library.dnnl_version.restype = ctypes.POINTER(c_int * 3)  # the struct starts with major, minor, patch
         return Description(
             version=".".join(map(str, library.dnnl_version().contents)),
-            kernel=native.text_from(library.dnnl_cpu_isa2str, self.instructions),
+            kernel=shared_libraries.text_from(library.dnnl_cpu_isa2str, self.instructions),
             threads=library.omp_get_max_threads() if hasattr(library, "omp_get_max_threads") else None,
         )
 

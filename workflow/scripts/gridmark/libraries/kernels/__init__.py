@@ -1,1 +1,0 @@
-"""gridmark's own OpenCL kernels, and the choice of path and sizes for a case."""
