@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_libraries
 from project import WITHOUT_GEMM
 
 # What pip alone supplies on every platform.
@@ -36,7 +36,7 @@ def measured(project, library):
     return rows
 
 
-@pytest.mark.parametrize("library", [each for each in LIBRARIES if each not in WITHOUT_GEMM])
+@pytest.mark.parametrize("library", [each for each in built_in_libraries() if each not in WITHOUT_GEMM])
 def test_it_computes_gemm(project, library):
     project.suite([library], awkward_shapes(library, ["float32", "float64"]))
     rows = measured(project, library)

@@ -5,7 +5,7 @@ import os
 import pytest
 import yaml
 
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS
 from project import ADAPTER, WITHOUT_GEMM, cubes
 
@@ -91,7 +91,7 @@ def measured(project, library, workloads, dtypes=None):
     "library",
     [
         pytest.param(each, marks=[pytest.mark.all_cpus] * (each in ("opencl", "torch")))
-        for each in [*LIBRARIES, "gpu-form"]
+        for each in [*built_in_libraries(), "gpu-form"]
         if each not in WITHOUT_GEMM
     ],
 )

@@ -11,9 +11,9 @@ import yaml
 
 from gridmark.base.errors import InputError
 from gridmark.config.figure_kinds import CAPTIONS, Figure
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_looks
 from gridmark.report.figures import drawings
-from gridmark.report.looks import BUILT_IN, Looks
+from gridmark.report.looks import Looks
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.model import Model
@@ -76,8 +76,8 @@ def test_the_latencies_of_one_library_share_a_scale(project):
 
 def test_a_library_looks_the_same_among_any_others_and_has_a_marker_of_its_own():
     names = [f"mine{index}" for index in range(12)]
-    assert BUILT_IN.keys() == LIBRARIES.keys()
-    assert len({marker for _, marker in Looks(names).looks.values()}) == len(LIBRARIES) + 12
+    assert len({marker for _, marker in Looks(names).looks.values()}) == len(built_in_looks()) + 12
+    assert Looks([]).looks["mkl"] == ("#56B4E9", "triangle-up")
     assert Looks(["mine0"]).looks["mine0"] == Looks(["mkl", *names]).looks["mine0"]
 
 

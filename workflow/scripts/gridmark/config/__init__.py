@@ -12,10 +12,10 @@ from gridmark.config.settings import Configuration
 from gridmark.config.study import Effort, Study
 from gridmark.config.suites import Benchmark, Suite
 from gridmark.home import HOME
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_libraries
 from gridmark.workloads import Case
 
-__all__ = ["Configuration", "check_keys", "load_case", "load_duel", "load_studies", "whole_store"]
+__all__ = ["Configuration", "check_keys", "load_case", "load_pair", "load_studies", "whole_store"]
 
 # Cases times libraries times devices. Planning this many takes about a gigabyte.
 LARGEST_MATRIX = 1_000_000
@@ -68,7 +68,7 @@ def load_case(config: Configuration, text: str) -> Study:
     return _study(config, Suite("case", document, library_names(config), config), [tuple(libraries)], measuring=True)
 
 
-def load_duel(config: Configuration, old: str, new: str) -> Study:
+def load_pair(config: Configuration, old: str, new: str) -> Study:
     """All the cases of the suites on these two libraries, whichever libraries the suites name."""
     suites = load_suites(config)
     both = tuple(dict.fromkeys([old, new]))
@@ -132,7 +132,7 @@ def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], 
 
 
 def _built_in(name: str, config: Configuration) -> Suite:
-    return Suite(name, Document.read(HOME / f"config/suites/{name}.yaml"), LIBRARIES, config)
+    return Suite(name, Document.read(HOME / f"config/suites/{name}.yaml"), built_in_libraries(), config)
 
 
 def _kinds(wishes: Iterable[tuple[Case, str | None]]) -> dict[Case, str]:

@@ -1,6 +1,6 @@
 """The values that a suite gives a parameter: one, a list, a sweep, or one of the suite's settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
-from gridmark.config.parameters import read_size, readers
+from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
+from gridmark.config.values import Reader, read_size
 from gridmark.workloads import Case
 
 # For each parameter, the values that multiply.
@@ -32,11 +33,11 @@ class AxisReader:
                 raise self.suite.error([*route, key], f"{name!r} is given twice")
             if isinstance(value, dict) and read[name] is read_size:
                 axes[name] = self._sweep([*route, key], value)
-            elif isinstance(value, dict) and name in ("dimensions", "placeholders"):
-                lists = [listed(self.resolved([*route, key, each], value[each])) for each in value]
-                axes[name] = self._values(
-                    [*route, key], read[name], [dict(zip(value, each, strict=True)) for each in product(*lists)]
-                )
+            elif isinstance(value, dict) and name in MAPPING_READERS:
+                # Lists inside a mapping multiply too.
+                lists = [listed(self.resolved([*route, key, entry], value[entry])) for entry in value]
+                mappings = [dict(zip(value, combination, strict=True)) for combination in product(*lists)]
+                axes[name] = self._values([*route, key], read[name], mappings)
             else:
                 axes[name] = self._values([*route, key], read[name], value)
         return axes
@@ -50,7 +51,7 @@ class AxisReader:
         value = self.config.others.get(name, self.settings[name])
         return value.split(",") if isinstance(value, str) and isinstance(self.settings[name], list) else value
 
-    def _values(self, route: Route, read: Callable[[object], Any], given: Any) -> list[Any]:
+    def _values(self, route: Route, read: Reader, given: Any) -> list[Any]:
         try:
             values = list(dict.fromkeys(map(read, listed(self.resolved(route, given)))))
         except ValueError as error:

@@ -1,22 +1,19 @@
 """What the names in a configuration stand for: suites, devices and libraries."""
 
+import pkgutil
 import re
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from gridmark.base.errors import unknown
 from gridmark.base.folders import STORE, TUNINGS
 from gridmark.base.spelling import plain, respelled
-from gridmark.config.clblast_tuning import read_clblast_tuning
-from gridmark.config.documents import Route, first_problem, shown
-from gridmark.config.programs import ProgramSection
+from gridmark.config.documents import Route, shown
+from gridmark.config.programs import program_options
 from gridmark.config.recipes import environment_named
-from gridmark.config.settings import Configuration, DeviceSection, LibrarySection
+from gridmark.config.settings import Configuration, DeviceSection, LibrarySection, options_of
 from gridmark.config.study import DeviceRequest, Library
-from gridmark.drivers.shared_libraries import version_in_name
 from gridmark.home import HOME
-from gridmark.libraries import ADAPTERS, LIBRARIES
+from gridmark.libraries import USER_ADAPTER, adapter_facts, built_in_libraries
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
@@ -83,29 +80,12 @@ def _defined(name: str, section: DeviceSection, place: str) -> DeviceRequest:
 
 
 def library_names(config: Configuration) -> list[str]:
-    """The built-in libraries and the user's, whose definitions this checks."""
+    """The names of the built-in libraries and the user's. Raises if one of the user's definitions is invalid."""
     for name, section in config.settings.libraries.items():
         _check_name(config, ["libraries", name])
-        if section.adapter.endswith(".py"):
-            continue
-        if section.adapter not in ADAPTERS:
-            aliases = {library: each["adapter"] for library, each in LIBRARIES.items()}
-            problem = unknown("adapter", section.adapter, ADAPTERS, aliases)
-            raise config.error(["libraries", name, "adapter"], f"{problem}; your own is a path that ends in .py")
-        if ADAPTERS[section.adapter].is_program:
-            _program(config, name)
-            continue
-        valid, options = ADAPTERS[section.adapter].options, _options(section)
-        for option, value in options.items():
-            if option not in valid:
-                raise config.error(
-                    ["libraries", name, option], unknown("option", option, [*valid, "environment"], OPTION_ALIASES)
-                )
-            if valid[option] and plain(value) not in map(plain, valid[option]):
-                raise config.error(["libraries", name, option], unknown(option, value, map(str, valid[option])))
-        if section.adapter == "cblas" and len(options) != 1:
-            raise config.error(["libraries", name], "the cblas adapter needs either a `path` or a `vendor`")
-    return list(LIBRARIES | config.settings.libraries)
+        if not section.adapter.endswith(".py"):
+            _check_options(config, name, section)
+    return list(built_in_libraries() | config.settings.libraries)
 
 
 def selected_libraries(config: Configuration) -> list[str] | None:
@@ -118,43 +98,63 @@ def selected_libraries(config: Configuration) -> list[str] | None:
 
 
 def library_named(config: Configuration, name: str) -> Library:
-    section = config.settings.libraries.get(name) or LibrarySection.model_validate(LIBRARIES[name])
-    adapter, options = section.adapter, _options(section)
-    if adapter not in ADAPTERS:
-        route = ["libraries", name, "adapter"]
-        if not (path := config.path(route, adapter)).is_file():
-            problem = unknown("adapter", path.name, sorted(each.name for each in path.parent.glob("*.py")))
-            raise config.error(route, f"there is no {shown(path)}: {problem}")
-        adapter = str(path)
-    elif ADAPTERS[adapter].is_program:
-        options = _program(config, name)
-    else:  # --config gives `true` as text
-        valid = ADAPTERS[adapter].options
-        options |= {key: each for key in options for each in valid.get(key, ()) if plain(each) == plain(options[key])}
+    """A library's definition, with its paths made absolute and the files that its options name read."""
+    section = config.settings.libraries.get(name) or LibrarySection.model_validate(built_in_libraries()[name])
+    route, adapter, options = ["libraries", name], section.adapter, options_of(section)
+    facts = adapter_facts().get(adapter)
+    if facts is None:
+        adapter, facts = str(_adapter_file(config, [*route, "adapter"], adapter)), USER_ADAPTER
+    elif facts.is_program:
+        options = program_options(config, name)
+    else:
+        options = {option: _as_declared(value, facts.options.get(option, ())) for option, value in options.items()}
     if section.path:
-        options["path"] = str(config.path(["libraries", name, "path"], section.path))
-    if adapter == "clblast" and "tuning" in options:
-        route = ["libraries", name, "tuning"]
-        if not (path := config.path(route, str(options["tuning"]))).exists():
-            raise config.error(route, f"expected a file or a folder of CLBlast's tuners; there is no {shown(path)}")
-        options["tuning"] = read_clblast_tuning(path, version_in_name(str(options.get("path", ""))))
+        options["path"] = str(config.path([*route, "path"], section.path))
+    for option, reader in facts.option_readers.items():
+        if option in options:
+            path = config.path([*route, option], str(options[option]))
+            try:
+                options[option] = pkgutil.resolve_name(reader)(path, options)
+            except ValueError as error:
+                raise config.error([*route, option], str(error)) from error
     if not section.environment:
         return Library(name, adapter, options)
-    return Library(
-        name, adapter, options, *environment_named(config, ["libraries", name, "environment"], section.environment)
-    )
+    return Library(name, adapter, options, *environment_named(config, [*route, "environment"], section.environment))
 
 
-def _program(config: Configuration, name: str) -> dict[str, object]:
-    try:
-        return ProgramSection.model_validate(_options(config.settings.libraries[name])).model_dump(exclude_none=True)
-    except ValidationError as error:
-        within, problem = first_problem(error)
-        raise config.error(["libraries", name, *within], problem) from error
+def _check_options(config: Configuration, name: str, section: LibrarySection) -> None:
+    """Check a definition against the facts of its built-in adapter."""
+    route, facts = ["libraries", name], adapter_facts().get(section.adapter)
+    if facts is None:
+        aliases = {library: str(definition["adapter"]) for library, definition in built_in_libraries().items()}
+        problem = unknown("adapter", section.adapter, adapter_facts(), aliases)
+        raise config.error([*route, "adapter"], f"{problem}; your own is a path that ends in .py")
+    if facts.is_program:
+        program_options(config, name)
+        return
+    options = options_of(section)
+    for option, value in options.items():
+        if option not in facts.options:
+            problem = unknown("option", option, [*facts.options, "environment"], OPTION_ALIASES)
+            raise config.error([*route, option], problem)
+        if (choices := facts.options[option]) and plain(value) not in map(plain, choices):
+            raise config.error([*route, option], unknown(option, value, map(str, choices)))
+    if facts.exactly_one_of and len(options.keys() & facts.exactly_one_of) != 1:
+        alternatives = " or ".join(f"a `{option}`" for option in facts.exactly_one_of)
+        raise config.error(route, f"the {section.adapter} adapter needs either {alternatives}")
 
 
-def _options(section: LibrarySection) -> dict[str, object]:
-    return section.model_dump(mode="json", exclude={"adapter", "environment"}, exclude_none=True)
+def _adapter_file(config: Configuration, route: Route, name: str) -> Path:
+    path = config.path(route, name)
+    if not path.is_file():
+        problem = unknown("adapter", path.name, sorted(file.name for file in path.parent.glob("*.py")))
+        raise config.error(route, f"there is no {shown(path)}: {problem}")
+    return path
+
+
+def _as_declared(value: object, choices: tuple[object, ...]) -> object:
+    """The choice that a value spells. For example, --config gives True as the text `true`."""
+    return next((choice for choice in choices if plain(choice) == plain(value)), value)
 
 
 def _check_name(config: Configuration, route: Route) -> None:

@@ -1,115 +1,35 @@
-"""Reading the values of a workload's parameters, as YAML or a spreadsheet gives them."""
+"""A workload's parameters: which of them a suite may set, which it must, and how each is read."""
 
-import json
-import math
-import re
-from collections.abc import Callable
-from dataclasses import MISSING
-from decimal import Decimal
+from dataclasses import MISSING, Field
 from functools import cache, partial
 from typing import Any, get_args
 
-from gridmark.base.errors import unknown
+from gridmark.config import models, programs
+from gridmark.config.values import Reader, read_choice, read_number, read_padding, read_size, read_truth
 from gridmark.workloads import Case
 
-# BLAS takes sizes as 32-bit integers.
-LARGEST_SIZE = 2**31 - 1
-TRUTHS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "t"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n", "f"], False),
-}
-OTHER_NAMES = {
-    **dict.fromkeys(["fp32", "f32", "float", "single"], "float32"),
-    **dict.fromkeys(["fp64", "f64", "double"], "float64"),
-    **dict.fromkeys(["fp16", "f16", "half"], "float16"),
-    **dict.fromkeys(["bf16"], "bfloat16"),
-    **dict.fromkeys(["i8", "s8"], "int8"),
-    **dict.fromkeys(["row-major", "c"], "row"),
-    **dict.fromkeys(["column-major", "col", "f"], "column"),
-}
+__all__ = ["MAPPING_READERS", "read_size", "readers", "required"]
+
+TYPE_READERS: dict[object, Reader] = {int: read_size, float: read_number, bool: read_truth}
+# A parameter of type `str` has its own reader, by name. Some of them are written as mappings.
+MAPPING_READERS = models.MAPPING_READERS | programs.MAPPING_READERS
+TEXT_READERS = models.TEXT_READERS | programs.TEXT_READERS | MAPPING_READERS
 
 
 @cache
-def readers(workload: type[Case]) -> dict[str, Callable[[object], Any]]:
-    """For each parameter, the function that returns a value or raises a ValueError that says what is wrong."""
-    plain: dict[object, Callable[[object], Any]] = {int: read_size, float: _number, bool: _truth}
-    texts: dict[str, Callable[[object], Any]] = {"model": _name, "dimensions": _dimensions}
-    texts |= {"test": _text, "placeholders": _placeholders}
-    given = [each for each in workload.parameters() if each.type is not str or each.name in texts]
-    found = {
-        each.name: texts.get(each.name) or plain.get(each.type) or partial(_choice, get_args(each.type))
-        for each in given
-    }
-    return found | {each.name: _padding for each in given if each.type is int and each.default == 0}
+def readers(workload: type[Case]) -> dict[str, Reader]:
+    """The reader of each parameter that a suite may set."""
+    return {parameter.name: reader for parameter in workload.parameters() if (reader := _reader(parameter))}
 
 
 def required(workload: type[Case]) -> list[str]:
-    return [each.name for each in workload.parameters() if each.default is MISSING]
+    return [parameter.name for parameter in workload.parameters() if parameter.default is MISSING]
 
 
-def read_size(value: object, least: int = 1) -> int:
-    text, readings = str(value).strip(), set()
-    if re.fullmatch(r"[+-]?\d{1,30}([.,]\d{1,30})?(e[+-]?\d\d?)?", text, re.IGNORECASE):
-        number = Decimal(text.replace(",", "."))
-        readings |= {int(number)} if number == int(number) else set()
-    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.\s'\u2019])\d{3}(\1\d{3})*([.,]0+)?", text):
-        readings.add(int(re.sub(r"\D", "", re.sub(r"(?<=\d{3})[.,]0{1,2}$", "", text))))  # grouped in thousands
-    if len(readings) > 1:
-        raise ValueError(f"{text!r} could be {min(readings)} or {max(readings)}; write it without a separator")
-    if not readings or not least <= min(readings) <= LARGEST_SIZE:
-        raise ValueError(f"expected a whole number from {least} to {LARGEST_SIZE:,}, not {value!r}")
-    return readings.pop()
-
-
-def _text(value: object) -> str:
-    if isinstance(value, dict | list | None) or not (text := str(value).strip()) or not text.isprintable():
-        raise ValueError(f"expected a line of text, not {value!r}")
-    return text
-
-
-def _name(value: object) -> str:
-    return text if (text := _text(value)).casefold().endswith(".onnx") else text.casefold()
-
-
-def _placeholders(value: object) -> str:
-    given = json.loads(value) if isinstance(value, str) and value.startswith("{") else value
-    if not isinstance(given, dict):
-        raise ValueError(f"expected names and values, as in {{model: alexnet}}, not {value!r}")
-    return json.dumps({str(name): _text(each) for name, each in given.items()}, sort_keys=True)
-
-
-def _dimensions(value: object) -> str:
-    """A mapping, or in a table text such as `height=224, width=224`."""
-    if not isinstance(value, dict):
-        pairs = [re.split("[=:]", each) for each in re.split("[,;]", str(value)) if each.strip()]
-        if any(len(pair) != 2 for pair in pairs):
-            raise ValueError(f"expected names and sizes, as in {{sequence: 128}}, not {value!r}")
-        value = dict(pairs)
-    return ",".join(sorted(f"{str(name).strip()}={read_size(size)}" for name, size in value.items()))
-
-
-def _padding(value: object) -> int:
-    return read_size(value, least=0)
-
-
-def _number(value: object) -> float:
-    text = str(value).strip().replace("\u2212", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"{text!r} could have a decimal comma or a thousands comma; write it without one")
-    is_number = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", text, re.IGNORECASE)
-    if not is_number or not math.isfinite(number := float(text.replace(",", "."))):
-        raise ValueError(f"expected a number, not {value!r}")
-    return number
-
-
-def _truth(value: object) -> bool:
-    if (text := str(value).strip().casefold()) not in TRUTHS:
-        raise ValueError(f"expected true or false (or 1 or 0), not {value!r}")
-    return TRUTHS[text]
-
-
-def _choice(choices: tuple[str, ...], value: object) -> str:
-    if (text := str(value).strip().casefold()) not in choices:
-        aliases = {alias: name for alias, name in OTHER_NAMES.items() if name in choices}
-        raise ValueError(unknown("value", value, choices, aliases))
-    return text
+def _reader(parameter: Field[Any]) -> Reader | None:
+    """None for text that gridmark fills in itself, such as the digest of a file."""
+    if parameter.type is str:
+        return TEXT_READERS.get(parameter.name)
+    if parameter.type is int and parameter.default == 0:
+        return read_padding
+    return TYPE_READERS.get(parameter.type) or partial(read_choice, get_args(parameter.type))

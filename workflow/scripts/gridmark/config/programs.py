@@ -1,12 +1,15 @@
-"""The options of a library whose adapter is `command`."""
+"""What is particular to programs: the options of the adapter `command`, and the parameters of its workload."""
 
+import json
 import re
 from string import Formatter
 from typing import ClassVar, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
-from gridmark.config.documents import Section
+from gridmark.config.documents import Section, first_problem
+from gridmark.config.settings import Configuration, options_of
+from gridmark.config.values import Reader, read_text
 
 
 class ProgramSection(Section):
@@ -50,3 +53,25 @@ class ProgramSection(Section):
         if groups != 1 and field.field_name == "pattern":
             raise ValueError("expected one group in parentheses, around the number")
         return pattern
+
+
+def program_options(config: Configuration, name: str) -> dict[str, object]:
+    """The checked options of the library `name`, with their defaults."""
+    try:
+        section = ProgramSection.model_validate(options_of(config.settings.libraries[name]))
+    except ValidationError as error:
+        within, problem = first_problem(error)
+        raise config.error(["libraries", name, *within], problem) from error
+    return section.model_dump(exclude_none=True)
+
+
+def _read_placeholders(value: object) -> str:
+    """From a mapping, or from JSON in a table's cell. The result is JSON, since a case must be hashable."""
+    given = json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    if not isinstance(given, dict):
+        raise ValueError(f"expected names and values, as in {{model: alexnet}}, not {value!r}")
+    return json.dumps({str(name): read_text(text) for name, text in given.items()}, sort_keys=True)
+
+
+TEXT_READERS: dict[str, Reader] = {"test": read_text}
+MAPPING_READERS: dict[str, Reader] = {"placeholders": _read_placeholders}

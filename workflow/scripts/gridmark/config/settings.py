@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_
 from gridmark.base.errors import InputError, unknown
 from gridmark.config.documents import Document, Route, Section, first_problem
 from gridmark.home import HOME
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import adapter_facts, built_in_libraries
 
 
 def _split(names: object) -> object:
@@ -50,6 +50,11 @@ class LibrarySection(Section):
     environment: str | None = None
 
 
+def options_of(section: LibrarySection) -> dict[str, object]:
+    """The keys of a library's definition that go to its adapter."""
+    return section.model_dump(mode="json", exclude={"adapter", "environment"}, exclude_none=True)
+
+
 class Settings(Section):
     """All other keys are settings of the suites."""
 
@@ -86,12 +91,18 @@ class Settings(Section):
         """A built-in library can be given options without naming its adapter."""
         if not isinstance(value, dict):
             return value
-        return {
-            name: {"adapter": LIBRARIES[name]["adapter"]} | ({} if "path" in given else LIBRARIES[name]) | given
-            if name in LIBRARIES and isinstance(given, dict) and "adapter" not in given
-            else given
-            for name, given in value.items()
-        }
+        return {name: _with_preset(name, definition) for name, definition in value.items()}
+
+
+def _with_preset(name: str, definition: object) -> object:
+    """Add a built-in library's adapter and options, except an option for which the user gives an alternative."""
+    preset = built_in_libraries().get(name)
+    if preset is None or not isinstance(definition, dict) or "adapter" in definition:
+        return definition
+    alternatives = adapter_facts()[str(preset["adapter"])].exactly_one_of
+    if any(option in definition for option in alternatives):
+        preset = {option: value for option, value in preset.items() if option not in alternatives}
+    return preset | definition
 
 
 class Configuration:

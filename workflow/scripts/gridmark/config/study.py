@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from gridmark.base.folders import RESULTS
 from gridmark.config.figure_kinds import Figure
-from gridmark.libraries import ADAPTERS, USER_ADAPTER, AdapterFacts
+from gridmark.libraries import USER_ADAPTER, Facts, adapter_facts
 from gridmark.workloads import Case
 
 # An interval needs this many rounds, however long they take.
@@ -32,8 +32,8 @@ class Library:
         return not self.adapter.endswith(".py")
 
     @property
-    def facts(self) -> AdapterFacts:
-        return ADAPTERS.get(self.adapter, USER_ADAPTER)
+    def facts(self) -> Facts:
+        return adapter_facts().get(self.adapter, USER_ADAPTER)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gridmark.base.spelling import column_name, plain, respelled
 from gridmark.config.axes import Axes, AxisReader, listed, setting_in
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.figures import FigureSection, figures_of
-from gridmark.config.model_files import with_file
+from gridmark.config.models import with_file
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.tables import read_table

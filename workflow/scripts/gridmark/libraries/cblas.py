@@ -7,8 +7,21 @@ from typing import Any
 from gridmark.adapter import Adapter, Call, Description, Target, Unavailable, Unsupported
 from gridmark.drivers import shared_libraries
 from gridmark.drivers.blas import describe_blas, symbol
+from gridmark.libraries import BLAS, Facts, Look, Preset
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
+
+FACTS = Facts(
+    variables=BLAS,
+    options={"path": (), "vendor": ("openblas", "mkl", "blis")},
+    exactly_one_of=("path", "vendor"),
+    libraries={
+        "openblas": Preset({"vendor": "openblas"}, Look("black", "square")),
+        "mkl": Preset({"vendor": "mkl"}, Look("sky", "triangle-up")),
+        "blis": Preset({"vendor": "blis"}, Look("green", "diamond")),
+    },
+)
+
 
 VENDORS = {
     "openblas": (

@@ -7,8 +7,17 @@ import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Target
 from gridmark.drivers import shared_libraries
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
 from gridmark.workloads.gemm import Gemm
+
+FACTS = Facts(
+    variables=(*OPENCL, "AMD_CLBLAS_", "CLBLAS_"),
+    options={"path": ()},
+    uses_opencl=True,
+    look=Look("indigo", "hourglass"),
+)
+
 
 LAYOUTS = {"row": 0, "column": 1}
 

@@ -7,10 +7,21 @@ import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Target, Tuning, Unsupported
 from gridmark.drivers import shared_libraries
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import OpenClAdapter, checked, placed
 from gridmark.workloads.convolution import Conv2d
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.products import FullyConnected
+
+FACTS = Facts(
+    variables=OPENCL,
+    options={"path": (), "tuning": ()},
+    option_readers={"tuning": "gridmark.formats.clblast_tuning:read_tuning_option"},
+    tuning_hint="; its option `tuning` loads the output of CLBlast's own tuners",
+    uses_opencl=True,
+    look=Look("orange", "cross"),
+)
+
 
 PRECISIONS = {"float32": 32, "float64": 64}
 CROSS_CORRELATION = 151

@@ -10,8 +10,11 @@ from pathlib import Path
 from gridmark.adapter import Adapter, Description, Target, Unavailable
 from gridmark.base.errors import Failure
 from gridmark.base.units import cost_of
+from gridmark.libraries import BLAS, ONEDNN, OPENCL, Facts
 from gridmark.machine.linux import linked_libraries
 from gridmark.workloads.commands import Command
+
+FACTS = Facts(variables=(*BLAS, *ONEDNN, *OPENCL), is_program=True, libraries={})
 
 
 class Program(Adapter):

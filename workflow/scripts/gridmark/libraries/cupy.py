@@ -4,8 +4,11 @@ from importlib import import_module
 from typing import Any
 
 from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unavailable, Unsupported
+from gridmark.libraries import CUDA, Facts, Look
 from gridmark.libraries.numpy import ArrayAdapter
 from gridmark.workloads.dtypes import Array
+
+FACTS = Facts(variables=(*CUDA, "CUPY_"), has_cuda_build=True, look=Look("green", "tripod"))
 
 
 class CuPyAdapter(Adapter):

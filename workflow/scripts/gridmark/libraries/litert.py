@@ -6,8 +6,16 @@ from importlib.metadata import version
 from ai_edge_litert.interpreter import Interpreter
 
 from gridmark.adapter import Adapter, Description, Returning, Unsupported
+from gridmark.libraries import Facts, Look
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(
+    variables=("TFLITE_",),
+    models={"float32": "litert", "int8": "litert-int8"},
+    newest_python=(3, 14),
+    look=Look("sky", "slash"),
+)
 
 
 class LiteRt(Adapter):

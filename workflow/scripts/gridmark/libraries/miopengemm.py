@@ -10,8 +10,12 @@ import pyopencl as cl
 
 from gridmark.adapter import Call, Target, Unavailable, Unsupported
 from gridmark.drivers import shared_libraries
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import OpenClAdapter, placed
 from gridmark.workloads.gemm import Gemm
+
+FACTS = Facts(variables=OPENCL, options={"path": ()}, uses_opencl=True, look=Look("olive", "bow"))
+
 
 # MIOpenGEMM::xgemm<T>, as GCC and Clang name it.
 XGEMM = (

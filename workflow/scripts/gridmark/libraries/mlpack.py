@@ -6,9 +6,13 @@ import mlpack
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Unsupported
+from gridmark.libraries import NUMPY, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.fits import Ridge, Svm
+
+FACTS = Facts(variables=NUMPY, newest_python=(3, 14), look=Look("wine", "trapezoid-up"))
+
 
 OPTIONS: dict[str, Any] = {"copy_all_inputs": True}
 

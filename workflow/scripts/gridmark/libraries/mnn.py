@@ -6,8 +6,17 @@ import MNN
 import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Unsupported
+from gridmark.libraries import Facts, Look
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(
+    variables=("MNN_",),
+    models={"float32": "mnn", "float16": "mnn", "bfloat16": "mnn"},
+    newest_python=(3, 14),
+    look=Look("green", "post"),
+)
+
 
 PRECISIONS = {"float32": "high", "float16": "low", "bfloat16": "lowBF"}
 # Left alone, it takes Winograd tiles so large that errors reach 10⁻³.

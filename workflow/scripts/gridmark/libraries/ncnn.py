@@ -6,8 +6,16 @@ import ncnn
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Target, Unsupported
+from gridmark.libraries import OPENMP, Facts, Look
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(
+    variables=(*OPENMP, "NCNN_"),
+    models={"float32": "ncnn", "float16": "ncnn", "bfloat16": "ncnn"},
+    look=Look("orange", "spark"),
+)
+
 
 NO_BATCH = 233
 

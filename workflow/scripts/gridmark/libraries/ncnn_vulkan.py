@@ -6,8 +6,16 @@ import ncnn
 
 from gridmark.adapter import Description, Target, Unsupported
 from gridmark.drivers.vulkan import device_index
+from gridmark.libraries import OPENMP, Facts, Look
 from gridmark.libraries.ncnn import Ncnn
 from gridmark.workloads.model import Model
+
+FACTS = Facts(
+    variables=(*OPENMP, "NCNN_", "VK_", "MESA_", "LP_", "GALLIVM_"),
+    models={"float32": "ncnn", "float16": "ncnn", "bfloat16": "ncnn"},
+    look=Look("red", "bowl"),
+)
+
 
 SOFTWARE = 3  # the type of such a device, which ncnn still calls a GPU
 

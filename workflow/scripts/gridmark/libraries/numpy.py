@@ -13,6 +13,7 @@ import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Unsupported
 from gridmark.drivers.blas import describe_blas
+from gridmark.libraries import NUMPY, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.elementwise import Dropout, Minimum
 from gridmark.workloads.gemm import Gemm
@@ -20,6 +21,8 @@ from gridmark.workloads.images import BatchNorm
 from gridmark.workloads.reductions import LayerNorm
 from gridmark.workloads.routines import ROUTINES, Routine
 from gridmark.workloads.sparse import SparseGemm
+
+FACTS = Facts(variables=NUMPY, look=Look("blue", "circle"))
 
 
 class ArrayAdapter(Adapter):

@@ -12,9 +12,19 @@ from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoK
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
 from gridmark.drivers.cuda import ordinal_of
 from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
+from gridmark.libraries import CUDA, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(
+    variables=("ORT_", "MLAS_", *CUDA),
+    models=ONNX_MODELS,
+    has_cuda_build=True,
+    newest_python=(3, 14),
+    look=Look("indigo", "saltire"),
+)
+
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 

@@ -6,8 +6,11 @@ import cv2
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Target, Unsupported
+from gridmark.libraries import ONNX_MODELS, Facts, Look
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(variables=("OPENCV_",), models=ONNX_MODELS, look=Look("black", "backslash"))
 
 
 class OpenCv(Adapter):

@@ -8,9 +8,13 @@ import openvino
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
 from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
+from gridmark.libraries import ONEDNN, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(variables=(*ONEDNN, "OV_", "TBB_"), models=ONNX_MODELS | {"float16": "onnx"}, look=Look("olive", "dome"))
+
 
 # The precision of whatever is not quantised, and the capability that a device needs.
 PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16", "float16": "f16"}

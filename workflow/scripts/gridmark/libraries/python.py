@@ -12,11 +12,15 @@ from typing import Any
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Unsupported
+from gridmark.libraries import Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Conv2d
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.elementwise import Dropout, Minimum, Split
 from gridmark.workloads.gemm import Gemm
+
+FACTS = Facts(variables=("PYTHON_JIT", "PYTHONMALLOC"), look=Look("orange", "dash"))
+
 
 # Elements of an array, and FLOPs of a call.
 LARGEST, MOST_FLOPS = 1 << 20, 10**8

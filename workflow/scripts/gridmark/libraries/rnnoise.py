@@ -4,8 +4,11 @@ import ctypes
 
 from gridmark.adapter import Adapter, Call, Description, Target
 from gridmark.drivers import shared_libraries
+from gridmark.libraries import Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
+
+FACTS = Facts(options={"path": ()}, look=Look("forest", "trapezoid-down"))
 
 
 class RnNoise(Adapter):

@@ -9,8 +9,11 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, LinearSVC
 
 from gridmark.adapter import Adapter, Description, Returning
+from gridmark.libraries import NUMPY, Facts, Look
 from gridmark.workloads import Case, fits
 from gridmark.workloads.dtypes import Array
+
+FACTS = Facts(variables=(*NUMPY, "SKLEARN_"), look=Look("orange", "burst"))
 
 
 class ScikitLearn(Adapter):

@@ -8,18 +8,31 @@ from typing import Any
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Stepping, Target, Unsupported
+from gridmark.drivers.opencl import loader_path
+from gridmark.libraries import ONNX_MODELS, OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import described, opened
 from gridmark.models.optimiser import MOMENTUM, WEIGHT_DECAY, by_rate, sample_of
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
 
-os.environ["DEV"] = "CL"  # read on import
+# tinygrad reads these variables on import. It is handed pyopencl's device, so both must use the same ICD loader.
+# By default it would look only for one that is installed on the system.
+os.environ["DEV"] = "CL"
+os.environ["OPENCL_PATH"] = loader_path() or ""
 
 from tinygrad import Context, Device, Tensor, TinyJit
 from tinygrad.nn.onnx import OnnxRunner
 from tinygrad.nn.optim import SGD, OptimizerGroup
 from tinygrad.runtime.autogen import opencl
 from tinygrad.runtime.ops_cl import CLDevice
+
+FACTS = Facts(
+    variables=(*OPENCL, "BEAM", "JIT", "NOOPT", "WINO", "FUSE_", "TC_", "DEFAULT_FLOAT"),
+    uses_opencl=True,
+    models=ONNX_MODELS,
+    trains=True,
+    look=Look("grey", "pentagon"),
+)
 
 
 class Tinygrad(Adapter):

@@ -7,23 +7,21 @@ from types import ModuleType
 from typing import Any
 
 from gridmark.adapter import Adapter, Description, Target
-from gridmark.base.errors import Failure, Unsupported
-from gridmark.libraries import ADAPTERS
+from gridmark.base.errors import Failure, Unavailable, Unsupported
+from gridmark.libraries import adapter_facts
 
 USERS_MODULE = "gridmark_user_adapter"
 
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
-    if name in ADAPTERS:
-        module = importlib.import_module(f"gridmark.libraries.{name.replace('-', '_')}")
-    else:
-        module = _run_file(Path(name))
+    """`name` is a built-in adapter's name, or the path of a Python file."""
+    module = _run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
     defined = [
-        each
-        for each in vars(module).values()
-        if isinstance(each, type) and issubclass(each, Adapter) and each.__module__ == module.__name__
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Adapter) and value.__module__ == module.__name__
     ]
-    leaves = [each for each in defined if not each.__subclasses__()]
+    leaves = [subclass for subclass in defined if not subclass.__subclasses__()]
     if len(leaves) != 1:
         problem = f"defines {len(leaves)} subclasses of gridmark.adapter.Adapter; it needs one"
         raise Failure("crashed", f"{Path(name).name} {problem}")
@@ -31,6 +29,7 @@ def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
 
 
 def read_back(adapter: Adapter, target: Target) -> Description:
+    """Ask the library what it is, and raise if it would not use the target's device and number of threads."""
     found = adapter.describe()
     if found.kind != target.kind:
         raise Unsupported(f"would run on the {found.kind.upper()}, not on the {target.kind.upper()}")
@@ -40,6 +39,20 @@ def read_back(adapter: Adapter, target: Target) -> Description:
             f"measure it on a device with `threads: {found.threads}`"
         )
     return found
+
+
+def _import_built_in(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f"gridmark.libraries.{name.replace('-', '_')}")
+    except ImportError as error:
+        newest_python = adapter_facts()[name].newest_python
+        if newest_python is None or sys.version_info[:2] <= newest_python:
+            raise
+        running, newest = (f"{major}.{minor}" for major, minor in (sys.version_info[:2], newest_python))
+        raise Unavailable(
+            f"{name} has no build for Python {running}; "
+            f"use Python {newest}, or give the library an `environment` that has it"
+        ) from error
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridmark.adapter import Adapter, Call, Description, Target, Unsupported
 from gridmark.drivers import shared_libraries
+from gridmark.libraries import ONEDNN, Facts, Look
 from gridmark.libraries.onednn.primitives import DESTINATION, SOURCE, Primitives, Tensor, dimensions
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution
@@ -16,6 +17,9 @@ from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm, Lrn, Pool
 from gridmark.workloads.recurrent import Rnn
 from gridmark.workloads.reductions import LayerNorm
+
+FACTS = Facts(variables=ONEDNN, options={"path": ()}, look=Look("wine", "triangle-down"))
+
 
 # The values of oneDNN's enumerations.
 WEIGHTS, RECURRENT, BIAS, MEAN, VARIANCE, SCALE, SHIFT, GRADIENT_OF = 33, 34, 41, 49, 50, 51, 52, 128

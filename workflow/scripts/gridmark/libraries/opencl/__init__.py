@@ -10,6 +10,7 @@ from pathlib import Path
 import pyopencl as cl
 
 from gridmark.adapter import Call, Description, Search, Target, Tuning, Unsupported
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl import operators, windows
 from gridmark.libraries.opencl.gemm import FORMS, gemm_call
 from gridmark.libraries.opencl.launcher import Launcher
@@ -23,6 +24,9 @@ from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import Pool
 from gridmark.workloads.peaks import Fma, Peak, Transfer
 from gridmark.workloads.products import FullyConnected, OnSquares
+
+FACTS = Facts(variables=OPENCL, options={"form": ("cpu", "gpu")}, uses_opencl=True, look=Look("red", "triangle-right"))
+
 
 KERNELS = Path(__file__).with_name("kernels")
 

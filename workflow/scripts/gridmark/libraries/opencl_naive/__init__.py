@@ -7,8 +7,12 @@ import numpy as np
 import pyopencl as cl
 
 from gridmark.adapter import Call, Target
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import Argument, OpenClAdapter
 from gridmark.workloads.gemm import Gemm
+
+FACTS = Facts(variables=OPENCL, uses_opencl=True, look=Look("grey", "triangle-left"))
+
 
 # A fixed work-group, because a CPU driver compiles the kernel again for each size that it is left to choose.
 GROUP = 64

@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Stepping, Target, Unsupported
+from gridmark.libraries import TORCH, Facts, Look
 from gridmark.libraries.torch import layers, models
 from gridmark.libraries.torch.devices import as_tensor, native_dtypes, select_device, sweep_caches
 from gridmark.libraries.torch.ranks import Ranks
@@ -23,6 +24,14 @@ from gridmark.workloads.products import Attention, FullyConnected
 from gridmark.workloads.recurrent import Rnn
 from gridmark.workloads.reductions import LayerNorm
 from gridmark.workloads.sparse import SparseGemm
+
+FACTS = Facts(
+    variables=(*TORCH, "TORCHINDUCTOR_"),
+    options={"compile": (True, False)},
+    trains=True,
+    models={"float32": "torch", "float16": "torch", "bfloat16": "torch"},
+    look=Look("pink", "star"),
+)
 
 
 class Torch(Adapter):

@@ -1,6 +1,7 @@
 """Reading the JSON files that CLBlast's tuners write."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +10,9 @@ from pydantic import BaseModel, Field, ValidationError
 from gridmark.adapter import Tuning
 from gridmark.base.errors import InputError
 from gridmark.config.documents import first_problem, shown
+from gridmark.drivers.shared_libraries import version_in_name
 
-# The kernels of a GEMM, by the name of their tuner's family without its variant's number.
+# The kernels of a GEMM, by the tuner's `kernel_family` without its trailing number.
 KERNELS = {
     "xgemm": "Xgemm",
     "xgemm_direct": "XgemmDirect",
@@ -36,19 +38,22 @@ class TunerOutput(BaseModel):
     arg_k: int = Field(1, gt=0)
 
 
-def read_clblast_tuning(path: Path, version: tuple[int, ...]) -> Tuning:
-    """From one file, or a folder of them. Of a kernel's variants, the quickest for its work is taken."""
-    outputs = [_read(each) for each in (sorted(path.glob("clblast_*.json")) if path.is_dir() else [path])]
-    if len(devices := sorted({each.device for each in outputs})) > 1:
+def read_tuning_option(path: Path, options: Mapping[str, object]) -> Tuning:
+    """Read a tuner's file, or a folder of them. For output kernel, take the variant with the least time per FLOP."""
+    if not path.exists():
+        raise ValueError(f"expected a file or a folder of CLBlast's tuners; there is no {shown(path)}")
+    version = version_in_name(str(options.get("path", "")))
+    outputs = [_read(file) for file in (sorted(path.glob("clblast_*.json")) if path.is_dir() else [path])]
+    if len(devices := sorted({output.device for output in outputs})) > 1:
         raise InputError(f"{shown(path)} holds results of several devices ({', '.join(devices)}); keep those of one")
     tuning: Tuning = {}
-    for each in sorted(outputs, key=lambda each: each.best_time / (each.arg_m * each.arg_n * each.arg_k)):
-        if (kernel := KERNELS.get(re.sub(r"_\d+$", "", each.kernel_family))) and each.precision in DTYPES:
-            pairs = (pair.split("=") for pair in each.best_parameters.split())
+    for output in sorted(outputs, key=lambda output: output.best_time / (output.arg_m * output.arg_n * output.arg_k)):
+        if (kernel := KERNELS.get(re.sub(r"_\d+$", "", output.kernel_family))) and output.precision in DTYPES:
+            pairs = (pair.split("=") for pair in output.best_parameters.split())
             parameters = {name: int(value) for name, value in pairs if name != "PRECISION"}
             is_oblong = parameters.get("GEMMK") == 1 and parameters.get("MWG") != parameters.get("NWG")
             if version >= OBLONG_TILES_WORK or not is_oblong:
-                tuning.setdefault(f"{kernel} {DTYPES[each.precision]}", parameters)
+                tuning.setdefault(f"{kernel} {DTYPES[output.precision]}", parameters)
     if not tuning:
         raise InputError(f"{shown(path)} holds no usable GEMM result, such as clblast_xgemm_1_32.json")
     return dict(sorted(tuning.items()))
