@@ -1,11 +1,25 @@
 """The devices of the one OpenCL driver that this process has loaded."""
 
 import ctypes
+from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 
+from gridmark.machine import linux
+
 PCI_BUS_INFO = 0x410F
+
+
+def loader_path() -> str | None:
+    """The file of the ICD loader that pyopencl calls. Its wheels bring their own, under a mangled name."""
+
+    def entry_point(path: str) -> int | None:
+        return ctypes.cast(ctypes.CDLL(path).clGetPlatformIDs, ctypes.c_void_p).value
+
+    # Another package may have loaded a second loader. Looking up a symbol in pyopencl finds that of its own.
+    loaders = (path for path in linux.loaded_shared_objects() if Path(path).name.startswith("libOpenCL"))
+    return next((path for path in loaders if entry_point(path) == entry_point(cl._cl.__file__)), None)
 
 
 def kind_of(device: cl.Device) -> str:
