@@ -70,7 +70,7 @@ def test_every_built_in_suite_loads(project):
 def test_ai_matrixs_search_is_only_for_gpus(project):
     (plan,) = make_plans(project.studies(suite="peak", library="cublas"))
     largest = Gemm(m=21504, n=21504, k=17408, dtype="int8")
-    assert plan.study.only_on[largest] == "gpu" and {each.case.m for each in plan.wanted} == {2304}
+    assert plan.study.only_on[largest] == "gpu" and {planned.case.m for planned in plan.wanted} == {2304}
 
 
 def test_deepbenchs_sets_and_kinds_can_be_selected(project):

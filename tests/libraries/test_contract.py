@@ -1,4 +1,4 @@
-"""Every built-in library, for real, on every kind of case."""
+"""GEMM on every built-in library that has it, with all transposes, layouts and scalars."""
 
 import os
 import random
@@ -36,7 +36,7 @@ def measured(project, library):
     return rows
 
 
-@pytest.mark.parametrize("library", [each for each in built_in_libraries() if each not in WITHOUT_GEMM])
+@pytest.mark.parametrize("library", [name for name in built_in_libraries() if name not in WITHOUT_GEMM])
 def test_it_computes_gemm(project, library):
     project.suite([library], awkward_shapes(library, ["float32", "float64"]))
     rows = measured(project, library)

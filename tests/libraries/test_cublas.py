@@ -1,4 +1,4 @@
-"""There is no card here. CuPy is a stand-in that follows cuBLAS's column-major rules on host memory."""
+"""The cuBLAS adapter without a GPU: a fake CuPy follows cuBLAS's column-major rules on host memory."""
 
 import ctypes
 import sys
@@ -21,7 +21,7 @@ def at(address, dtype, shape=(), strides=()):
     memory = (
         ctypes.c_char * (size * (1 + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))))
     ).from_address(address)
-    return np.ndarray(shape, dtype, memory, strides=[size * each for each in strides])
+    return np.ndarray(shape, dtype, memory, strides=[size * stride for stride in strides])
 
 
 class Blas:
@@ -47,7 +47,7 @@ class Blas:
             )
 
         a, b, c = matrix(*rest[:4], m, k, ta), matrix(*rest[4:8], k, n, tb), matrix(*rest[9:13], m, n, 0)
-        alpha, beta = (float(at(each, SCALARS[compute])) for each in (alpha, beta))
+        alpha, beta = (float(at(address, SCALARS[compute])) for address in (alpha, beta))
         c[:] = encoded(alpha * (decoded(a) @ decoded(b)) + (beta * decoded(c) if beta else 0), c.dtype)
         self.computes.append(compute)
 
@@ -85,9 +85,9 @@ def test_the_arguments_describe_the_case_and_tf32_is_only_on_when_asked_for(cupy
         flags = {"a_t": bool(bits & 1), "b_t": bool(bits & 2), "layout": "row" if bits & 4 else "column"}
         scalars = {} if dtype == "int8" else {"alpha": 0.5, "beta": bits % 3}
         case = Gemm(m=5, n=7, k=11, batch=3 if bits & 8 else 1, dtype=dtype, **flags, **scalars)
-        *inputs, output = arrays = [np.empty(each.shape, each.dtype) for each in [*case.inputs, case.output]]
+        *inputs, output = arrays = [np.empty(operand.shape, operand.dtype) for operand in [*case.inputs, case.output]]
         case.fill(inputs, rng)
-        call = adapter.gemm(case, *(SimpleNamespace(data=SimpleNamespace(ptr=each.ctypes.data)) for each in arrays))
+        call = adapter.gemm(case, *(SimpleNamespace(data=SimpleNamespace(ptr=array.ctypes.data)) for array in arrays))
         case.reset(output)
         call()
         assert case.reference(inputs, rng)(output) <= case.tolerance, case

@@ -1,4 +1,4 @@
-"""The adapters that docs/libraries.md prints, as a newcomer would copy them and get them wrong."""
+"""The example adapters in docs/libraries.md, both as printed and with a typo."""
 
 import re
 

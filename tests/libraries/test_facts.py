@@ -1,9 +1,9 @@
 """Finding the built-in adapters, and reading their facts without importing them."""
 
+import pkgutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -33,7 +33,7 @@ def test_one_new_file_adds_a_library(project):
 
 
 def test_the_folder_holds_only_adapters_and_the_base_class_in_the_manual():
-    entries = {entry.stem.replace("_", "-") for entry in Path(libraries.__file__).parent.glob("[a-z]*")}
+    entries = {module.name.replace("_", "-") for module in pkgutil.iter_modules(libraries.__path__)}
     assert entries == {*adapter_facts(), "opencl-base"}
 
 

@@ -1,4 +1,4 @@
-"""The rest of the machine-learning suite, on the real libraries."""
+"""Model fitting, NumPy's routines and denoising, on the real libraries."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ FITS = {"svm": {"boundary": ["rbf", "linear"]}, "qda": {}, "ridge": {}, "ica": {
 
 def test_each_library_is_right(project):
     shared = {"libraries": ["scikit-learn", "mlpack"], "samples": 400, "features": 6}
-    benchmarks = [shared | {"workload": name} | own for name, own in FITS.items()]
+    benchmarks = [shared | {"workload": name} | parameters for name, parameters in FITS.items()]
     benchmarks += [{"workload": "denoise", "libraries": ["rnnoise"], "seconds": 1}]
     benchmarks += [
         {
@@ -38,9 +38,9 @@ def test_each_library_is_right(project):
 def test_the_result_for_the_decoys_is_wrong(name):
     sklearn = pytest.importorskip("gridmark.libraries.scikit_learn", exc_type=ImportError)
     case = WORKLOADS[name](**({"seconds": 1} if name == "denoise" else {"samples": 1000, "features": 4}))
-    inputs, rng = [np.empty(each.shape, each.dtype) for each in case.inputs], np.random.default_rng(0)
+    inputs, rng = [np.empty(operand.shape, operand.dtype) for operand in case.inputs], np.random.default_rng(0)
     case.fill(inputs, rng)
-    error, decoys = case.reference(inputs, rng), case.decoys([np.roll(each, 1) for each in inputs])
+    error, decoys = case.reference(inputs, rng), case.decoys([np.roll(array, 1) for array in inputs])
     if name == "denoise":
         outputs = [inputs[0], decoys[0], 0 * inputs[0]]
     else:

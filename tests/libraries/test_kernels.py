@@ -1,4 +1,4 @@
-"""Both forms of our GEMM on the CPU's driver, as devices of other kinds would run them."""
+"""The CPU and GPU forms of our GEMM. They run on the CPU's driver, with the properties of other devices."""
 
 import random
 from dataclasses import replace
@@ -11,7 +11,7 @@ from gridmark.workloads.gemm import Gemm
 
 pytestmark = pytest.mark.all_cpus
 
-# Sums of halves need no extension, so a driver without cl_khr_fp16 can test that code too.
+# The float16 kernels compute in float32, so they also run on a driver without cl_khr_fp16.
 PRETENDING = """
 from gridmark.libraries.opencl import OpenCl
 
@@ -48,7 +48,7 @@ def test_every_path_is_right_on_awkward_sizes(project, form, dtype, hardware, co
     rng = random.Random(f"{form} {dtype}")
     thin = [1, 2, 3, 4, 5, 7, 8, 9, 13, 16] if form == "cpu" else [1, 3]
     shapes = [random_shape(rng, WIDE if index % 2 else thin) for index in range(count)]
-    # A long k is split, and sizes in fours are loaded as vectors.
+    # These reach the paths for a split k, and for sizes that are multiples of four.
     shapes += [{"m": 60, "n": 3, "k": 40_000, "beta": 1}, {"m": 3, "n": 1, "k": 300_001, "a_t": True}]
     shapes += [{"m": 256, "n": 252, "k": 516, "beta": 1}]
     project.adapter("pretending", PRETENDING, form=form, hardware=hardware)

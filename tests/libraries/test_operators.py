@@ -1,4 +1,4 @@
-"""Every pair of library and workload but GEMM, for real, on small awkward cases."""
+"""Every workload except GEMM on every built-in library, with small and awkward sizes."""
 
 import os
 
@@ -39,7 +39,7 @@ SHAPES = {
     "all_reduce": [{"size": [1, 70_001]}],
     "matmul_sum": [{"size": 35}],
     "sine_model": [{"size": 35}],
-    "cube": [each | {"dtype": ["float32", "int32"]} for each in MATRICES],
+    "cube": [shape | {"dtype": ["float32", "int32"]} for shape in MATRICES],
     **{name: [{"size": 70_001}] for name in ["fma", "copy", "launch", "transfer"]},
 }
 ALL = set(WORKLOADS) - {"gemm", "model", "command", "svm", "ica", "qda", "ridge", "denoise", "routine"}
@@ -52,7 +52,7 @@ ACTIVATIONS, POOLS = {"relu", "sigmoid", "tanh", "gelu"}, {"max_pool", "average_
 NORMS, PEAKS = {"batch_norm", "layer_norm", "lrn"}, {"fma", "copy", "launch", "transfer"}
 SUMS = {"sum", "row_sum", "bias_add_grad"}
 ARRAYS = TENSOR_STREAM | (ACTIVATIONS - {"gelu"}) | (NORMS - {"lrn"}) | {"fully_connected", "sparse_gemm", "copy"}
-OURS = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
+OPENCL = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
 HAS = {
     "torch": ALL - {"fma", "transfer"},
     "numpy": ARRAYS,
@@ -66,8 +66,8 @@ HAS = {
     | {"softmax", "fully_connected", "rnn", "minimum", "cube", "bias_add"},
     "clblast": {"conv2d", "fully_connected"},
     "python": TENSOR_STREAM | {"conv2d"},
-    "opencl": OURS,
-    "gpu-form": OURS,
+    "opencl": OPENCL,
+    "gpu-form": OPENCL,
 }
 
 
@@ -90,9 +90,9 @@ def measured(project, library, workloads, dtypes=None):
 @pytest.mark.parametrize(
     "library",
     [
-        pytest.param(each, marks=[pytest.mark.all_cpus] * (each in ("opencl", "torch")))
-        for each in [*built_in_libraries(), "gpu-form"]
-        if each not in WITHOUT_GEMM
+        pytest.param(name, marks=pytest.mark.all_cpus) if name in ("opencl", "torch") else name
+        for name in [*built_in_libraries(), "gpu-form"]
+        if name not in WITHOUT_GEMM
     ],
 )
 def test_it_is_right_in_each_workload_that_it_has(project, library):

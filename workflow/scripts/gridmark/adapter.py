@@ -24,11 +24,11 @@ __all__ = [
 ]
 
 Call = Callable[[], object]
-# Tuned parameters, in sections.
+# Tuned parameters by section, as in {"float32": {"depth": 512}}.
 Tuning = dict[str, dict[str, int]]
-# Bytes. An array that starts inside a cache line makes wide vector loads slower, by the allocator's whim.
+# Buffers start on a cache line (bytes). Otherwise the speed of wide vector loads would depend on the allocator.
 ALIGNMENT = 64
-# Drivers report a GPU's first cache, not its last. Writing this much goes well past the largest of today.
+# Writing this many bytes empties any current GPU's caches. Drivers report only the size of the first level.
 SWEEP_BYTES = 512 << 20
 
 
@@ -42,7 +42,7 @@ class Target:
     pci_bus: str | None = None  # a card's domain and bus, such as 0000:3b
 
     def among(self, cards: Sequence[tuple[int, int]]) -> int:
-        """The position of this card in an API's list, given each one's PCI domain and bus."""
+        """The index of the target's card in a library's list of cards, which are given as (PCI domain, bus)."""
         buses = [f"{domain:04x}:{bus:02x}" for domain, bus in cards]
         if self.pci_bus is None or self.pci_bus not in buses:
             raise Unsupported(f"none of the library's {len(cards)} GPUs is this card")
@@ -51,7 +51,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Description:
-    """What a library says of itself. Leave out what it cannot tell."""
+    """What a library reports about itself. Leave out the fields that it cannot report."""
 
     version: str | None = None
     kernel: str | None = None  # the instruction set or code path that it chose
@@ -61,16 +61,16 @@ class Description:
 
 
 class Returning(NamedTuple):
-    """A call that returns its result and leaves the output buffer alone. The result of the last one is checked.
+    """A call that returns its result instead of writing the output buffer. The last call's result is checked.
 
-    It is one buffer, or a sequence that starts with one for each of `case.parts`.
+    The result is one buffer, or a sequence that starts with one for each of `case.parts`.
     """
 
     call: Call
 
 
 class Stepping(NamedTuple):
-    """A call that changes the library's state, as a training step does. One step from the start is checked."""
+    """A call that changes the library's state, as a training step does. One step after `restart` is checked."""
 
     call: Call
     restart: Call
@@ -78,17 +78,17 @@ class Stepping(NamedTuple):
 
 
 class Search(NamedTuple):
-    """Parameters for `gridmark tune` to try, and the cases whose time they decide."""
+    """Parameters for `gridmark tune` to try, and the cases to time them on."""
 
-    section: str  # of the tuning
+    section: str  # where the result is saved in the Tuning
     cases: list[Case]
     start: dict[str, int]
-    # Each step lists rival settings of one parameter, or of a few that only make sense together.
+    # Each step lists alternative settings of one parameter, or of a few that only make sense together.
     steps: list[list[dict[str, int]]]
 
 
 class Adapter:
-    """Moves data, and turns a case into a call. As it stands it serves libraries that work in host memory.
+    """Moves data, and turns a case into a call. The defaults suit libraries that work in host memory.
 
     A subclass has one method for each workload that it supports, named after it. The method takes the case,
     a buffer for each input and one for the output, and returns the call to time.
@@ -96,13 +96,13 @@ class Adapter:
 
     # Whether NumPy does some of the timed work, so that upgrading it can change the result.
     computes_with_numpy: ClassVar[bool] = True
-    # Those that the library really computes in on this device. A case in any other is unsupported.
+    # The dtypes that the library really computes in on this device. A case in any other dtype is unsupported.
     dtypes: Collection[str] = ("float32", "float64")
-    # Blocks until the device has finished. None where the call itself does.
+    # Blocks until the device has finished. None if the timed call is synchronous.
     wait: Call | None = None
-    # Files that it depends on without loading them.
+    # Files that belong in the key although the worker never loads them, such as a program that it starts.
     files: Sequence[str] = ()
-    # Empties a GPU's caches and waits. gridmark empties a CPU's itself.
+    # Empties a GPU's caches and waits. On a CPU, gridmark empties them itself.
     evict_caches: Call | None = None
 
     def __init__(self, target: Target) -> None:
@@ -112,11 +112,11 @@ class Adapter:
         return Description()
 
     def searches(self, dtype: str) -> list[Search]:
-        """What can be tuned. The constructor then gets what was found as its option `tuning`."""
+        """What `gridmark tune` should try. Later runs pass the best settings to the constructor as `tuning`."""
         return []
 
     def begin(self, case: Case) -> None:
-        """Called before each visit to a case: to set a precision, say, or to free what the last one left."""
+        """Called before each visit to a case: for example to set a precision, or to free the last case's memory."""
 
     def pin(self, like: Array) -> Array:
         """Host memory that the device can reach directly, for the `transfer` workload."""

@@ -26,34 +26,35 @@ def load_suites(config: Configuration) -> list[Suite]:
     suites = [Suite(path.stem, Document.read(path), known, config) for path in suite_files(config)]
     config.refuse_others(but=[name for suite in suites for name in suite.settings])
     if selected := config.settings.workload:
-        present = sorted({each.workload.workload for suite in suites for each in suite.benchmarks if each.size})
-        if stranger := next((name for name in selected if plain(name) not in present), None):
-            raise config.error(["workload"], f"in the suite: {unknown('workload', stranger, present)}")
+        present = sorted(
+            {benchmark.workload.workload for suite in suites for benchmark in suite.benchmarks if benchmark.size}
+        )
+        if absent := next((name for name in selected if plain(name) not in present), None):
+            raise config.error(["workload"], f"in the suite: {unknown('workload', absent, present)}")
     return suites
 
 
 def check_keys(config: Configuration) -> None:
-    """For a command that needs no suite. A key that is not gridmark's may still be a suite's setting."""
+    """Refuse unknown keys, for a command that needs no suite. The suites are loaded if a key may be their setting."""
     if config.others:
         load_suites(config)
 
 
 def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
-    """One for each suite. Without `measuring` they ask for no device and no library, so none need be present."""
+    """One study for each suite. Without `measuring` it has no devices or libraries, so none need be installed."""
     suites = load_suites(config)
     in_suites = list(dict.fromkeys(name for suite in suites for name in suite.libraries))
     for name in selected_libraries(config) or []:
         if name not in in_suites and name not in config.settings.libraries:
             files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
-    lineups = {suite: _lineups(config, suite) for suite in suites}
-    return [
-        _study(config, suite, lineups[suite], measuring) for suite in suites if any(lineups[suite]) or suite.whole_store
-    ]
+    libraries = {suite: _libraries_by_benchmark(config, suite) for suite in suites}
+    chosen = [suite for suite in suites if any(libraries[suite]) or suite.whole_store]
+    return [_study(config, suite, libraries[suite], measuring) for suite in chosen]
 
 
 def whole_store() -> Study:
-    """Whatever the working folder's configuration may be."""
+    """The study of every stored case. It ignores the working folder's configuration."""
     config = Configuration(standard=False)
     return _study(config, _built_in("stored", config), [], measuring=False)
 
@@ -73,10 +74,10 @@ def load_pair(config: Configuration, old: str, new: str) -> Study:
     suites = load_suites(config)
     both = tuple(dict.fromkeys([old, new]))
     studies = [
-        _study(config, suite, [both * _is_selected(config, each) for each in suite.benchmarks], True)
+        _study(config, suite, [both if _is_selected(config, benchmark) else () for benchmark in suite.benchmarks], True)
         for suite in suites
     ]
-    kinds = _kinds((case, study.only_on.get(case)) for study in studies for case in study.cases)
+    kinds = _device_kinds((case, study.only_on.get(case)) for study in studies for case in study.cases)
     return replace(
         studies[0],
         cases={case: both for study in studies for case, names in study.cases.items() if names},
@@ -85,15 +86,15 @@ def load_pair(config: Configuration, old: str, new: str) -> Study:
     )
 
 
-def _lineups(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
-    """Each benchmark's libraries. One of the user's own that is selected, but not in the suite, joins them all."""
+def _libraries_by_benchmark(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
+    """The libraries to run for each benchmark. A selected user library that the suite does not name is added to all."""
     selected = selected_libraries(config) or suite.libraries
-    guests = [name for name in config.settings.libraries if name not in suite.libraries]
+    added = [name for name in config.settings.libraries if name not in suite.libraries]
     return [
-        tuple(name for name in selected if name in each.libraries or name in guests)
-        if _is_selected(config, each)
+        tuple(name for name in selected if name in benchmark.libraries or name in added)
+        if _is_selected(config, benchmark)
         else ()
-        for each in suite.benchmarks
+        for benchmark in suite.benchmarks
     ]
 
 
@@ -101,27 +102,29 @@ def _is_selected(config: Configuration, benchmark: Benchmark) -> bool:
     return not config.settings.workload or benchmark.workload.workload in map(plain, config.settings.workload)
 
 
-def _study(config: Configuration, suite: Suite, lineups: list[tuple[str, ...]], measuring: bool) -> Study:
+def _study(config: Configuration, suite: Suite, libraries: list[tuple[str, ...]], measuring: bool) -> Study:
     settings, devices = config.settings, device_requests(config)
-    selected = dict.fromkeys(name for names in lineups for name in names)
-    size = sum(each.size * max(1, len(names)) for each, names in zip(suite.benchmarks, lineups, strict=True))
+    selected = dict.fromkeys(name for names in libraries for name in names)
+    size = sum(
+        benchmark.size * max(1, len(names)) for benchmark, names in zip(suite.benchmarks, libraries, strict=True)
+    )
     if (size := size * len(devices)) > LARGEST_MATRIX:
         problem = f"the matrix has {size:,} cases, counting each library and device; the limit is {LARGEST_MATRIX:,}"
         raise suite.document.error(["benchmarks"], problem)
     cases: dict[Case, tuple[str, ...]] = {}
-    wishes: list[tuple[Case, str | None]] = []
-    for benchmark, names in zip(suite.benchmarks, lineups, strict=True):
+    requests: list[tuple[Case, str | None]] = []
+    for benchmark, names in zip(suite.benchmarks, libraries, strict=True):
         for case in benchmark.cases():
             cases[case] = tuple(dict.fromkeys(cases[case] + names)) if case in cases else names
-            wishes.append((case, benchmark.only_on))
+            requests.append((case, benchmark.only_on))
     peak = _built_in("peak", config)
 
     return Study(
         suite=suite.name,
         baseline=suite.baseline,
         cases=cases,
-        only_on=_kinds(wishes) if any(each.only_on for each in suite.benchmarks) else {},
-        peak_cases=frozenset(case for each in peak.benchmarks for case in each.cases()),
+        only_on=_device_kinds(requests) if any(benchmark.only_on for benchmark in suite.benchmarks) else {},
+        peak_cases=frozenset(case for benchmark in peak.benchmarks for case in benchmark.cases()),
         libraries={name: library_named(config, name) for name in selected} if measuring else {},
         devices=devices if measuring else (),
         effort=Effort(settings.precision, settings.budget, settings.timeout),
@@ -135,9 +138,9 @@ def _built_in(name: str, config: Configuration) -> Suite:
     return Suite(name, Document.read(HOME / f"config/suites/{name}.yaml"), built_in_libraries(), config)
 
 
-def _kinds(wishes: Iterable[tuple[Case, str | None]]) -> dict[Case, str]:
-    """The cases that are only ever asked for on one kind of device."""
+def _device_kinds(requests: Iterable[tuple[Case, str | None]]) -> dict[Case, str]:
+    """The kind of device for each case that all of its benchmarks restrict to the same kind."""
     kinds: dict[Case, str | None] = {}
-    for case, kind in wishes:
+    for case, kind in requests:
         kinds[case] = kind if kinds.get(case, kind) == kind else None
     return {case: kind for case, kind in kinds.items() if kind}

@@ -13,7 +13,7 @@ from gridmark.config.settings import Configuration
 from gridmark.config.values import Reader, read_size
 from gridmark.workloads import Case
 
-# For each parameter, the values that multiply.
+# The values of each parameter. The cases are their Cartesian product.
 Axes = dict[str, list[Any]]
 SWEEP = ["from", "divide_by", "down_to"]
 
@@ -21,7 +21,7 @@ SWEEP = ["from", "divide_by", "down_to"]
 @dataclass(frozen=True)
 class AxisReader:
     suite: Document
-    settings: Mapping[str, Any]  # with the suite's own values
+    settings: Mapping[str, Any]  # the suite's defaults, which the configuration may override
     config: Configuration
 
     def axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
@@ -43,7 +43,7 @@ class AxisReader:
         return axes
 
     def resolved(self, route: Route, given: Any) -> Any:
-        """A setting that is a list in the suite takes `a,b` too, as a selector does."""
+        """Replace `$name` by that setting's value. If its default is a list, `a,b` is split into one."""
         if (name := setting_in(given)) is None:
             return given
         if name not in self.settings:
@@ -75,13 +75,14 @@ class AxisReader:
         if size < smallest:
             key = "down_to" if self._is_overridden(given["down_to"]) else "from"
             raise self.error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
-        return [each for power in range(size.bit_length()) if (each := size // step**power) >= smallest]
+        sizes = (size // step**power for power in range(size.bit_length()))
+        return [value for value in sizes if value >= smallest]
 
     def _is_overridden(self, given: Any) -> bool:
         return setting_in(given) in self.config.others
 
     def error(self, route: Route, given: Any, problem: str) -> InputError:
-        """Points to where the value was written."""
+        """An error at the place where the value was written: in the benchmark, the settings or the configuration."""
         if (name := setting_in(given)) is None:
             return self.suite.error(route, problem)
         if self._is_overridden(given):

@@ -1,4 +1,4 @@
-"""YAML files that remember where each value stands, so that an error can point to it."""
+"""YAML files that keep the line of each value, so that an error can point to it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ Route = Sequence[str | int]
 class Document:
     name: str  # as messages show it
     data: Any
-    folder: Path  # that its relative paths start from
+    folder: Path  # where its relative paths start
     root: yaml.Node | None = None
 
     @classmethod
@@ -81,7 +81,7 @@ class Section(BaseModel):
 
 
 def first_problem(error: ValidationError) -> tuple[Route, str]:
-    """The route and the plain words of the first thing that pydantic found."""
+    """The route to pydantic's first error, and a plain message for it."""
     found = error.errors()[0]
     route, context = list(found["loc"]), found.get("ctx", {})
     match found["type"]:
@@ -97,13 +97,13 @@ def first_problem(error: ValidationError) -> tuple[Route, str]:
 
 
 def shown(path: Path) -> str:
-    """A path as short as it can be from here."""
+    """A path for a message: relative if it is inside the working folder, otherwise absolute."""
     whole = path.resolve()
     return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
 
 
 def _refuse_repeated_keys(name: str, root: yaml.Node) -> None:
-    """YAML would keep the last of them, and the rest would be dropped in silence."""
+    """Raise if a mapping has a key twice. PyYAML would silently keep only the last value."""
     waiting, visited = [root], set()
     while waiting:
         if id(node := waiting.pop()) in visited:

@@ -1,4 +1,4 @@
-"""The kinds of figure, as data that needs no plotting library. Each is drawn by its namesake in report/kinds/."""
+"""The kinds of figure, as data that needs no plotting library. report/kinds/ has a module for each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,6 +25,6 @@ class Figure:
     name: str = ""  # without one, it is named after its workload and dtype
     filter: Mapping[str, list[str]] = field(default_factory=dict)
     baseline: str | None = None
-    title: str | None = None  # None: one is made up
+    title: str | None = None  # None for a generated title
     width: int = WIDTHS["two-column"]
     height: int | None = None

@@ -12,8 +12,8 @@ from gridmark.config.figure_kinds import CAPTIONS, WIDTHS, Figure
 from gridmark.config.parameters import readers
 from gridmark.workloads import WORKLOADS, Case
 
-# Besides a case's parameters. Which values these have depends on the store.
-OF_RESULTS = ["library", "system", "device", "hardware", "threads", "version"]
+# The columns that a filter may use besides a case's parameters. Their values depend on the store, so any is valid.
+RESULT_COLUMNS = ["library", "system", "device", "hardware", "threads", "version"]
 POINTS_PER_INCH, LEAST_INCHES, MOST_INCHES = 72, 2, 20
 
 
@@ -32,38 +32,38 @@ def figures_of(
     sections: Sequence[FigureSection], document: Document, workloads: Collection[type[Case]], libraries: Collection[str]
 ) -> tuple[Figure, ...]:
     figures: list[Figure] = []
-    for index, each in enumerate(sections):
+    for index, section in enumerate(sections):
         route: Route = ["figures", index]
-        name, kind = each.name or f"figure{index + 1}", plain(each.kind)
+        name, kind = section.name or f"figure{index + 1}", plain(section.kind)
         if kind not in CAPTIONS:
-            raise document.error([*route, "kind"], unknown("kind", each.kind, CAPTIONS))
+            raise document.error([*route, "kind"], unknown("kind", section.kind, CAPTIONS))
         if not re.fullmatch(r"\w[\w-]{0,80}", name, re.ASCII) or name in [other.name for other in figures]:
             raise document.error([*route, "name"], "a figure needs a name of its own, of letters, digits, - and _")
-        if (baseline := each.baseline and respelled(each.baseline, libraries)) and baseline not in libraries:
+        if (baseline := section.baseline and respelled(section.baseline, libraries)) and baseline not in libraries:
             raise document.error([*route, "baseline"], unknown("library", baseline, libraries))
         chosen = {
             plain(key): _values(document, [*route, "filter", key], listed(value), workloads or WORKLOADS.values())
-            for key, value in each.filter.items()
+            for key, value in section.filter.items()
         }
-        figures.append(Figure(kind, name, chosen, baseline, each.title or "", *_size(document, route, each.size)))
+        figures.append(Figure(kind, name, chosen, baseline, section.title or "", *_size(document, route, section.size)))
     return tuple(figures)
 
 
 def _values(document: Document, route: Route, values: list[Any], workloads: Collection[type[Case]]) -> list[Any]:
-    column, names = plain(route[-1]), [each.workload for each in workloads]
-    if column in OF_RESULTS:
-        return [plain(each) for each in values]
+    column, names = plain(route[-1]), [workload.workload for workload in workloads]
+    if column in RESULT_COLUMNS:
+        return [plain(value) for value in values]
     if column == "workload":
-        if stranger := next((each for each in values if plain(each) not in names), None):
-            raise document.error(route, f"in the suite: {unknown('workload', stranger, names)}")
-        return [plain(each) for each in values]
-    if not (reads := [readers(each)[column] for each in workloads if column in readers(each)]):
-        valid = ["workload", *OF_RESULTS, *(name for each in workloads for name in readers(each))]
+        if absent := next((value for value in values if plain(value) not in names), None):
+            raise document.error(route, f"in the suite: {unknown('workload', absent, names)}")
+        return [plain(value) for value in values]
+    if not (reads := [readers(workload)[column] for workload in workloads if column in readers(workload)]):
+        valid = ["workload", *RESULT_COLUMNS, *(name for workload in workloads for name in readers(workload))]
         raise document.error(route, unknown("column", route[-1], valid))
     problems = []
     for read in reads:
         try:
-            return [plain(read(each)) for each in values]
+            return [plain(read(value)) for value in values]
         except ValueError as error:
             problems.append(str(error))
     raise document.error(route, problems[0])

@@ -30,7 +30,7 @@ def suite_files(config: Configuration) -> list[Path]:
         path = named.get(respelled(name, named)) or config.path(["suite"], name)
         if not path.is_file():
             if path.suffix in SUITE_SUFFIXES:
-                beside = [each.name for each in sorted(path.parent.glob("*")) if each.suffix in SUITE_SUFFIXES]
+                beside = [file.name for file in sorted(path.parent.glob("*")) if file.suffix in SUITE_SUFFIXES]
                 problem = f"there is no {shown(path)}: {unknown('suite', path.name, [*beside, *named])}"
                 raise config.error(["suite"], problem)
             raise config.error(["suite"], unknown("suite", name, named))
@@ -58,7 +58,7 @@ def device_requests(config: Configuration) -> tuple[DeviceRequest, ...]:
             raise config.error(["devices", name], f"{name!r} already means other hardware; choose another name")
 
     requests = []
-    for name in (respelled(each, {*builtin, "all", *defined}) for each in config.settings.device):
+    for name in (respelled(given, {*builtin, "all", *defined}) for given in config.settings.device):
         if name in defined:
             requests.append(_defined(name, defined[name], config.place(["devices", name])))
         elif name == "all" or HARDWARE.fullmatch(name):
@@ -69,7 +69,7 @@ def device_requests(config: Configuration) -> tuple[DeviceRequest, ...]:
 
 
 def _defined(name: str, section: DeviceSection, place: str) -> DeviceRequest:
-    """A device that asks for GPUs is the first of them. One that is gpu1 needs two, to have a second."""
+    """The hardware defaults to gpu0 if the device asks a cluster for GPUs. For gpu1, the job must ask for two."""
     usual = "gpu0" if section.gpus or section.gpu_model else "cpu"
     given = section.hardware if "hardware" in section.model_fields_set else usual
     hardware = name if HARDWARE.fullmatch(name) else given

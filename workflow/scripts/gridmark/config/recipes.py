@@ -25,13 +25,13 @@ class RecipeSection(Section):
 
 
 def environment_named(config: Configuration, route: Route, name: str) -> tuple[str | None, Path | None]:
-    """An interpreter, or a recipe. One in the working folder's envs/ hides a built-in one of the same name."""
+    """Return (interpreter, None) or (None, recipe). A recipe in the working folder's envs/ overrides a built-in one."""
     path = config.path(route, name)
     python = path / "bin/python" if path.is_dir() else path
     if python.is_file() and os.access(python, os.X_OK) and path.suffix not in SUFFIXES:
         return str(python), None
-    files = (each for folder in [HOME, Path.cwd()] for each in sorted((folder / "envs").glob("*")))
-    named = {each.stem: each for each in files if each.suffix in SUFFIXES}
+    files = (file for folder in [HOME, Path.cwd()] for file in sorted((folder / "envs").glob("*")))
+    named = {file.stem: file for file in files if file.suffix in SUFFIXES}
     if not (recipe := path if path.suffix in SUFFIXES and path.is_file() else named.get(name)):
         problem = f"there is none at {python}, and in envs/: {unknown('environment', name, named)}"
         raise config.error(route, f"expected a Python interpreter or the folder of an environment; {problem}")

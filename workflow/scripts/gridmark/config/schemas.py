@@ -24,7 +24,7 @@ PLAIN: dict[object, Schema] = {
 
 
 def schemas() -> dict[str, str]:
-    """By the name of their files."""
+    """The text of each schema, by its file name."""
     return {
         f"{name}.json": f"{json.dumps(DIALECT | make())}\n" for name, make in [("config", _config), ("suite", _suite)]
     }
@@ -40,24 +40,27 @@ def _config() -> Schema:
 
 
 def _suite() -> Schema:
-    schema, own = SuiteSection.model_json_schema(), BenchmarkSection.model_json_schema()
-    own["properties"] |= {"workload": {"enum": list(WORKLOADS)}, "libraries": NAMES}
-    own["allOf"] = []
+    schema, benchmark = SuiteSection.model_json_schema(), BenchmarkSection.model_json_schema()
+    benchmark["properties"] |= {"workload": {"enum": list(WORKLOADS)}, "libraries": NAMES}
+    benchmark["allOf"] = []
     for name, workload in WORKLOADS.items():
         schema["$defs"][name], same = _parameters(workload), {"$ref": f"#/$defs/{name}"}
         shape = same | {"unevaluatedProperties": False}
         shapes = {"anyOf": [{"type": "string"}, {"type": "array", "items": shape}, shape | {"type": "object"}]}
-        own["allOf"].append(
+        benchmark["allOf"].append(
             {"if": {"properties": {"workload": {"const": name}}}, "then": same | {"properties": {"shapes": shapes}}}
         )
-    del own["additionalProperties"]
-    schema["properties"]["benchmarks"]["items"] = own | {"unevaluatedProperties": False}
+    del benchmark["additionalProperties"]
+    schema["properties"]["benchmarks"]["items"] = benchmark | {"unevaluatedProperties": False}
     schema["$defs"]["FigureSection"]["properties"]["kind"] = {"enum": list(CAPTIONS)}
     return schema | {"additionalProperties": False}
 
 
 def _parameters(workload: type[Case]) -> Schema:
-    values = {each.name: PLAIN.get(each.type) or {"enum": get_args(each.type)} for each in workload.parameters()}
+    values = {
+        parameter.name: PLAIN.get(parameter.type) or {"enum": get_args(parameter.type)}
+        for parameter in workload.parameters()
+    }
     return {
         "properties": {
             name: {"anyOf": [values[name], {"type": "array", "items": values[name]}, SETTING]}

@@ -16,7 +16,8 @@ from gridmark.libraries import adapter_facts, built_in_libraries
 
 def _split(names: object) -> object:
     """A selector takes a name, `a,b` or a list."""
-    parts = (part.strip() for each in (names if isinstance(names, list) else [names]) for part in str(each).split(","))
+    items = names if isinstance(names, list) else [names]
+    parts = (part.strip() for item in items for part in str(item).split(","))
     if not (found := list(dict.fromkeys(filter(None, parts)))) or names is None:
         raise ValueError("expected at least one name")
     return found
@@ -109,7 +110,8 @@ class Configuration:
     """Later layers win: gridmark's programs and config.yaml, the working folder's, each --configfile, then --config."""
 
     def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}, standard: bool = True) -> None:
-        usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()] * standard)
+        folders = [HOME, Path.cwd()] if standard else []
+        usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in folders)
         self.layers = [
             Document.read(HOME / "config/programs.yaml"),
             *(replace(Document.read(path), folder=path.parents[1]) for path in usual if path.exists()),
@@ -142,7 +144,7 @@ class Configuration:
         return next(filter(Path.exists, places), places[0])
 
     def _source(self, route: Route) -> Document:
-        """The layer whose value is in force, or failing that the one that comes closest."""
+        """The last layer that sets this value. If none does, the layer that has the longest part of the route."""
 
         def depth(layer: Document) -> int:
             data = layer.data
@@ -156,7 +158,7 @@ class Configuration:
 
 
 def _merged(old: Any, new: Any) -> Any:
-    """As Snakemake does it: mappings merge, and anything else replaces."""
+    """Merge two layers as Snakemake does: mappings are merged, and any other value replaces the old one."""
     if isinstance(old, dict) and isinstance(new, Mapping):
         return old | {key: _merged(old.get(key), value) for key, value in new.items()}
     return new

@@ -48,13 +48,13 @@ class Benchmark:
     shared: Axes
     shapes: list[Axes]
     only_on: str | None
-    place: str  # to begin an error message
+    place: str  # its file and line, for error messages
     folder: Path
 
     @property
     def size(self) -> int:
         """The number of cases, found without expanding them."""
-        return prod(map(len, self.shared.values())) * sum(prod(map(len, each.values())) for each in self.shapes)
+        return prod(map(len, self.shared.values())) * sum(prod(map(len, shape.values())) for shape in self.shapes)
 
     def cases(self) -> Iterator[Case]:
         for shape in self.shapes:
@@ -84,16 +84,16 @@ class Suite:
                 raise document.error(["settings", name], problem)
         self.reader = AxisReader(document, self.settings, config)
         self._labels: dict[str, list[str]] = {}
-        self.benchmarks = [self._benchmark(["benchmarks", i], each) for i, each in enumerate(section.benchmarks)]
+        self.benchmarks = [self._benchmark(["benchmarks", i], data) for i, data in enumerate(section.benchmarks)]
         # A setting may select rows that only some of the tables have.
         for given, labels in self._labels.items():
-            if stranger := _stranger(listed(self.reader.resolved([], given)), labels):
-                raise self.reader.error([], given, unknown("value", stranger[0], labels))
-        self.libraries = list(dict.fromkeys(name for each in self.benchmarks for name in each.libraries))
+            if unmatched := _unmatched(listed(self.reader.resolved([], given)), labels):
+                raise self.reader.error([], given, unknown("value", unmatched[0], labels))
+        self.libraries = list(dict.fromkeys(name for benchmark in self.benchmarks for name in benchmark.libraries))
         self.baseline = section.baseline and respelled(section.baseline, libraries)
         if self.baseline is not None and self.baseline not in libraries:
             raise document.error(["baseline"], unknown("library", self.baseline, libraries))
-        workloads = [] if self.whole_store else list(dict.fromkeys(each.workload for each in self.benchmarks))
+        workloads = [] if self.whole_store else list(dict.fromkeys(benchmark.workload for benchmark in self.benchmarks))
         self.figures = figures_of(section.figures, document, workloads, libraries)
 
     def _benchmark(self, route: Route, data: dict[str, Any]) -> Benchmark:
@@ -101,7 +101,7 @@ class Suite:
         if (workload := WORKLOADS.get(plain(data.get("workload")))) is None and "workload" in data:
             raise error([*route, "workload"], unknown("workload", data["workload"], WORKLOADS))
         possible = [workload] if workload else WORKLOADS.values()
-        parameters = [name for each in possible for name in readers(each)]
+        parameters = [name for candidate in possible for name in readers(candidate)]
         for key in data:
             if key not in BenchmarkSection.model_fields and plain(key) not in parameters:
                 keys = [*BenchmarkSection.model_fields, *parameters]
@@ -131,22 +131,22 @@ class Suite:
         if section.where is not None:
             raise self.document.error([*route, "where"], "`where` selects rows of a table, and `shapes` is not one")
         given = [section.shapes] if isinstance(section.shapes, dict) else section.shapes
-        if not (given and isinstance(given, list) and all(isinstance(each, dict) for each in given)):
+        if not (given and isinstance(given, list) and all(isinstance(shape, dict) for shape in given)):
             example = ", ".join(f"{name}: 64" for name in required(workload))
             raise self.document.error([*route, "shapes"], f"expected a CSV file, or a list such as [{{{example}}}]")
         shapes = []
         for index, shape in enumerate(given):
             shapes.append(self.reader.axes([*route, "shapes", index], workload, shape))
             if problem := _gap_or_overlap(workload, shared, shapes[-1]):
-                own: Route = ["shapes", index] if "shapes" in section.model_fields_set else []
-                raise self.document.error([*route, *own], problem)
+                within: Route = ["shapes", index] if "shapes" in section.model_fields_set else []
+                raise self.document.error([*route, *within], problem)
         return shapes
 
     def _table(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
         error = self.document.error
         path = self.document.folder / Path(section.shapes).expanduser()
         if not path.is_file():
-            neighbours = sorted(each.name for each in path.parent.glob("*.csv"))
+            neighbours = sorted(file.name for file in path.parent.glob("*.csv"))
             raise error([*route, "shapes"], f"in {shown(path.parent)}: {unknown('table', path.name, neighbours)}")
         where = {
             column_name(name): listed(self.reader.resolved([*route, "where", name], value))
@@ -163,27 +163,30 @@ class Suite:
                 continue
             if name in by_setting:
                 self._labels.setdefault(by_setting[name], []).extend(table.labels(name))
-            elif stranger := _stranger(values, table.labels(name)):
+            elif unmatched := _unmatched(values, table.labels(name)):
                 raise error(
-                    [*route, "where", name], f"in {table.name}: {unknown(name, stranger[0], table.labels(name))}"
+                    [*route, "where", name], f"in {table.name}: {unknown(name, unmatched[0], table.labels(name))}"
                 )
         where |= self.reader.axes(
             [*route, "where"], workload, {name: where[name] for name in where if name in table.parameters}
         )
-        shapes = [{name: [value] for name, value in each.items()} for each in table.shapes(where)]
+        shapes = [{name: [value] for name, value in shape.items()} for shape in table.shapes(where)]
         if not shapes and not by_setting:
             raise error([*route, "where"], f"no row of {table.name} matches")
         return shapes
 
 
-def _stranger(values: list[Any], labels: list[str]) -> list[Any]:
-    """The first value that is no label, if there is one."""
+def _unmatched(values: list[Any], labels: list[str]) -> list[Any]:
+    """The values that match none of a column's labels."""
     present = set(map(plain, labels))
-    return [each for each in values if plain(each) not in present][:1]
+    return [value for value in values if plain(value) not in present]
 
 
-def _gap_or_overlap(workload: type[Case], shared: Axes, own: Collection[str]) -> str | None:
+def _gap_or_overlap(workload: type[Case], shared: Axes, in_shape: Collection[str]) -> str | None:
+    """The message for a parameter that is missing, or that both the benchmark and a shape set."""
     for name in required(workload):
-        if name not in shared and name not in own:
+        if name not in shared and name not in in_shape:
             return f"{name!r} is missing"
-    return next((f"{name!r} is also set for the whole benchmark; keep one" for name in shared if name in own), None)
+    return next(
+        (f"{name!r} is also set for the whole benchmark; keep one" for name in shared if name in in_shape), None
+    )

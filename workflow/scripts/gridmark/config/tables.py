@@ -16,7 +16,7 @@ from gridmark.workloads import Case
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 100
 LARGEST_BYTES = 64 << 20
-# How like a parameter a column's name must be, to be taken for a mistake and not for a label.
+# A column whose name is at least this similar to a parameter's (by difflib) is taken for a typo, not a label.
 MISTAKE_LIKENESS = 0.75
 
 
@@ -37,7 +37,7 @@ class Table:
     def shapes(self, where: Mapping[str, Sequence[object]]) -> Iterator[dict[str, Any]]:
         """The rows that have, in each column of `where`, one of its values. An empty cell is a default."""
         read, needed = readers(self.workload), required(self.workload)
-        texts = {name: {plain(each) for each in where[name]} for name in where if name not in read}
+        texts = {name: {plain(value) for value in where[name]} for name in where if name not in read}
         for line, cells in self.rows:
             row, shape = dict(zip(self.columns, cells, strict=True)), {}
             if any(plain(row[name]) not in values for name, values in texts.items()):
@@ -89,7 +89,7 @@ def _as_header(cells: Sequence[str]) -> list[str]:
 
 
 def _find_header(name: str, lines: Sequence[str], workload: type[Case]) -> tuple[int, str, list[str]]:
-    """The line that names the most parameters, and the separator with which it does."""
+    """Find the line and separator that give the most parameter names. Returns the line's index, separator and cells."""
     candidates = [
         (
             number,
@@ -99,7 +99,7 @@ def _find_header(name: str, lines: Sequence[str], workload: type[Case]) -> tuple
         for number, line in enumerate(lines[:LINES_ABOVE_HEADER])
         for separator in SEPARATORS
     ]
-    named = {index: len(readers(workload).keys() & each[2]) for index, each in enumerate(candidates)}
+    named = {index: len(readers(workload).keys() & columns) for index, (_, _, columns) in enumerate(candidates)}
     if not any(named.values()):
         expected = ", ".join(required(workload))
         raise InputError(f"{name}: found no header with the columns {expected}; a table is CSV, saved as UTF-8")

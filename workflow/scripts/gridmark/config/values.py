@@ -29,10 +29,12 @@ OTHER_NAMES = {
 
 
 def read_size(value: object, least: int = 1) -> int:
+    """A whole number such as 1760, 1,760 or 1.76E+03. Text with two readings, such as 1.000, is refused."""
     text, readings = str(value).strip(), set()
     if re.fullmatch(r"[+-]?\d{1,30}([.,]\d{1,30})?(e[+-]?\d\d?)?", text, re.IGNORECASE):
         number = Decimal(text.replace(",", "."))
-        readings |= {int(number)} if number == int(number) else set()
+        if number == int(number):
+            readings.add(int(number))
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.\s'\u2019])\d{3}(\1\d{3})*([.,]0+)?", text):
         readings.add(int(re.sub(r"\D", "", re.sub(r"(?<=\d{3})[.,]0{1,2}$", "", text))))  # grouped in thousands
     if len(readings) > 1:

@@ -1,1 +1,1 @@
-"""CUDA, HIP, NVML, OpenCL, Vulkan and shared libraries: what adapters and device discovery call."""
+"""CUDA, HIP, NVML, OpenCL, Vulkan, ONNX and shared libraries: what adapters and device discovery call."""

@@ -1,4 +1,4 @@
-"""Asking a loaded BLAS what it is. Its file name cannot be trusted for that."""
+"""Asking a loaded BLAS for its vendor, version and kernel. File names such as libblas.so do not tell."""
 
 import ctypes
 
@@ -14,7 +14,7 @@ class MklVersion(ctypes.Structure):
 
 
 def symbol(library: ctypes.CDLL, name: str) -> "ctypes._NamedFuncPointer | None":
-    """A function under its own name, or as the OpenBLAS builds of SciPy and NumPy rename it."""
+    """Look up a function, also with the prefix and suffix that SciPy's and NumPy's builds of OpenBLAS add."""
     for spelling in [name, f"scipy_{name}", f"scipy_{name}64_", f"{name}64_"]:
         if hasattr(library, spelling):
             return library[spelling]
@@ -22,7 +22,7 @@ def symbol(library: ctypes.CDLL, name: str) -> "ctypes._NamedFuncPointer | None"
 
 
 def describe_blas(library: ctypes.CDLL) -> Description:
-    """The version starts with the vendor's name. An unknown BLAS tells nothing."""
+    """The version starts with the vendor's name. For an unknown BLAS, the description is empty."""
     config, core, threads = (symbol(library, f"openblas_get_{x}") for x in ["config", "corename", "num_threads"])
     if config and core and threads:
         return Description(" ".join(text_from(config).split()[:2]), text_from(core), threads=threads())

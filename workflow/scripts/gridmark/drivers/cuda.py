@@ -6,7 +6,7 @@ import os
 from gridmark.adapter import Target, Unsupported
 from gridmark.drivers import shared_libraries
 
-# The first compute capability that multiplies each dtype.
+# The lowest compute capability (10 × major + minor) that multiplies each dtype in hardware.
 CAPABILITIES = {"float32": 0, "float64": 0, "float16": 53, "int8": 61, "bfloat16": 80, "tf32": 80}
 
 
@@ -17,7 +17,7 @@ def native_dtypes(major: int, minor: int) -> list[str]:
 
 
 def ordinal_of(target: Target) -> int:
-    """CUDA's number for the card, from the driver itself."""
+    """The card's CUDA device number, which the driver looks up by PCI address."""
     driver, ordinal = shared_libraries.load("libcuda.so.1"), ctypes.c_int()
     if driver.cuInit(0) or driver.cuDeviceGetByPCIBusId(ctypes.byref(ordinal), f"{target.pci_bus}:00.0".encode()):
         raise Unsupported("CUDA does not find this card")

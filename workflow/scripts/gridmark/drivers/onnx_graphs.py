@@ -19,14 +19,14 @@ from gridmark.workloads.recurrent import Rnn
 
 OPSET, IR_VERSION = 21, 10
 BFLOAT16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
-# ONNX's gates, by their places in PyTorch's order.
+# The gates in ONNX's order, as indices into PyTorch's order, which the cases use.
 GATE_ORDER = {"vanilla": [0], "lstm": [0, 3, 1, 2], "gru": [1, 0, 2]}
-# A model is one message, which protobuf limits.
+# A model is one protobuf message, which is limited to 2 GiB.
 MOST_CONSTANT_BYTES = 2**31 - 2**20
 
 
 class Graph:
-    """`graph.Add(a, b)` adds a node and gives the name of its output. An input is a name, or a constant."""
+    """`graph.Add(a, b)` adds a node and returns the name of its output. An input is a name or a constant."""
 
     def __init__(self, dtype: str) -> None:
         self.dtype = BFLOAT16 if dtype == "bfloat16" else dtype
@@ -58,6 +58,7 @@ def _gemm(g: Graph, case: Gemm, a: str, b: str) -> Any:
 
 
 def _in_nchw(g: Graph, case: OnImages | Convolution, x: str, layer: Callable[[str], str]) -> Any:
+    """Apply a layer, with transposes around it if the case is NHWC. ONNX's layers take only NCHW."""
     if case.layout == "nchw":
         return layer(x)
     inner = list(range(1, len(case.output.shape) - 1))
@@ -81,7 +82,7 @@ def _pool(g: Graph, case: Pool, x: str) -> Any:
 
 
 def _attention(g: Graph, case: Attention, *inputs: str) -> Any:
-    q, k, v = (g.Reshape(each, [case.batch, case.heads, -1, case.head_size]) for each in inputs)
+    q, k, v = (g.Reshape(tensor, [case.batch, case.heads, -1, case.head_size]) for tensor in inputs)
     scores = g.Mul(g.MatMul(q, g.Transpose(k, perm=[0, 1, 3, 2])), 1 / sqrt(case.head_size))
     if case.causal:
         scores = g.Add(scores, np.triu(np.full((1, 1, case.queries, case.keys), -1e30, g.dtype), 1))
@@ -92,7 +93,7 @@ def _rnn(g: Graph, case: Rnn, x: str, *constants: Array) -> Any:
     if case.phase != "forward":
         raise Unsupported("an inference runtime has no gradients")
     order = np.arange(case.gates * case.hidden).reshape(case.gates, -1)[GATE_ORDER[case.cell]].reshape(-1)
-    weights, recurrent, bias = (each[:, order] for each in constants)
+    weights, recurrent, bias = (constant[:, order] for constant in constants)
     cells: dict[str, Callable[..., Any]] = {
         "vanilla": partial(g.RNN, activations=["Relu"] * case.directions),
         "lstm": g.LSTM,
@@ -111,7 +112,7 @@ def _fully_connected(g: Graph, case: Case, x: str, weights: Array) -> Any:
     return (g.MatMulInteger if case.dtype == "int8" else g.MatMul)(x, weights.T)
 
 
-# By workload or family. Each takes the graph, the case and the inputs, and gives one name for each part of the output.
+# By workload or family. Each function takes the graph, the case and the inputs, and returns the outputs' names.
 GRAPHS: dict[str, Callable[..., Any]] = {
     "gemm": _gemm,
     "convolution": _convolution,

@@ -34,13 +34,13 @@ def driver_of(device: cl.Device) -> str:
 
 
 def pci_address(device: cl.Device) -> str | None:
-    """Where a card sits, which unlike its place in a list is the same for every driver and process."""
+    """A card's PCI address. Unlike its index in a list, that is the same for every driver and process."""
     extensions = device.extensions.split()
     if "cl_nv_device_attribute_query" in extensions:
         return f"pci:{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}"
     if "cl_amd_device_attribute_query" in extensions and kind_of(device) == "gpu":
         return f"pci:0000:{device.topology_amd.bus & 0xFF:02x}"
-    if "cl_khr_pci_bus_info" in extensions and kind_of(device) == "gpu":  # which pyopencl cannot ask for
+    if "cl_khr_pci_bus_info" in extensions and kind_of(device) == "gpu":  # pyopencl has no query for this
         found, ask = (ctypes.c_uint * 4)(), ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo
         if not ask(ctypes.c_void_p(device.int_ptr), PCI_BUS_INFO, ctypes.c_size_t(ctypes.sizeof(found)), found, None):
             return f"pci:{found[0]:04x}:{found[1]:02x}"
@@ -48,7 +48,7 @@ def pci_address(device: cl.Device) -> str | None:
 
 
 def devices_by_address() -> dict[str, cl.Device]:
-    """A device with no PCI address, or with its neighbour's, goes by its position in the driver."""
+    """All devices by PCI address. One with no address, or with an earlier device's, is keyed by its position."""
     found: dict[str, cl.Device] = {}
     for platform in cl.get_platforms():
         for device in platform.get_devices():
@@ -75,7 +75,7 @@ def survey() -> list[dict[str, Any]]:
 
 
 def _compiler_problem(device: cl.Device) -> str | None:
-    """A CPU driver that is older than the CPU lists it, and then cannot compile for it."""
+    """The error from compiling a trivial kernel, if any. An old driver lists a new CPU but cannot compile for it."""
     try:
         cl.Program(cl.Context([device]), "__kernel void one(__global int *x) { *x = 1; }").build()
     except cl.Error as error:

@@ -39,7 +39,7 @@ def load(path: str) -> ctypes.CDLL:
 
 
 def version_in_name(path: str) -> tuple[int, ...]:
-    """Such as (1, 5, 2) for a link to libclblast.so.1.5.2, or nothing."""
+    """The version in a library's file name: (1, 5, 2) for a link to libclblast.so.1.5.2. Empty if it has none."""
     found = re.search(r"\.so\.(\d+(\.\d+)*)$", Path(path).resolve().name)
     return tuple(map(int, found[1].split("."))) if found else ()
 
@@ -54,12 +54,12 @@ def pointer(array: Array) -> ctypes.c_void_p:
 
 
 def scalars(case: Gemm) -> list[object]:
-    """Alpha and beta."""
-    return [SCALARS[case.dtype](each) for each in (case.alpha, case.beta)]
+    """Alpha and beta as C values of the case's dtype."""
+    return [SCALARS[case.dtype](value) for value in (case.alpha, case.beta)]
 
 
 def in_turn(calls: Sequence[Call]) -> Call:
-    """One call that makes all of them, such as a batch on a library that has no batched routine."""
+    """Join several calls into one, for example to run a batch on a library that has no batched routine."""
 
     def call_all() -> None:
         for call in calls:

@@ -1,4 +1,4 @@
-"""Which of the Vulkan loader's devices is the one that was asked for."""
+"""Finding the target among the Vulkan loader's devices."""
 
 import ctypes
 from ctypes import byref, c_uint32, c_void_p
@@ -13,7 +13,7 @@ HOW_TO_GET = "install your distribution's Vulkan loader and, for a CPU, Mesa's d
 
 
 class Chained(ctypes.Structure):
-    """Any structure of Vulkan's: its type, the next in a chain, and room for its own fields."""
+    """Stands for any Vulkan structure: sType, pNext, and enough 32-bit words for the remaining fields."""
 
     _fields_ = (("type", c_uint32), ("next", c_void_p), ("words", c_uint32 * 256))
 
@@ -21,8 +21,8 @@ class Chained(ctypes.Structure):
 def device_index(target: Target) -> int:
     loader = shared_libraries.load(shared_libraries.find("vulkan", HOW_TO_GET))
     application, request, instance = Chained(APPLICATION_INFO), Chained(INSTANCE_INFO), c_void_p()
-    application.words[7] = VERSION_1_1
-    c_void_p.from_buffer(request.words, 8).value = ctypes.addressof(application)
+    application.words[7] = VERSION_1_1  # apiVersion
+    c_void_p.from_buffer(request.words, 8).value = ctypes.addressof(application)  # pApplicationInfo
     if loader.vkCreateInstance(byref(request), None, byref(instance)):
         raise Unavailable(f"no Vulkan driver works; {HOW_TO_GET}")
     loader.vkEnumeratePhysicalDevices(instance, byref(count := c_uint32(64)), devices := (c_void_p * 64)())
@@ -32,7 +32,7 @@ def device_index(target: Target) -> int:
         loader.vkGetPhysicalDeviceProperties2(
             c_void_p(device), byref(found := Chained(PROPERTIES_2, ctypes.addressof(bus)))
         )
-        is_cpu.append(found.words[4] == CPU_TYPE)
+        is_cpu.append(found.words[4] == CPU_TYPE)  # deviceType
         addresses.append((-1, -1) if is_cpu[-1] else (bus.words[0], bus.words[1]))
     loader.vkDestroyInstance(instance, None)
     if target.kind == "gpu":

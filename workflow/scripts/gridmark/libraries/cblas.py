@@ -23,6 +23,7 @@ FACTS = Facts(
 )
 
 
+# The arguments of `shared_libraries.find` for each vendor.
 VENDORS = {
     "openblas": (
         "openblas",
@@ -32,7 +33,7 @@ VENDORS = {
     "mkl": ("mkl_rt", "install mkl from conda-forge or with pip (x86-64 only)", None),
     "blis": ("blis", "install blis from conda-forge", None),
 }
-# MKL's. Its routines for float16 and bfloat16 give a C of float32, which is not the same work.
+# MKL's int8 routine and its CblasFixOffset. Its 16-bit routines write a float32 C, which is not the same work.
 INTEGER_GEMM, ONE_OFFSET = "cblas_gemm_s8u8s32", 173
 
 
@@ -69,7 +70,7 @@ class Cblas(Adapter):
         batched = symbol(self.library, f"{name}_batch")
         # OpenBLAS has the batched routine too, but in 0.3.34 it crashes on small matrices.
         if case.batch > 1 and batched and not symbol(self.library, "openblas_get_config"):
-            all_a, all_b, all_c = ((c_void_p * case.batch)(*each) for each in pointers)
+            all_a, all_b, all_c = ((c_void_p * case.batch)(*matrices) for matrices in pointers)
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
             group: list[Any] = [*shape, alpha, all_a, lda, all_b, ldb, beta, all_c, ldc]
             return partial(batched, layout, *map(byref, group), c_int(1), byref(c_int(case.batch)))

@@ -32,7 +32,7 @@ class ClBlas(OpenClAdapter):
     def describe(self) -> Description:
         parts = [c_uint() for _ in range(3)]
         self.library.clblasGetVersion(*map(byref, parts))
-        return replace(super().describe(), version=".".join(str(each.value) for each in parts))
+        return replace(super().describe(), version=".".join(str(part.value) for part in parts))
 
     def gemm(self, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer) -> Call:
         function = self.library[f"clblas{shared_libraries.BLAS_LETTERS[case.dtype].upper()}gemm"]

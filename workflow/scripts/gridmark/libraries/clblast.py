@@ -34,9 +34,9 @@ class ClBlast(OpenClAdapter):
         super().__init__(target)
         for section, parameters in (tuning or {}).items():
             kernel, dtype = section.split()
-            which, count = [c_void_p(self.device.int_ptr), kernel.encode(), PRECISIONS[dtype]], len(parameters)
+            variant, count = [c_void_p(self.device.int_ptr), kernel.encode(), PRECISIONS[dtype]], len(parameters)
             names, values = (c_char_p * count)(*map(str.encode, parameters)), (c_size_t * count)(*parameters.values())
-            checked(self.library.CLBlastOverrideParameters, *which, c_size_t(count), names, values)()
+            checked(self.library.CLBlastOverrideParameters, *variant, c_size_t(count), names, values)()
 
     def describe(self) -> Description:
         # CLBlast has no call that gives its version, but its file is named after it.
@@ -59,8 +59,8 @@ class ClBlast(OpenClAdapter):
             places = [[*at, c_size_t(stride)] for at, stride in zip(places, case.batch_strides, strict=True)]
             function, ending = self.library[f"{name}gemmStridedBatched"], [c_size_t(case.batch), queue, None]
         else:
-            # Left to itself, CLBlast allocates its scratch space in every call.
-            size, offsets_and_leadings = c_size_t(), [each for at in places for each in at[1:]]
+            # By default, CLBlast would allocate its scratch buffer in every timed call.
+            size, offsets_and_leadings = c_size_t(), [value for at in places for value in at[1:]]
             checked(self.library[f"{name}GemmTempBufferSize"], *shape, *offsets_and_leadings, queue, byref(size))()
             function = self.library[f"{name}gemmWithTempBuffer"]
             ending = [queue, None, c_void_p(self.scratch("padding", size.value).int_ptr)]
@@ -75,6 +75,6 @@ class ClBlast(OpenClAdapter):
             raise Unsupported("CLBlast convolves only forward, in NCHW, in one group and with even padding")
         window = [value for name in ["filter", "pad", "stride", "dilation"] for value in case.each(name)]
         sizes = map(c_size_t, [case.c, case.h, case.w, *window, case.k, case.n])
-        places = [each for buffer in buffers for each in (c_void_p(buffer.int_ptr), c_size_t(0))]
+        places = [value for buffer in buffers for value in (c_void_p(buffer.int_ptr), c_size_t(0))]
         function = self.library[f"CLBlast{shared_libraries.BLAS_LETTERS[case.dtype].upper()}convgemm"]
         return checked(function, CROSS_CORRELATION, *sizes, *places, byref(c_void_p(self.queue.int_ptr)), None)

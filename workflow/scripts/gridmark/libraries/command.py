@@ -38,7 +38,8 @@ class Program(Adapter):
         self.pattern = re.compile(pattern, re.MULTILINE)
         self.failure = failure and re.compile(failure, re.MULTILINE)
         self.better, self.runs_on, self.version = better, runs_on, version
-        os.environ.update(variables, PATH=os.pathsep.join([*[f"{prefix}/bin"] * bool(prefix), os.environ["PATH"]]))
+        search_path = f"{prefix}/bin{os.pathsep}{os.environ['PATH']}" if prefix else os.environ["PATH"]
+        os.environ.update(variables, PATH=search_path)
         if not (found := shutil.which(path or arguments[0])):
             raise Unavailable(f"there is no program {path or arguments[0]}; give this library the `path` of yours")
         self.name, self.file = arguments[0], str(Path(found).absolute())
@@ -46,9 +47,9 @@ class Program(Adapter):
         self.files = [self.file, *linked_libraries(self.file)]
 
     def describe(self) -> Description:
-        """The version is the first line with a number that its command prints. Some then exit with an error."""
+        """Take the first line with a version number, and ignore the exit status: some programs fail on --version."""
         lines = self._run(self.version)[1].splitlines() if self.version else []
-        version = next((each.strip()[:100] for each in lines if re.search(r"\d\.\d", each)), None)
+        version = next((line.strip()[:100] for line in lines if re.search(r"\d\.\d", line)), None)
         return Description(version, kind=self.target.kind if self.runs_on == "any" else self.runs_on)
 
     def report(self, case: Command) -> float:
@@ -70,4 +71,4 @@ class Program(Adapter):
     def _run(self, arguments: Sequence[str]) -> tuple[int, str]:
         command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
-        return done.returncode, re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # without its colours
+        return done.returncode, re.sub(r"\x1b\[[\d;]*m", "", done.stdout).strip()  # strips ANSI colours

@@ -25,7 +25,7 @@ TYPES = {
     "int8": (3, 10, 72, "int32"),
 }
 DEFAULT_ALGORITHM, NOT_SUPPORTED = -1, 15
-# The default math mode, which keeps TF32 out of float32; and partial sums are not rounded to the output's type.
+# CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, on the default math mode, in which float32 never uses TF32.
 MATH_MODE = 16
 
 
@@ -46,7 +46,7 @@ class CuBlas(CuPyAdapter):
         # cuBLAS is column-major, so it takes the row-major problem with A and B exchanged.
         case, a, b = case.row_major(a, b)
         inputs, output, compute, scalar = TYPES[case.dtype]
-        self.scalars = np.array([case.alpha, case.beta], scalar)  # read at each call
+        self.scalars = np.array([case.alpha, case.beta], scalar)  # must outlive this method: every call reads it
         alpha, beta = (self.scalars[index:].ctypes.data for index in range(2))
         in_a, in_b, in_c = (
             [buffer.data.ptr, data_type, leading, *([stride] if case.batch > 1 else [])]

@@ -1,4 +1,4 @@
-"""CuPy's own NumPy interface."""
+"""CuPy, running the same code as the adapter `numpy`."""
 
 from importlib import import_module
 from typing import Any
@@ -12,7 +12,7 @@ FACTS = Facts(variables=(*CUDA, "CUPY_"), has_cuda_build=True, look=Look("green"
 
 
 class CuPyAdapter(Adapter):
-    """The card and its memory, through CuPy."""
+    """Selects the card and manages its memory through CuPy. The adapter `cublas` builds on this too."""
 
     computes_with_numpy = False
 

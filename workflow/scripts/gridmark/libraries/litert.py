@@ -32,13 +32,14 @@ class LiteRt(Adapter):
         except (RuntimeError, ValueError) as error:
             raise Unsupported(str(error)) from error
         details = [*interpreter.get_input_details(), *interpreter.get_output_details()]
-        ends = {re.findall(r"gridmark_[a-z]+\d+", each["name"])[0]: each for each in details}  # int8 adds to a name
-        feeds = [(ends[name], array) for name, array in zip(case.input_names, buffers, strict=False)]
-        outputs = [ends[name]["index"] for name in case.output_names]
+        # Quantising adds text around a tensor's name.
+        tensors = {re.findall(r"gridmark_[a-z]+\d+", detail["name"])[0]: detail for detail in details}
+        feeds = [(tensors[name], array) for name, array in zip(case.input_names, buffers, strict=False)]
+        outputs = [tensors[name]["index"] for name in case.output_names]
 
         def call() -> list[Array]:
-            for end, array in feeds:
-                interpreter.set_tensor(end["index"], array.astype(end["dtype"], copy=False))
+            for tensor, array in feeds:
+                interpreter.set_tensor(tensor["index"], array.astype(tensor["dtype"], copy=False))
             interpreter.invoke()
             return list(map(interpreter.get_tensor, outputs))
 

@@ -17,13 +17,13 @@ from gridmark.workloads.gemm import Gemm
 FACTS = Facts(variables=OPENCL, options={"path": ()}, uses_opencl=True, look=Look("olive", "bow"))
 
 
-# MIOpenGEMM::xgemm<T>, as GCC and Clang name it.
+# The mangled name of MIOpenGEMM::xgemm<T>, for GCC and Clang.
 XGEMM = (
     "_ZN10MIOpenGEMM5xgemmI{}EENS_10GemmStatusEbbbmmmT_P7_cl_memmmS4_mmS2_S4_mmS4_mm"
     "PP17_cl_command_queuejPKP9_cl_eventPS9_i"
 )
 TYPE_CODES = {"float32": "f", "float64": "d"}
-# On the platforms of other vendors it aborts with these words, unless its builder has taken that check out.
+# On any other vendor's platform it aborts with the message below, unless that check was removed from the build.
 KNOWN_VENDORS = re.compile("vidia|NVIDIA|Advanced Micro|AMD")
 REFUSAL = b"has not been tested on any platform from vendor"
 
@@ -54,6 +54,6 @@ class MiOpenGemm(OpenClAdapter):
             partial(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *no_workspace, queue, 0, None, None)
             for in_a, in_b, in_c in (placed(case, (a, b, c), index) for index in range(case.batch))
         ]
-        # A first call builds the program. Naming it in later calls saves looking it up.
+        # A call with the id -1 builds the program and returns its id, which saves the timed calls a lookup.
         program = calls[0](-1).program
         return shared_libraries.in_turn([partial(call, program) for call in calls])

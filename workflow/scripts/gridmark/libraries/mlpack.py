@@ -38,5 +38,5 @@ class Mlpack(Adapter):
         )
 
     def ica(self, case: Case, x: Array, sources: Array) -> Returning:
-        """By RADICAL, which is another algorithm than scikit-learn's."""
+        """mlpack's algorithm is RADICAL, whereas scikit-learn's is FastICA."""
         return Returning(lambda: mlpack.radical(x, seed=1, **OPTIONS)["output_ic"])

@@ -19,7 +19,7 @@ FACTS = Facts(
 
 
 PRECISIONS = {"float32": "high", "float16": "low", "bfloat16": "lowBF"}
-# Left alone, it takes Winograd tiles so large that errors reach 10⁻³.
+# By default, MNN chooses Winograd tiles so large that errors reach 10⁻³.
 WINOGRAD_LEVEL, SMALLEST_TILES = 3, 0
 
 
@@ -37,10 +37,10 @@ class Mnn(Adapter):
         session = interpreter.createSession(settings)
         inputs = [interpreter.getSessionInput(session, name) for name in case.input_names]
         outputs = [interpreter.getSessionOutput(session, name) for name in case.output_names]
-        hosts = [_on_host(each) for each in [*inputs, *outputs]]
-        arrays = [each.getNumpyData().reshape(-1) for each in hosts]
+        hosts = [_on_host(tensor) for tensor in [*inputs, *outputs]]
+        arrays = [host.getNumpyData().reshape(-1) for host in hosts]
         given, parts = buffers[:-1], case.parts(buffers[-1])
-        if [each.size for each in arrays] != [each.size for each in [*given, *parts]]:
+        if [array.size for array in arrays] != [array.size for array in [*given, *parts]]:
             raise Unsupported("MNN cannot tell the shapes of the model's outputs")
         feeds = list(zip(inputs, hosts, arrays, given, strict=False))
         fetches = list(zip(outputs, hosts[len(inputs) :], arrays[len(inputs) :], parts, strict=True))
@@ -59,7 +59,7 @@ class Mnn(Adapter):
 
 
 def _on_host(tensor: Any) -> Any:
-    """In plain order. The session's own may be packed by channels."""
+    """A host tensor of the same shape in NCHW order. The session's tensor may be packed by channels."""
     shape, is_float = tensor.getShape() or (1,), tensor.getDataType() == MNN.Halide_Type_Float
     kind, dtype = (MNN.Halide_Type_Float, np.float32) if is_float else (MNN.Halide_Type_Int, np.int32)
     return MNN.Tensor(shape, kind, np.zeros(shape, dtype), MNN.Tensor_DimensionType_Caffe)

@@ -17,6 +17,7 @@ FACTS = Facts(
 )
 
 
+# The `batch_index` that tells ncnn that a tensor has no batch axis.
 NO_BATCH = 233
 
 
@@ -25,7 +26,7 @@ class Ncnn(Adapter):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.dtypes = ["float32", *["float16"] * bool(ncnn.cpu_support_arm_asimdhp())]
+        self.dtypes = ["float32", "float16"] if ncnn.cpu_support_arm_asimdhp() else ["float32"]
 
     def describe(self) -> Description:
         return Description(ncnn.__version__, "CPU", threads=self.target.threads)
@@ -41,8 +42,8 @@ class Ncnn(Adapter):
         outputs = [f"out{index}" for index in range(len(case.output_names))]
 
         def call() -> list[Any]:
-            # It has no 64-bit integers, and may work in place on what it is given.
-            arrays = {name: each.astype(np.int32) if each.dtype.kind == "i" else each for name, each in inputs.items()}
+            # ncnn has no 64-bit integers, and may overwrite its inputs, so they are cloned.
+            arrays = {name: x.astype(np.int32) if x.dtype.kind == "i" else x for name, x in inputs.items()}
             extractor = net.create_extractor()
             for name, array in arrays.items():
                 extractor.input(name, ncnn.Mat(array.reshape(len(array), -1) if array.ndim < 2 else array, 0).clone())
@@ -56,7 +57,7 @@ class Ncnn(Adapter):
     def loaded(self, case: Model, net: Any = None) -> Any:
         net = net or ncnn.Net()
         net.opt.num_threads = self.target.threads
-        # All are on unless they are turned off.
+        # ncnn enables its 16-bit options by default.
         net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = case.dtype == "float16"
         net.opt.use_bf16_packed = net.opt.use_bf16_storage = False
         if net.load_param(case.path("param")) or net.load_model(case.path("bin")):

@@ -17,7 +17,7 @@ FACTS = Facts(
 )
 
 
-SOFTWARE = 3  # the type of such a device, which ncnn still calls a GPU
+SOFTWARE = 3  # GpuInfo.type() of a software driver
 
 
 class NcnnVulkan(Ncnn):
@@ -41,6 +41,6 @@ class NcnnVulkan(Ncnn):
             raise Unsupported("would run on ncnn's CPU kernels")
         if case.dtype == "float16" and not net.opt.use_fp16_arithmetic:
             raise Unsupported("the Vulkan device does not compute in float16")
-        if stranger := next((each.type for each in net.layers() if not each.support_vulkan), None):
-            raise Unsupported(f"its layer {stranger} would run on ncnn's CPU kernels")
+        if cpu_layer := next((layer.type for layer in net.layers() if not layer.support_vulkan), None):
+            raise Unsupported(f"its layer {cpu_layer} would run on ncnn's CPU kernels")
         return net

@@ -171,7 +171,7 @@ class NumPy(ArrayAdapter):
 
 
 def _scipy() -> str:
-    """Its version, found without the tenth of a second that importing it would add to every round."""
+    """SciPy's version, from the name of its dist-info folder. Importing SciPy would add 0.1 s to every round."""
     spec = find_spec("scipy")
     records = Path(spec.origin).parents[1].glob("scipy-*.dist-info") if spec and spec.origin else []
-    return "".join(f", SciPy {each.stem.partition('-')[2]}" for each in records)
+    return "".join(f", SciPy {record.stem.partition('-')[2]}" for record in records)

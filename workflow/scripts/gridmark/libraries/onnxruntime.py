@@ -26,7 +26,7 @@ FACTS = Facts(
 )
 
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+CPU_PROVIDER, CUDA_PROVIDER = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class OnnxRuntime(Adapter):
@@ -37,50 +37,52 @@ class OnnxRuntime(Adapter):
         onnxruntime.disable_telemetry_events()
         self.options = onnxruntime.SessionOptions()
         self.options.intra_op_num_threads = target.threads
-        self.provider, self.settings, self.place = CPU, {}, ("cpu", 0)
+        self.provider, self.settings, self.place = CPU_PROVIDER, {}, ("cpu", 0)
         self.dtypes = ["float32", "float64", "int8", "int32"]  # it would compute float16 in float32
-        if target.kind == "gpu" and CUDA in onnxruntime.get_available_providers():
-            onnxruntime.preload_dlls()  # CUDA's, where they came as wheels
-            self.provider, self.place = CUDA, ("cuda", ordinal_of(target))
+        if target.kind == "gpu" and CUDA_PROVIDER in onnxruntime.get_available_providers():
+            onnxruntime.preload_dlls()  # finds CUDA's libraries if pip installed them
+            self.provider, self.place = CUDA_PROVIDER, ("cuda", ordinal_of(target))
             self.settings, self.dtypes = {"device_id": self.place[1], "use_tf32": 0}, ["float32", "float16"]
             self.options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def describe(self) -> Description:
-        if self.provider == CUDA:
-            return Description(onnxruntime.__version__, CUDA, kind="gpu")
-        return Description(onnxruntime.__version__, CPU, threads=self.options.intra_op_num_threads)
+        if self.provider == CUDA_PROVIDER:
+            return Description(onnxruntime.__version__, CUDA_PROVIDER, kind="gpu")
+        return Description(onnxruntime.__version__, CPU_PROVIDER, threads=self.options.intra_op_num_threads)
 
     def begin(self, case: Case) -> None:
-        if self.provider == CUDA and not isinstance(case, Model):
+        if self.provider == CUDA_PROVIDER and not isinstance(case, Model):
             raise Unsupported("only whole models are run on its GPU provider")
         if case.dtype == "float64" and case.workload in ("rnn", "dropout"):
             raise Unsupported(f"does not compute {case.workload} wholly in float64")
 
     def allocate(self, like: Array) -> Any:
-        if self.provider == CPU:
+        if self.provider == CPU_PROVIDER:
             return super().allocate(like)
         return onnxruntime.OrtValue.ortvalue_from_shape_and_type(like.shape, like.dtype, *self.place)
 
     def upload(self, buffer: Any, array: Array) -> None:
-        super().upload(buffer, array) if self.provider == CPU else buffer.update_inplace(np.array(array))
+        if self.provider == CPU_PROVIDER:
+            super().upload(buffer, array)
+        else:
+            buffer.update_inplace(np.array(array))
 
     def download(self, buffer: Any, array: Array) -> None:
         super().download(buffer if isinstance(buffer, np.ndarray) else buffer.numpy(), array)
 
     def model(self, case: Model, *buffers: Any) -> Returning:
         session = self._session(case.path("onnx"))
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) if self.provider == CPU else each for each in buffers]
-        binding = session.io_binding()
+        values = map(onnxruntime.OrtValue.ortvalue_from_numpy, buffers) if self.provider == CPU_PROVIDER else buffers
+        binding, outputs = session.io_binding(), case.output_names
         for name, value in zip(case.input_names, values, strict=False):
             binding.bind_ortvalue_input(name, value)
 
         def call() -> Any:
-            for name in outputs:  # anew each time, since a shape may depend on the input
+            for name in outputs:  # bound again in every call, since an output's shape may depend on the input
                 binding.bind_output(name, *self.place)
             session.run_with_iobinding(binding)
             return binding.get_outputs()
 
-        outputs = case.output_names
         return Returning(call)
 
     def __getattr__(self, workload: str) -> Callable[..., Call]:
@@ -105,6 +107,6 @@ class OnnxRuntime(Adapter):
             )
         except (HasNoKernel, Fail) as error:
             raise Unsupported(str(error)) from error
-        if session.get_providers()[0] != self.provider:  # of which it only warns
+        if session.get_providers()[0] != self.provider:  # ONNX Runtime only warns when it falls back
             raise Unsupported(f"would run on {session.get_providers()[0]}")
         return session

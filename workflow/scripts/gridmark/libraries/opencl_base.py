@@ -53,7 +53,7 @@ class OpenClAdapter(Adapter):
         self._scratch.clear()
 
     def scratch(self, purpose: str, nbytes: int) -> cl.Buffer:
-        """A buffer that lives until the next case begins. Neither a kernel nor a C library keeps one alive."""
+        """A buffer that is kept until the next case begins. Passing a buffer to a kernel does not keep it alive."""
         if (purpose, nbytes) not in self._scratch:
             self._scratch[purpose, nbytes] = self._buffer(max(1, nbytes))
         return self._scratch[purpose, nbytes]
@@ -65,7 +65,7 @@ class OpenClAdapter(Adapter):
         cl.enqueue_copy(self.queue, array, buffer, is_blocking=True)
 
     def build(self, source: str, name: str, dtype: str, **defines: int) -> cl.Kernel:
-        """A kernel of `source`, in which `real` is the dtype."""
+        """Compile the kernel `name`, with `real` defined as the dtype's C type and `defines` as macros."""
         options = " ".join([f"-Dreal={REALS[dtype]}", *(f"-D{key}={value:d}" for key, value in defines.items())])
         if (source, options) not in self._programs:
             try:
@@ -83,7 +83,7 @@ class OpenClAdapter(Adapter):
         local_size: tuple[int, ...] | None = None,
     ) -> "partial[cl.Event]":
         """The call that enqueues a kernel. Integers are passed as `long`."""
-        values: list[Any] = [np.int64(each) if isinstance(each, int) else each for each in arguments]
+        values: list[Any] = [np.int64(value) if isinstance(value, int) else value for value in arguments]
         kernel.set_args(*values)
         return partial(cl.enqueue_nd_range_kernel, self.queue, kernel, global_size, local_size)
 
@@ -93,11 +93,11 @@ class OpenClAdapter(Adapter):
         return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | flags, nbytes)
 
     @cached_property
-    def _junk(self) -> list[cl.Buffer]:
+    def _sweep_buffers(self) -> list[cl.Buffer]:
         return [self._buffer(min(SWEEP_BYTES, self.device.max_mem_alloc_size)) for _ in range(2)]
 
     def _sweep_caches(self) -> None:
-        cl.enqueue_copy(self.queue, self._junk[0], self._junk[1]).wait()
+        cl.enqueue_copy(self.queue, self._sweep_buffers[0], self._sweep_buffers[1]).wait()
 
 
 def opened(target: Target) -> cl.Device:
@@ -118,7 +118,7 @@ def described(device: cl.Device, version: str | None = None) -> Description:
 
 
 def placed(case: Gemm, buffers: Sequence[cl.Buffer], index: int = 0) -> list[list[object]]:
-    """How an OpenCL BLAS takes A, B and C of one product in a batch: buffer, offset and leading dimension."""
+    """An OpenCL BLAS's arguments for A, B and C of the batch's product `index`: buffer, offset, leading dimension."""
     return [
         [c_void_p(buffer.int_ptr), c_size_t(index * stride), c_size_t(leading)]
         for buffer, stride, leading in zip(buffers, case.batch_strides, case.leading_dimensions, strict=True)
@@ -126,7 +126,7 @@ def placed(case: Gemm, buffers: Sequence[cl.Buffer], index: int = 0) -> list[lis
 
 
 def checked(function: Callable[..., int], *arguments: object) -> Call:
-    """The call of a C function that returns an OpenCL status."""
+    """Wrap a C function that returns an OpenCL status, so that an error raises a Failure."""
 
     def call() -> None:
         if code := function(*arguments):

@@ -1,4 +1,4 @@
-"""Models on OpenCV's DNN module. Its wheels only warn when asked for a GPU, so it is never asked."""
+"""Models on OpenCV's DNN module, on the CPU only. Asked for a GPU, its wheels warn and fall back to the CPU."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ class OpenCv(Adapter):
 
     def model(self, case: Model, *buffers: Array) -> Returning:
         try:
-            net = cv2.dnn.readNetFromONNX(case.path("onnx"), cv2.dnn.ENGINE_OPENCV)  # its other is ONNX Runtime
+            net = cv2.dnn.readNetFromONNX(case.path("onnx"), cv2.dnn.ENGINE_OPENCV)  # not ONNX Runtime's engine
         except cv2.error as error:
             raise Unsupported(str(error)) from error
         feeds, outputs = list(zip(buffers, case.input_names, strict=False)), case.output_names

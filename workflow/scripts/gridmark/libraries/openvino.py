@@ -16,7 +16,7 @@ from gridmark.workloads.model import Model
 FACTS = Facts(variables=(*ONEDNN, "OV_", "TBB_"), models=ONNX_MODELS | {"float16": "onnx"}, look=Look("olive", "dome"))
 
 
-# The precision of whatever is not quantised, and the capability that a device needs.
+# For each dtype: the precision of the layers that are not quantised, and the capability that the device needs.
 PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16", "float16": "f16"}
 CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
 
@@ -28,13 +28,13 @@ class OpenVino(Adapter):
         super().__init__(target)
         self.core, self.device = openvino.Core(), "CPU"
         if target.kind == "gpu":
-            cards = [each for each in self.core.available_devices if each.startswith("GPU")]
-            buses = [self.core.get_property(each, "DEVICE_PCI_INFO") for each in cards]
-            self.device = cards[target.among([(each.domain, each.bus) for each in buses])]
-        else:  # without the second it would use fewer threads
+            cards = [name for name in self.core.available_devices if name.startswith("GPU")]
+            buses = [self.core.get_property(card, "DEVICE_PCI_INFO") for card in cards]
+            self.device = cards[target.among([(pci.domain, pci.bus) for pci in buses])]
+        else:  # without hyper-threading it would use fewer threads than asked for
             self.core.set_property("CPU", {"INFERENCE_NUM_THREADS": target.threads, "ENABLE_HYPER_THREADING": True})
-        has = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
-        self.dtypes = [dtype for dtype, needed in CAPABILITIES.items() if needed in has]
+        capabilities = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
+        self.dtypes = [dtype for dtype, needed in CAPABILITIES.items() if needed in capabilities]
 
     def describe(self) -> Description:
         version = openvino.__version__.partition("-")[0]
@@ -53,7 +53,7 @@ class OpenVino(Adapter):
         request = self._request(case.path("onnx"))
         if case.dtype == "int8":
             layers = request.get_compiled_model().get_runtime_model().get_ops()
-            if not any(each.rt_info["runtimePrecision"].astype(str) in ("u8", "i8") for each in layers):
+            if not any(layer.rt_info["runtimePrecision"].astype(str) in ("u8", "i8") for layer in layers):
                 raise Unsupported("no layer of the model would compute in int8")
         for name, array in zip(case.input_names, buffers, strict=False):
             request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
@@ -74,7 +74,7 @@ class OpenVino(Adapter):
         return lambda: request.infer(share_inputs=True, share_outputs=True)
 
     def _request(self, model: bytes | str) -> Any:
-        # Left alone, it computes in a short format wherever the device has one.
+        # By default, OpenVINO would compute in a 16-bit format if the device has one.
         settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": self.precision}
         try:
             read = self.core.read_model(model)

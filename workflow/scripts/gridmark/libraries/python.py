@@ -22,11 +22,11 @@ from gridmark.workloads.gemm import Gemm
 FACTS = Facts(variables=("PYTHON_JIT", "PYTHONMALLOC"), look=Look("orange", "dash"))
 
 
-# Elements of an array, and FLOPs of a call.
+# Larger cases would take too long: the most elements in an array, and the most FLOPs in a call.
 LARGEST, MOST_FLOPS = 1 << 20, 10**8
 
 Matrix = list[list[float]]
-Lists = list[Any]  # an array
+Lists = list[Any]  # an array of any rank, as nested lists
 
 
 class Python(Adapter):
@@ -45,8 +45,9 @@ class Python(Adapter):
         buffer[:] = array.tolist()
 
     def download(self, buffer: Any, array: Array) -> None:
-        """The lists are nested in the order of memory, whichever view of it `array` is."""
-        array.transpose(np.argsort(array.strides, stable=True)[::-1]).flat[:] = np.array(buffer)
+        """The lists are nested in memory order, and `array` may be a transposed view."""
+        axes = np.argsort(array.strides, stable=True)[::-1].tolist()
+        array.transpose(axes).flat[:] = np.array(buffer)
 
     def gemm(self, case: Gemm, a: Lists, b: Lists, c: Lists) -> Returning:
         if case.is_scaled or case.a_t or case.b_t:
@@ -81,15 +82,15 @@ class Python(Adapter):
         return _result(case, lambda: _plus(x, [bias] * len(x)))
 
     def cube(self, case: Case, x: Lists, y: Lists) -> Returning:
-        return _result(case, lambda: [[each * each * each for each in row] for row in x])
+        return _result(case, lambda: [[value * value * value for value in row] for row in x])
 
     def minimum(self, case: Minimum, x: Lists, y: Lists) -> Returning:
         limit = case.LIMIT
-        return _result(case, lambda: [[each if each < limit else limit for each in row] for row in x])
+        return _result(case, lambda: [[value if value < limit else limit for value in row] for row in x])
 
     def dropout(self, case: Dropout, x: Lists, y: Lists) -> Returning:
         keep, draw = case.KEEP, random.random
-        return _result(case, lambda: [[each / keep if draw() < keep else 0.0 for each in row] for row in x])
+        return _result(case, lambda: [[value / keep if draw() < keep else 0.0 for value in row] for row in x])
 
     def index(self, case: Case, x: Lists, y: Lists) -> Returning:
         return _result(case, lambda: x[0][:])
@@ -111,18 +112,18 @@ class Python(Adapter):
         return _result(case, lambda: [column.index(min(column)) for column in zip(*x)])
 
     def softmax(self, case: Case, x: Lists, y: Lists) -> Returning:
-        def of(row: list[float]) -> list[float]:
+        def of_row(row: list[float]) -> list[float]:
             top = max(row)
-            total = sum(powers := [exp(each - top) for each in row])
-            return [each / total for each in powers]
+            total = sum(powers := [exp(value - top) for value in row])
+            return [power / total for power in powers]
 
-        return _result(case, lambda: list(map(of, x)))
+        return _result(case, lambda: list(map(of_row, x)))
 
     def conv2d(self, case: Conv2d, *buffers: Lists) -> Returning:
         if case.layout != "nhwc" or case.groups > 1:
             raise Unsupported("plain Python convolves only NHWC, in one group")
-        made, shape = case.roles[2], case.output.shape
-        # Each output row or column, a tap, and the row or column of the image that the tap then covers.
+        output_role, shape = case.roles[2], case.output.shape
+        # For each axis, the triples of output position, filter tap, and the image position under that tap.
         rows, columns = (
             [
                 (place, tap, element)
@@ -138,10 +139,10 @@ class Python(Adapter):
             for (image, feature_map), (y, r, i), (x, s, j) in product(zip(images, maps), rows, columns):
                 pixel, features = image[i][j], feature_map[y][x]
                 for k, kernel in enumerate(weights):
-                    if made == "map":
+                    if output_role == "map":
                         features[k] += sum(map(mul, pixel, kernel[r][s]))
                     else:
-                        to, source = (pixel, kernel[r][s]) if made == "image" else (kernel[r][s], pixel)
+                        to, source = (pixel, kernel[r][s]) if output_role == "image" else (kernel[r][s], pixel)
                         for c, value in enumerate(source):
                             to[c] += features[k] * value
             return out

@@ -25,7 +25,7 @@ class RnNoise(Adapter):
 
     def denoise(self, case: Case, noisy: Array, clean: Array) -> Call:
         library = self.library
-        by_frame = (each.reshape(-1, library.rnnoise_get_frame_size()) for each in (clean, noisy))
+        by_frame = (signal.reshape(-1, library.rnnoise_get_frame_size()) for signal in (clean, noisy))
         frames = [tuple(map(shared_libraries.pointer, pair)) for pair in zip(*by_frame, strict=True)]
 
         def call() -> None:

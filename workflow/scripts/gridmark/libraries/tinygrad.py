@@ -1,7 +1,7 @@
 """ONNX models on tinygrad's OpenCL backend, in inference and training."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Any
 
@@ -41,10 +41,10 @@ class Tinygrad(Adapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.device = opened(target)
-        # Left alone, it takes the first GPU of the first platform.
+        # By default, tinygrad would take the first GPU of the first platform.
         CLDevice.device_ids = [opencl.ctypes.cast(self.device.int_ptr, opencl.cl_device_id)]
         self.wait = Device["CL"].synchronize
-        self.dtypes = ["float32", *["float16"] * ("cl_khr_fp16" in self.device.extensions.split())]
+        self.dtypes = ["float32", "float16"] if "cl_khr_fp16" in self.device.extensions.split() else ["float32"]
 
     def describe(self) -> Description:
         return described(self.device, version("tinygrad"))
@@ -70,14 +70,14 @@ class Tinygrad(Adapter):
             runner.onnx_ops = runner.onnx_ops | {"BatchNormalization": _batch_norm}
             trained = {name: runner.graph_values[name] for name in case.manifest["trained"]}
             return self._training(trained, forward, inputs)
-        return Returning(_compiled(lambda *given: [each.realize() for each in forward(*given)], inputs))
+        return Returning(_compiled(lambda *given: [output.realize() for output in forward(*given)], inputs))
 
     def _training(self, trained: dict[str, Any], forward: Callable[..., list[Any]], inputs: Any) -> Stepping:
-        for each in trained.values():
-            each.replace(Tensor(each.numpy().copy()).contiguous().realize())
-        optimisers = [SGD(own, rate, MOMENTUM, WEIGHT_DECAY) for rate, own in by_rate(trained).items()]
-        velocities = [each for optimiser in optimisers for each in optimiser.b]
-        state = [(each, each.realize().numpy().copy()) for each in [*trained.values(), *velocities]]
+        for weight in trained.values():
+            weight.replace(Tensor(weight.numpy().copy()).contiguous().realize())
+        optimisers = [SGD(weights, rate, MOMENTUM, WEIGHT_DECAY) for rate, weights in by_rate(trained).items()]
+        velocities = [velocity for optimiser in optimisers for velocity in optimiser.b]
+        state = [(tensor, tensor.realize().numpy().copy()) for tensor in [*trained.values(), *velocities]]
         group = OptimizerGroup(*optimisers)
         last: list[Any] = []
 
@@ -85,7 +85,7 @@ class Tinygrad(Adapter):
             with Context(TRAINING=1):
                 group.zero_grad()
                 loss = forward(*given)[0].backward()
-                gradients = [each.grad for each in trained.values()]
+                gradients = [weight.grad for weight in trained.values()]
                 Tensor.realize(loss, *gradients, *group.schedule_step())
             return [loss, *gradients]
 
@@ -99,21 +99,25 @@ class Tinygrad(Adapter):
                 self.upload(tensor, array)
 
         def result() -> list[Any]:
-            samples = ([sample_of(each.numpy()) for each in own] for own in (last[1:], trained.values()))
-            return [last[0], *(Tensor(np.concatenate(each)) for each in samples)]
+            loss, *gradients = last
+            return [loss, _sampled(gradients), _sampled(trained.values())]
 
         return Stepping(call, restart, result)
 
 
+def _sampled(tensors: Iterable[Any]) -> Any:
+    return Tensor(np.concatenate([sample_of(tensor.numpy()) for tensor in tensors]))
+
+
 def _batch_norm(x: Any, scale: Any, shift: Any, *running: Any, epsilon: float = 1e-5, **_: object) -> tuple[Any, ...]:
-    """In training. That of its ONNX reader passes no gradient through the batch's statistics."""
+    """Batch norm for training. tinygrad's ONNX operator passes no gradient through the batch's statistics."""
     axes = (0, *range(2, x.ndim))
     variance = (x - x.mean(axes, keepdim=True).detach()).square().mean(axes)
     return x.batchnorm(scale, shift, x.mean(axes), (variance + epsilon).rsqrt()), *running
 
 
 def _compiled(function: Callable[..., Any], inputs: Any) -> Callable[[], Any]:
-    """Its JIT runs a function once, records the second run and replays from then on. The first call does all three."""
+    """TinyJit runs a function once, records the second run, and then replays it. Our first call does all three."""
     jit = TinyJit(function)
 
     def call() -> Any:

@@ -21,6 +21,7 @@ def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
         for value in vars(module).values()
         if isinstance(value, type) and issubclass(value, Adapter) and value.__module__ == module.__name__
     ]
+    # A file may also define base classes for its adapter.
     leaves = [subclass for subclass in defined if not subclass.__subclasses__()]
     if len(leaves) != 1:
         problem = f"defines {len(leaves)} subclasses of gridmark.adapter.Adapter; it needs one"

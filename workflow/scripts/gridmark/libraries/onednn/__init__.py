@@ -1,4 +1,4 @@
-"""The workloads as oneDNN's primitives. Reorders into its own layouts are timed, except those of constant weights."""
+"""The workloads as oneDNN's primitives. Reorders into oneDNN's layouts are timed, except those of constant weights."""
 
 import ctypes
 from ctypes import c_float, c_int, c_int64
@@ -32,7 +32,7 @@ ALGORITHMS = {
     **{"clip": 0x2E, "power": 0x30, "add": 0x1FFF0, "sum": 0x2FFF4},
 }
 ONE_WAY, BOTH_WAYS = 1, 3
-# The instruction sets, as masks, that multiply a dtype. Elsewhere oneDNN would convert it to float32.
+# The dnnl_cpu_isa_t bits that each dtype needs. Without them, oneDNN would convert it to float32.
 NEEDED_INSTRUCTIONS = {"float32": 0, "int8": 0, "bfloat16": 0xE7, "float16": 0x1EF}
 
 
@@ -61,7 +61,7 @@ class OneDnn(Adapter):
 
     def gemm(self, case: Gemm, a: Array, b: Array, c: Array) -> Call:
         case, a, b = case.row_major(a, b)
-        a, b, c = (each[0] if case.batch == 1 else each for each in case.matrices(a, b, c))
+        a, b, c = (matrix[0] if case.batch == 1 else matrix for matrix in case.matrices(a, b, c))
         attributes, after = (self.api.create(kind, f"{kind}_create") for kind in ["primitive_attr", "post_ops"])
         if case.alpha != 1:
             self.api.call("post_ops_append_eltwise", after, ALGORITHMS["linear"], c_float(case.alpha), c_float(0))
@@ -77,36 +77,37 @@ class OneDnn(Adapter):
         image, weights, feature_map = case.by_role(*map(case.view, (_unsigned(first), second, out)))
         weights = weights.reshape(case.groups, -1, *weights.shape[1:], copy=False)
         weights = weights.swapaxes(1, 2) if case.is_transposed else weights
-        x, y = (Tensor(each, is_free=case.layout == "nchw") for each in (image, feature_map))
+        x, y = (Tensor(array, is_free=case.layout == "nchw") for array in (image, feature_map))
         x, y = (y, x) if case.is_transposed else (x, y)
         w = Tensor(weights if case.groups > 1 else weights[0], is_free=True, is_constant=case.phase == "forward")
 
         _, _, strides, dilations, before, after = zip(*case.axes, strict=True)
         after = np.subtract(after, case.each("extra")).tolist() if case.is_transposed else after
-        window = list(map(dimensions, [strides, [each - 1 for each in dilations], before, after]))
+        window = list(map(dimensions, [strides, [dilation - 1 for dilation in dilations], before, after]))
         kind = "deconvolution" if case.is_transposed else "convolution"
         purpose = INFERENCE if case.phase == "forward" else TRAINING
-        forward = self.api.chosen(f"{kind}_forward", purpose, ALGORITHMS[kind], x, w, None, y, *window, None)
+        forward = self.api.descriptor(f"{kind}_forward", purpose, ALGORITHMS[kind], x, w, None, y, *window, None)
         if case.phase == "forward":
             return self._optimised(forward, {SOURCE: x, WEIGHTS: w}, {DESTINATION: y})
         tensors = [x, w, y] if case.phase == "backward_data" else [x, w, None, y]
-        chosen = self.api.chosen(f"{kind}_{case.phase}", ALGORITHMS[kind], *tensors, *window, forward, None)
+        descriptor = self.api.descriptor(f"{kind}_{case.phase}", ALGORITHMS[kind], *tensors, *window, forward, None)
         if case.phase == "backward_data":
-            return self._optimised(chosen, {GRADIENT_OF + DESTINATION: y, WEIGHTS: w}, {GRADIENT_OF + SOURCE: x})
-        return self._optimised(chosen, {GRADIENT_OF + DESTINATION: y, SOURCE: x}, {GRADIENT_OF + WEIGHTS: w})
+            return self._optimised(descriptor, {GRADIENT_OF + DESTINATION: y, WEIGHTS: w}, {GRADIENT_OF + SOURCE: x})
+        return self._optimised(descriptor, {GRADIENT_OF + DESTINATION: y, SOURCE: x}, {GRADIENT_OF + WEIGHTS: w})
 
     def rnn(self, case: Rnn, x: Array, weights: Array, recurrent: Array, bias: Array, *rest: Array) -> Call:
         if case.phase != "forward":
             raise Unsupported("only oneDNN's forward pass is measured; PyTorch uses its backward pass for LSTM")
         gates = [1, 0, 2] if case.cell == "gru" else range(case.gates)
         by_gate = (
-            each.reshape(1, case.directions, case.gates, case.hidden, -1)[:, :, gates]
-            for each in (weights, recurrent, bias)
+            array.reshape(1, case.directions, case.gates, case.hidden, -1)[:, :, gates]
+            for array in (weights, recurrent, bias)
         )
-        *matrices, biases = (np.ascontiguousarray(np.moveaxis(each, -1, 2)) for each in by_gate)
-        # The GRU that resets after its product has a fourth bias, inside the reset.
-        self._bias = np.pad(_single(biases[:, :, 0]), [(0, 0), (0, 0), (0, case.cell == "gru"), (0, 0)])
-        w, r = (Tensor(each, is_free=True, is_constant=True) for each in matrices)
+        *matrices, biases = (np.ascontiguousarray(np.moveaxis(array, -1, 2)) for array in by_gate)
+        # The linear-before-reset GRU takes a fourth bias, which is zero here.
+        extra_biases = 1 if case.cell == "gru" else 0
+        self._bias = np.pad(_single(biases[:, :, 0]), [(0, 0), (0, 0), (0, extra_biases), (0, 0)])
+        w, r = (Tensor(matrix, is_free=True, is_constant=True) for matrix in matrices)
         source, b, y, way = Tensor(x), Tensor(self._bias), Tensor(rest[0]), BOTH_WAYS if case.bidirectional else ONE_WAY
         cells: dict[str, list[object]] = {
             "vanilla": ["vanilla_rnn", ALGORITHMS["relu"], way, source, None, w, r, b, y, None, 0, *[c_float(0)] * 2],
@@ -114,8 +115,8 @@ class OneDnn(Adapter):
             "gru": ["lbr_gru", way, source, None, w, r, b, y, None, 0],
         }
         kind, *arguments = cells[case.cell]
-        chosen = self.api.chosen(f"{kind}_forward", INFERENCE, *arguments, None)
-        return self.api.runner(chosen, {SOURCE: source, WEIGHTS: w, RECURRENT: r, BIAS: b}, {DESTINATION: y})
+        descriptor = self.api.descriptor(f"{kind}_forward", INFERENCE, *arguments, None)
+        return self.api.runner(descriptor, {SOURCE: source, WEIGHTS: w, RECURRENT: r, BIAS: b}, {DESTINATION: y})
 
     def relu(self, case: Case, x: Array, y: Array) -> Call:
         return self._layer("eltwise", ALGORITHMS[case.workload], x, y, c_float(0), c_float(0))
@@ -130,15 +131,15 @@ class OneDnn(Adapter):
 
     def bias_add(self, case: Case, x: Array, bias: Array, y: Array) -> Call:
         inputs = {SOURCE: Tensor(x), SECOND_SOURCE: Tensor(bias.reshape(1, -1))}
-        chosen = self.api.chosen("binary", ALGORITHMS["add"], *inputs.values(), Tensor(y), None)
-        return self.api.runner(chosen, inputs, {DESTINATION: Tensor(y)})
+        descriptor = self.api.descriptor("binary", ALGORITHMS["add"], *inputs.values(), Tensor(y), None)
+        return self.api.runner(descriptor, inputs, {DESTINATION: Tensor(y)})
 
     def sum(self, case: Case, x: Array, y: Array) -> Call:
         if x.size == y.size:
             raise Unsupported("oneDNN does not reduce an axis of one element")
         sums = Tensor(y.reshape((-1, 1) if case.workload == "row_sum" else (1, -1)))
-        chosen = self.api.chosen("reduction", ALGORITHMS["sum"], Tensor(x), sums, c_float(0), c_float(0), None)
-        return self.api.runner(chosen, {SOURCE: Tensor(x)}, {DESTINATION: sums})
+        descriptor = self.api.descriptor("reduction", ALGORITHMS["sum"], Tensor(x), sums, c_float(0), c_float(0), None)
+        return self.api.runner(descriptor, {SOURCE: Tensor(x)}, {DESTINATION: sums})
 
     row_sum = bias_add_grad = sum
 
@@ -151,7 +152,7 @@ class OneDnn(Adapter):
         return self._layer("pooling", ALGORITHMS[case.workload], case.view(x), case.view(y), *window)
 
     def lrn(self, case: Lrn, x: Array, y: Array) -> Call:
-        settings = map(c_float, [case.ALPHA * case.terms, case.BETA, 1])  # it takes the mean of the squares
+        settings = map(c_float, [case.ALPHA * case.terms, case.BETA, 1])  # oneDNN divides alpha by the window
         return self._layer("lrn", ALGORITHMS["lrn"], case.view(x), case.view(y), c_int64(case.terms), *settings)
 
     def batch_norm(self, case: BatchNorm, x: Array, *rest: Array) -> Call:
@@ -164,30 +165,32 @@ class OneDnn(Adapter):
 
     def _matmul(self, a: Array, b: Tensor, c: Array, attributes: object) -> Call:
         source, destination = Tensor(_unsigned(a)), Tensor(c)
-        chosen = self.api.chosen("matmul", source, b, None, destination, attributes)
-        return self._optimised(chosen, {SOURCE: source, WEIGHTS: b}, {DESTINATION: destination})
+        descriptor = self.api.descriptor("matmul", source, b, None, destination, attributes)
+        return self._optimised(descriptor, {SOURCE: source, WEIGHTS: b}, {DESTINATION: destination})
 
-    def _optimised(self, chosen: ctypes.c_void_p, inputs: dict[int, Tensor], outputs: dict[int, Tensor]) -> Call:
-        if self.api.implementation(chosen).startswith("ref"):
+    def _optimised(self, descriptor: ctypes.c_void_p, inputs: dict[int, Tensor], outputs: dict[int, Tensor]) -> Call:
+        if self.api.implementation(descriptor).startswith("ref"):
             raise Unsupported("oneDNN has only its reference loop for this case")
-        return self.api.runner(chosen, inputs, outputs)
+        return self.api.runner(descriptor, inputs, outputs)
 
     def _layer(self, kind: str, algorithm: int, x: Array, y: Array, *settings: object) -> Call:
-        chosen = self.api.chosen(f"{kind}_forward", INFERENCE, algorithm, Tensor(x), Tensor(y), *settings, None)
-        return self.api.runner(chosen, {SOURCE: Tensor(x)}, {DESTINATION: Tensor(y)})
+        descriptor = self.api.descriptor(f"{kind}_forward", INFERENCE, algorithm, Tensor(x), Tensor(y), *settings, None)
+        return self.api.runner(descriptor, {SOURCE: Tensor(x)}, {DESTINATION: Tensor(y)})
 
     def _normalisation(self, kind: str, x: Array, constants: list[Array], y: Array, *settings: object) -> Call:
-        chosen = self.api.chosen(f"{kind}_normalization_forward", INFERENCE, Tensor(x), Tensor(y), *settings, None)
-        self._constants = [Tensor(_single(each)) for each in constants]
+        descriptor = self.api.descriptor(
+            f"{kind}_normalization_forward", INFERENCE, Tensor(x), Tensor(y), *settings, None
+        )
+        self._constants = [Tensor(_single(constant)) for constant in constants]
         inputs = dict(zip([SOURCE, SCALE, SHIFT, MEAN, VARIANCE], [Tensor(x), *self._constants], strict=False))
-        return self.api.runner(chosen, inputs, {DESTINATION: Tensor(y)})
+        return self.api.runner(descriptor, inputs, {DESTINATION: Tensor(y)})
 
 
 def _unsigned(array: Array) -> Array:
-    """CPUs multiply unsigned bytes by signed ones. A case's first matrix is valid as both."""
+    """View int8 as uint8, since CPUs multiply unsigned bytes by signed ones. A case's first input is valid as both."""
     return array.view(np.uint8) if array.dtype == np.int8 else array
 
 
 def _single(array: Array) -> Array:
-    """Biases and statistics are float32 in every dtype."""
+    """Convert to float32, in which oneDNN takes biases and statistics whatever the dtype."""
     return decoded(array).astype(np.float32)

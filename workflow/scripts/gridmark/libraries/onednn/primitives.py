@@ -1,4 +1,4 @@
-"""oneDNN's C interface: descriptions of memory, primitives, and the reorders around them."""
+"""oneDNN's C interface: memory descriptors, primitives, and the reorders around them."""
 
 import ctypes
 from collections.abc import Mapping, Sequence
@@ -25,11 +25,11 @@ class Argument(ctypes.Structure):
 
 
 class Tensor(NamedTuple):
-    """An argument of a primitive. If `is_free`, the primitive chooses its layout, and a reorder joins the two."""
+    """An argument of a primitive. If `is_free`, the primitive chooses the layout, and the array is reordered to it."""
 
     array: Array
     is_free: bool = False
-    is_constant: bool = False  # so that its reorder is made beforehand
+    is_constant: bool = False  # then it is reordered once, before timing
 
 
 def dimensions(values: Sequence[int]) -> "ctypes.Array[c_int64]":
@@ -37,7 +37,7 @@ def dimensions(values: Sequence[int]) -> "ctypes.Array[c_int64]":
 
 
 class Primitives:
-    """All that is created lives until `close`."""
+    """An engine and a stream. Every oneDNN object created through them lives until `close`."""
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self.library, self.objects = library, ExitStack()
@@ -47,33 +47,36 @@ class Primitives:
     def close(self) -> None:
         self.objects.close()
 
-    def chosen(self, kind: str, *arguments: object) -> c_void_p:
-        """The implementation of a primitive. Each `Tensor` among the arguments stands for its description."""
-        values = (self._layout(each.array, each.is_free) if isinstance(each, Tensor) else each for each in arguments)
+    def descriptor(self, kind: str, *arguments: object) -> c_void_p:
+        """Create a primitive descriptor. Each `Tensor` among the arguments is passed as its memory descriptor."""
+        values = (
+            self._layout(value.array, value.is_free) if isinstance(value, Tensor) else value for value in arguments
+        )
         return self.create("primitive_desc", f"{kind}_primitive_desc_create", self.engine, *values)
 
-    def implementation(self, chosen: c_void_p) -> str:
-        self.call("primitive_desc_query", chosen, QUERY_IMPLEMENTATION, 0, byref(name := c_char_p()))
+    def implementation(self, descriptor: c_void_p) -> str:
+        self.call("primitive_desc_query", descriptor, QUERY_IMPLEMENTATION, 0, byref(name := c_char_p()))
         return (name.value or b"").decode()
 
-    def runner(self, chosen: c_void_p, inputs: Mapping[int, Tensor], outputs: Mapping[int, Tensor]) -> Call:
+    def runner(self, descriptor: c_void_p, inputs: Mapping[int, Tensor], outputs: Mapping[int, Tensor]) -> Call:
+        """The call that reorders the inputs, runs the primitive and reorders the outputs back."""
         before: list[Call] = []
         after: list[Call] = []
         memories = {}
         for role, tensor in {**inputs, **outputs}.items():
-            ours = self._layout(tensor.array)
-            memories[role] = memory = self._memory(ours, shared_libraries.pointer(tensor.array))
-            self.call("primitive_desc_query", chosen, QUERY_ARGUMENT, role, byref(theirs := c_void_p()))
-            if not tensor.is_free or self.library.dnnl_memory_desc_equal(ours, theirs):
+            given = self._layout(tensor.array)
+            memories[role] = memory = self._memory(given, shared_libraries.pointer(tensor.array))
+            self.call("primitive_desc_query", descriptor, QUERY_ARGUMENT, role, byref(preferred := c_void_p()))
+            if not tensor.is_free or self.library.dnnl_memory_desc_equal(given, preferred):
                 continue
-            memories[role] = self._memory(theirs, c_void_p(ALLOCATE))
+            memories[role] = self._memory(preferred, c_void_p(ALLOCATE))
             if role in outputs:
-                after.append(self._reorder(theirs, memories[role], ours, memory))
+                after.append(self._reorder(preferred, memories[role], given, memory))
             elif tensor.is_constant:
-                self._reorder(ours, memory, theirs, memories[role])()
+                self._reorder(given, memory, preferred, memories[role])()
             else:
-                before.append(self._reorder(ours, memory, theirs, memories[role]))
-        return shared_libraries.in_turn([*before, self._execution(chosen, memories), *after])
+                before.append(self._reorder(given, memory, preferred, memories[role]))
+        return shared_libraries.in_turn([*before, self._execution(descriptor, memories), *after])
 
     def create(self, kind: str, function: str, *arguments: object) -> c_void_p:
         self.call(function, byref(handle := c_void_p()), *arguments)
@@ -90,7 +93,7 @@ class Primitives:
         shape = (array.ndim, dimensions(array.shape), DATA_TYPES[array.dtype.name])
         if is_free:
             return self.create("memory_desc", "memory_desc_create_with_tag", *shape, ANY_FORMAT)
-        strides = dimensions([each // array.itemsize for each in array.strides])
+        strides = dimensions([stride // array.itemsize for stride in array.strides])
         return self.create("memory_desc", "memory_desc_create_with_strides", *shape, strides)
 
     def _memory(self, layout: c_void_p, address: c_void_p) -> c_void_p:
@@ -98,10 +101,10 @@ class Primitives:
 
     def _reorder(self, old: c_void_p, source: c_void_p, new: c_void_p, destination: c_void_p) -> Call:
         arguments = (old, self.engine, new, self.engine, None)
-        chosen = self.create("primitive_desc", "reorder_primitive_desc_create", *arguments)
-        return self._execution(chosen, {SOURCE: source, DESTINATION: destination})
+        descriptor = self.create("primitive_desc", "reorder_primitive_desc_create", *arguments)
+        return self._execution(descriptor, {SOURCE: source, DESTINATION: destination})
 
-    def _execution(self, chosen: c_void_p, memories: Mapping[int, c_void_p]) -> Call:
+    def _execution(self, descriptor: c_void_p, memories: Mapping[int, c_void_p]) -> Call:
         operands = (Argument * len(memories))(*map(Argument, memories, memories.values()))
-        primitive = self.create("primitive", "primitive_create", chosen)
+        primitive = self.create("primitive", "primitive_create", descriptor)
         return partial(self.library.dnnl_primitive_execute, primitive, self.stream, c_int(len(memories)), operands)

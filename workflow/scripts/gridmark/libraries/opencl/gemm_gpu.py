@@ -4,9 +4,9 @@ from gridmark.adapter import Search
 from gridmark.libraries.opencl.product import Hardware, Path, Product, pieces, products, share
 
 TILE = ("items_m", "items_n", "vectors_m", "vectors_n")
-# For a C that has too few of the full tiles to fill the device, or would waste most of each.
+# Tiles for a small C, where full tiles would be too few to fill the device, or mostly empty.
 SMALLER_TILES = [(16, 8, 1, 2), (8, 8, 1, 1)]
-# Staging one element costs about as much as this many multiply-adds.
+# Copying one element to local memory costs about as much as this many multiply-adds.
 STAGING_COST = 32
 # A part of k has at least this many steps, so that adding up the parts stays cheap.
 SHORTEST_PART = 256
@@ -14,10 +14,10 @@ SHORTEST_PART = 256
 
 def defaults(hardware: Hardware) -> dict[str, int]:
     return {
-        # 8 x 8 sums to an item leave room in the registers for two work-groups to a compute unit.
+        # With 8 × 8 sums per work-item, the registers of a compute unit hold two work-groups.
         **dict(zip(TILE, (16, 16 if hardware.group_items >= 256 else 8, 2, 2), strict=True)),
         "depth": 8,
-        # Work-groups for each compute unit, below which k is split.
+        # k is split if there would be fewer work-groups per compute unit than this.
         "filling": 2,
         "thin_rows": 8,
         "thin_items": min(256, hardware.group_items),
@@ -33,14 +33,14 @@ def searches(hardware: Hardware, dtype: str) -> list[Search]:
     return [
         search(
             [(side, side, side, False), (side - 3, side + 5, 601, True)],
-            [dict(zip(TILE, each, strict=True)) for each in tiles if each[0] * each[1] <= hardware.group_items],
-            [{"depth": each} for each in (4, 8, 16, 32)],
+            [dict(zip(TILE, tile, strict=True)) for tile in tiles if tile[0] * tile[1] <= hardware.group_items],
+            [{"depth": depth} for depth in (4, 8, 16, 32)],
         ),
         search(
             [(side, 1, side, False), (side + 1, 3, side, True), (side, 12, side, False), (200, 100, 4 * side, False)],
-            [{"filling": each} for each in (1, 2, 4, 8)],
-            [{"thin_items": each} for each in (64, 128, 256, 512) if each <= hardware.group_items],
-            [{"thin_rows": each} for each in (4, 8, 16)],
+            [{"filling": groups} for groups in (1, 2, 4, 8)],
+            [{"thin_items": items} for items in (64, 128, 256, 512) if items <= hardware.group_items],
+            [{"thin_rows": rows} for rows in (4, 8, 16)],
         ),
     ]
 
@@ -67,7 +67,7 @@ def _tiled(product: Product, hardware: Hardware, tuned: dict[str, int]) -> Path:
         return waves * part_k * (rows * columns + STAGING_COST * (rows + columns))
 
     tiles: list[tuple[int, ...]] = [tuple(tuned[name] for name in TILE), *SMALLER_TILES]
-    tile = min((each for each in tiles if each[0] * each[1] <= hardware.group_items), key=cost)
+    tile = min((candidate for candidate in tiles if candidate[0] * candidate[1] <= hardware.group_items), key=cost)
     step_bytes = 2 * (sum(extents(tile)) + 8) * product.real_bytes
     depth = min(tuned["depth"], max(4, hardware.local_bytes // step_bytes // 4 * 4))
     a_along_k, (across, down) = product.a_k == 1 and k > 1, groups(tile)
@@ -89,7 +89,7 @@ def _thin(product: Product, hardware: Hardware, tuned: dict[str, int]) -> Path:
     items = tuned["thin_items"]
     while items * product.m * 4 * product.real_bytes > hardware.local_bytes:
         items //= 2
-    # Thirty-two neighbours read along whichever way B is contiguous.
+    # For coalesced reads, 32 neighbouring work-items lie along the axis on which B is contiguous.
     together = min(32, items)
     items_k = together if product.b_along_k else items // together
     groups = pieces(product.n, items // items_k * (1 if product.b_along_k else 4))

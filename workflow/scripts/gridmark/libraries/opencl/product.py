@@ -1,4 +1,4 @@
-"""A GEMM as the kernels see it, and how one is to be launched."""
+"""The data that gemm_cpu.py and gemm_gpu.py work with: the device, a GEMM in strides, and a kernel's launch."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -8,17 +8,17 @@ from gridmark.workloads.gemm import Gemm
 
 
 class Hardware(NamedTuple):
-    """The properties of a device that the defaults come from."""
+    """The properties of a device that decide the default parameters."""
 
-    units: int
+    units: int  # compute units
     vector_bytes: int
     local_bytes: int
-    group_items: int
+    group_items: int  # the largest work-group
 
 
 @dataclass(frozen=True)
 class Product:
-    """Each matrix has two strides, named after it and the index that they step."""
+    """A GEMM in terms of strides. For example, `a_k` is the distance in elements between neighbours in A along k."""
 
     m: int
     n: int
@@ -31,11 +31,11 @@ class Product:
     c_n: int
     batch: int
     dtype: str
-    swapped: bool  # whether its A is the case's B
+    swapped: bool  # whether A and B are the case's B and A
 
     @classmethod
     def of(cls, case: Gemm) -> Self:
-        """With a row-major C."""
+        """The case's product, transposed if necessary so that C is row-major."""
         rows, _, _ = case.row_major(None, None)
         m, n, k = rows.sizes
         strides = (*((1, m) if rows.a_t else (k, 1)), *((1, k) if rows.b_t else (n, 1)), n, 1)
@@ -64,13 +64,13 @@ class Product:
 
 
 class Path(NamedTuple):
-    """A kernel, and how to launch it."""
+    """One code path of the GEMM: a kernel, its build options, and how to launch it."""
 
     files: tuple[str, ...]
     kernel: str
     defines: dict[str, int]
     product: Product
-    part_k: int  # a k that is longer is split between work-groups
+    part_k: int  # a longer k is split into parts of this length, which different work-groups compute
     groups: tuple[int, int]
     items: int = 1  # in a work-group
     block: tuple[int, ...] = ()
@@ -83,9 +83,10 @@ def products(shapes: list[tuple[int, int, int, bool]], dtype: Any) -> list[Case]
 
 
 def pieces(length: int, piece: int) -> int:
+    """How many pieces of this size cover the length: division, rounded up."""
     return -(-length // piece)
 
 
 def share(length: int, parts: int, multiple: int = 1) -> int:
-    """The smallest multiple that covers a length in so many parts."""
+    """The size of one part when a length is split into `parts`, rounded up to a multiple of `multiple`."""
     return pieces(length, parts * multiple) * multiple

@@ -30,7 +30,7 @@ def convolution(launcher: Launcher, case: Convolution, *buffers: cl.Buffer) -> C
     # The image of a pointwise convolution already is its matrix of columns.
     is_pointwise = all(axis.is_pointwise for axis in case.axes)
     columns = image if is_pointwise else launcher.adapter.scratch("columns", 4 * columns_size)
-    window_call = partial(launcher.operator, "windows.cl", **_window(case.layout, shapes["image"], case.axes))
+    window_call, defines = partial(launcher.operator, "windows.cl"), _window(case.layout, shapes["image"], case.axes)
 
     calls: list[Call] = []
     for index in range(case.n):
@@ -41,9 +41,9 @@ def convolution(launcher: Launcher, case: Convolution, *buffers: cl.Buffer) -> C
         if is_pointwise:
             calls.append(multiply)
         elif case.roles[2] == "image":
-            calls += [multiply, window_call("fold", [start, image, columns], image_size)]
+            calls += [multiply, window_call("fold", [start, image, columns], image_size, **defines)]
         else:
-            calls += [window_call("unfold", [start, image, columns], columns_size), multiply]
+            calls += [window_call("unfold", [start, image, columns], columns_size, **defines), multiply]
     return in_turn(calls)
 
 

@@ -1,4 +1,4 @@
-"""The textbook OpenCL kernels: the floor that shows what optimisation gains."""
+"""The textbook GEMM in OpenCL, as a baseline that shows what optimisation gains."""
 
 from math import ceil
 from pathlib import Path
@@ -14,7 +14,7 @@ from gridmark.workloads.gemm import Gemm
 FACTS = Facts(variables=OPENCL, uses_opencl=True, look=Look("grey", "triangle-left"))
 
 
-# A fixed work-group, because a CPU driver compiles the kernel again for each size that it is left to choose.
+# The work-group size is fixed, because a CPU driver recompiles the kernel for every size that it chooses itself.
 GROUP = 64
 
 

@@ -98,7 +98,7 @@ class Torch(Adapter):
 
     def gemm(self, case: Gemm, a: Any, b: Any, c: Any) -> Call:
         case, a, b = case.row_major(a, b)
-        a, b, c = (each[0] if case.batch == 1 else each for each in case.matrices(a, b, c))
+        a, b, c = (matrix[0] if case.batch == 1 else matrix for matrix in case.matrices(a, b, c))
         if case.dtype == "int8":
             is_refused = self.device.type == "cuda" and (case.m <= 16 or case.n % 8 or case.k % 8)
             if case.batch > 1 or is_refused:
@@ -143,11 +143,11 @@ class Torch(Adapter):
     def lrn(self, case: Lrn, x: Any, y: Any) -> Returning:
         if case.dtype in ("float16", "bfloat16") and self.device.type == "cpu":
             raise Unsupported(f"PyTorch has no {case.dtype} LRN on the CPU")
-        alpha = case.ALPHA * case.terms  # it takes the mean of the squares
+        alpha = case.ALPHA * case.terms  # PyTorch divides alpha by the window
         return Returning(partial(functional.local_response_norm, case.view(x), case.terms, alpha, case.BETA))
 
     def attention(self, case: Attention, q: Any, k: Any, v: Any, y: Any) -> Returning:
-        q, k, v = (each.unflatten(0, (case.batch, case.heads)) for each in (q, k, v))
+        q, k, v = (tensor.unflatten(0, (case.batch, case.heads)) for tensor in (q, k, v))
         return Returning(partial(functional.scaled_dot_product_attention, q, k, v, is_causal=case.causal))
 
     def rnn(self, case: Rnn, *buffers: Any) -> Returning:
@@ -159,7 +159,7 @@ class Torch(Adapter):
         return partial(torch.distributed.all_reduce, y)
 
     def relu(self, case: Case, x: Any, y: Any) -> Call:
-        return partial(torch.clamp_min, x, 0, out=y)  # which is how it computes relu
+        return partial(torch.clamp_min, x, 0, out=y)  # torch.relu calls this, but has no `out`
 
     def sigmoid(self, case: Case, x: Any, y: Any) -> Call:
         return partial(torch.sigmoid, x, out=y)

@@ -1,8 +1,10 @@
 """The other ranks of an all-reduce: processes on this machine, joined by Gloo on loopback or by NCCL.
 
-They reduce in place for as long as rank 0 does. When it sends NaN, it then names a size, and they start afresh.
+They take part in every all-reduce of rank 0, the worker. To restart them, rank 0 reduces NaN and then broadcasts
+the size of their new buffers.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -17,8 +19,8 @@ from gridmark.adapter import Unsupported
 from gridmark.machine.linux import die_with_parent
 from gridmark.machine.processes import python_command
 
-# They wait in a collective while rank 0 visits other cases.
-PATIENCE = timedelta(days=1)
+# The other ranks block in a collective while rank 0 visits other cases, so they must not time out.
+TIMEOUT = timedelta(days=1)
 
 
 class Ranks:
@@ -51,9 +53,9 @@ class Ranks:
         distributed.broadcast(torch.tensor([self.size], device=self.device), 0)
 
     def _stop(self) -> None:
-        for each in self.others:
-            each.kill()
-            each.wait()
+        for process in self.others:
+            process.kill()
+            process.wait()
         if self.others:
             distributed.destroy_process_group()
         self.others, self.size = [], 1
@@ -61,7 +63,7 @@ class Ranks:
 
 def _join(folder: str, count: int, device: Any, rank: int) -> None:
     backend = "gloo" if device.type == "cpu" else "nccl"
-    distributed.init_process_group(backend, f"file://{folder}/store", PATIENCE, count, rank)
+    distributed.init_process_group(backend, f"file://{folder}/store", TIMEOUT, count, rank)
     distributed.barrier()
 
 
@@ -75,6 +77,6 @@ def follow_rank_zero(folder: str, count: str, first_device: str, rank: str) -> N
     buffer, size = torch.zeros(1, device=device), torch.tensor([1], device=device)
     while True:
         distributed.all_reduce(buffer)
-        if (first := buffer[0].item()) != first:
+        if math.isnan(buffer[0].item()):
             distributed.broadcast(size, 0)
             buffer = torch.full((int(size),), float(rank), device=device)

@@ -1,5 +1,5 @@
-// The start of every program. Build options: real, in which sums are made; WIDTH, the lanes of a vector;
-// HALF, 1 if the matrices are stored as half.
+// Every program starts with this file. Build options: real, the type of the arithmetic; WIDTH, the SIMD lanes of
+// a vector; HALF, 1 if the matrices are stored as half.
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

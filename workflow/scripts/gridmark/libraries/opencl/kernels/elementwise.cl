@@ -1,12 +1,12 @@
-// Operators that make each element from those at the same place. All take five inputs, and ignore those that they
-// do not need. Build options: SINGLE, 1 if real is float; COLUMNS, for bias_add.
+// Element-wise operators. All take five inputs, and ignore those that they do not need.
+// Build options: SINGLE, 1 if real is float; COLUMNS, for bias_add.
 
-// The last, partial vector stands apart: testing for it in each step would cost a tenth of the bandwidth.
+// The last, partial vector is handled after the loop. Testing for it in every step would cost 10% of the bandwidth.
 #define ELEMENTWISE(name, expression)                                                     \
     KERNEL void name(uint seed, float setting, long size, __global const real *a, __global const real *b, \
                      __global const real *c, __global const real *d, __global const real *e, __global real *out) \
     {                                                                                     \
-        LOOPS(v, size / WIDTH, unused, 1, nor_this, 1) {                                  \
+        LOOPS(v, size / WIDTH, unused, 1, unused_too, 1) {                                  \
             const long i = v * WIDTH, count = WIDTH;                                      \
             put(out + i, expression, count, true);                                        \
         }                                                                                 \
@@ -15,7 +15,8 @@
             put(out + i, expression, count, true);                                        \
     }
 #define AT(input) take(input + i, count, 0)
-// A long expression leaves a CPU no room to start the next loads by itself. A short one is slower with this help.
+// Like AT, but with a prefetch. A long expression keeps a CPU from starting the next loads early by itself.
+// Short expressions are slower with a prefetch.
 #if defined(__x86_64__)
 #define EARLY(input) (__builtin_prefetch((const void *)((size_t)(input + i) + 4096), 0, 2), AT(input))
 #else
@@ -26,6 +27,7 @@ ELEMENTWISE(copy, AT(a))
 ELEMENTWISE(cube, AT(a) * AT(a) * AT(a))
 
 #if SINGLE
+// The elements of `row` that lie above the vector at index i of a row-major matrix.
 INLINE WIDE vec repeating(__global const real *row, long i)
 {
     if (i % COLUMNS + WIDTH <= COLUMNS)
@@ -36,7 +38,7 @@ INLINE WIDE vec repeating(__global const real *row, long i)
     return some.whole;
 }
 
-// A hash of each element's place and the seed.
+// Dropout. The random bits are a hash of the element's index and the seed.
 INLINE WIDE vec dropped(vec x, long i, uint seed, float keep)
 {
     union { JOIN(uint, WIDTH) whole; uint lanes[WIDTH]; } places;

@@ -1,6 +1,6 @@
-// A kernel that only arithmetic limits. Build option: VECTORS, the number that a work-item has.
+// A compute-bound kernel, for the peak FLOP rate. Build option: VECTORS, the vectors per work-item.
 
-// The vectors are independent, so that each can start while the others wait for their results.
+// The vectors are independent, so that their multiply-adds hide each other's latency.
 __kernel WIDE void multiply_add(long size, long steps, real factor, real term,
                                 __global const real *in, __global real *out)
 {

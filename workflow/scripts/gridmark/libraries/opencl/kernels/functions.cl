@@ -1,4 +1,4 @@
-// Functions of float vectors, to about 1e-7. A CPU driver's own may go through the lanes one by one.
+// Functions of float vectors, accurate to about 1e-7. A CPU driver's built-in functions may not be vectorised.
 
 #define int_vec JOIN(int, WIDTH)
 

@@ -6,8 +6,8 @@
     __global const stored *restrict b, long b_start, long b_k, long b_n, \
     __global real *restrict c, long c_start, long c_m, long c_n
 
-// The third dimension of the range counts the matrices of the batch and, within each, the parts along k.
-// This narrows the problem to the work-group's part. Each part has a C of its own.
+// Moves a, b and c to the work-group's part of the problem. The third dimension of the NDRange counts the matrices
+// of the batch and, within a matrix, the parts along k. Each part writes a separate C.
 #define SELECT_PART                                                      \
     const int parts = (k + part_k - 1) / part_k;                         \
     const long matrix = (int)get_group_id(2) / parts;                    \
@@ -20,7 +20,7 @@
 // As in BLAS, a beta of zero means that C is not read: it may hold NaN.
 #define SCALED(sum, old) (beta == 0 ? alpha * (sum) : alpha * (sum) + beta * (old))
 
-// Adds up the parts. A C of halves always comes this way, so that it is rounded only once.
+// Adds up the parts along k. A C stored as half is always written by this kernel, so that it is rounded only once.
 __kernel void add_parts(long size, long parts, real alpha, real beta, __global const real *sums, __global stored *c,
                         long c_start)
 {

@@ -3,7 +3,7 @@
 #define CPU_KERNEL __kernel __attribute__((reqd_work_group_size(1, 1, 1))) WIDE
 #define CPU_PARAMETERS GEMM_PARAMETERS, long block_m, long block_n, long block_k, __local vec *restrict scratch
 
-// Narrows the problem to the work-group's block. No vector may be read past a_end or b_end.
+// Moves a, b and c to the work-group's block. No vector may be read past a_end or b_end.
 #define SELECT_BLOCK                                                     \
     __global const stored *a_end = a + a_start + m * k * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
     __global const stored *b_end = b + b_start + k * n * (get_num_groups(2) / ((k + part_k - 1) / part_k)); \
@@ -19,7 +19,7 @@
 #define LINE (64 / sizeof(stored))
 #define fetch_soon(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
 
-// The first `count` elements, `stride` apart, then zeros.
+// Loads `count` elements that are `stride` apart, and fills the remaining lanes with zeros.
 static WIDE __attribute__((noinline)) void gather(vec_lanes *to, __global const stored *from, long stride, long count)
 {
     for (int i = 0; i < WIDTH; i++)
@@ -35,23 +35,23 @@ INLINE WIDE vec load_some(__global const stored *from, long stride, long count)
     return some.whole;
 }
 
-// For a vector that may cross the edge of a matrix, where the lanes beyond it are never stored.
+// Loads a vector without reading past `end`. Lanes beyond the matrix's edge hold values that are never stored.
 INLINE WIDE vec load_before(__global const stored *from, __global const stored *end)
 {
     return load_some(from, 1, end - from);
 }
 
-// Each pass deals out the even lanes and the odd ones. Compilers make one shuffle instruction of each line.
+// Each pass separates the even lanes from the odd ones. Compilers turn each assignment into one shuffle instruction.
 INLINE WIDE void transpose(vec square[WIDTH])
 {
     UNROLL for (int pass = 1; pass < WIDTH; pass *= 2) {
-        vec dealt[WIDTH];
+        vec shuffled[WIDTH];
         UNROLL for (int i = 0; i < WIDTH / 2; i++) {
-            dealt[i] = (vec)(square[2 * i].even, square[2 * i + 1].even);
-            dealt[i + WIDTH / 2] = (vec)(square[2 * i].odd, square[2 * i + 1].odd);
+            shuffled[i] = (vec)(square[2 * i].even, square[2 * i + 1].even);
+            shuffled[i + WIDTH / 2] = (vec)(square[2 * i].odd, square[2 * i + 1].odd);
         }
         UNROLL for (int i = 0; i < WIDTH; i++)
-            square[i] = dealt[i];
+            square[i] = shuffled[i];
     }
 }
 

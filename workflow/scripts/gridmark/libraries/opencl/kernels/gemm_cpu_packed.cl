@@ -4,7 +4,7 @@
 // which stay in L1, then sweep the panels, while an MR x NR tile of C is held in vector registers.
 //
 // Build options: MR; NV, the vectors across a tile; MC, the rows of A that are packed at a time, or 0 to read
-// A where it lies.
+// A in place.
 
 #define NR (NV * WIDTH)
 
@@ -16,13 +16,13 @@
 #define A_STEP 1
 #endif
 
-// Lays out `depth` steps along k of `lines` rows or columns as panels, each `vectors` wide and contiguous.
+// Copies `lines` rows of A or columns of B, over `depth` steps along k, into contiguous panels `vectors` wide.
 static WIDE __attribute__((noinline))
 void pack(__local vec *restrict panels, const int vectors, __global const stored *in, __global const stored *end,
           long k_stride, long line_stride, int depth, int lines)
 {
     if (line_stride == 1) {
-        // Several steps at once keep several streams of memory in flight.
+        // Reading eight steps along k together keeps eight memory streams in flight.
         for (int strip = 0; strip < depth; strip += 8)
             for (int line = 0, panel = 0, v = 0; line < lines; line += WIDTH) {
                 __local vec *out = panels + (panel * depth + strip) * vectors + v;

@@ -1,9 +1,9 @@
 // The paths for matrix-vector and skinny shapes on a CPU: A has few rows, so reading B is most of the work.
-// B is read once, where it lies, as several streams at a time.
+// B is read once, in place, as several memory streams at a time.
 //
-// Build options: STREAMS; ROWS, the rows of A that `dots` takes at a time.
+// Build options: STREAMS; AHEAD, how far to prefetch, or 0; ROWS, the rows of A that `dots` takes at a time.
 
-// For a B that is contiguous along n. Multiples of STREAMS rows of it are added to sums that stay in cache.
+// For a B that is contiguous along n. STREAMS rows of B at a time are scaled and added to sums that stay in cache.
 CPU_KERNEL void rows(CPU_PARAMETERS)
 {
     SELECT_BLOCK;

@@ -3,7 +3,7 @@
 
 #define lane_of(whole, lane) ((lane) == 0 ? (whole).x : (lane) == 1 ? (whole).y : (lane) == 2 ? (whole).z : (whole).w)
 
-// The first `count` elements, then zeros. Only a load that is known to be aligned becomes one instruction.
+// Loads `count` elements, and zeros for the rest. Only a load that is known to be aligned becomes one instruction.
 INLINE vec load_four(__global const stored *from, int count)
 {
     vec four = 0;

@@ -1,18 +1,18 @@
 // The paths for matrix-vector and skinny shapes on a GPU: A has few rows, so reading B is all the work.
-// B is read once, by neighbouring items at neighbouring addresses. ITEMS_K items share each sum, and then add
-// their shares up in local memory.
+// B is read once, with coalesced loads. ITEMS_K work-items each compute a share of one sum, and the shares are
+// then added up in local memory.
 //
-// Build options: ROWS, which is m; ITEMS_K, a power of two; ITEMS_N. ALIGNED speaks of B alone.
+// Build options: ROWS, which is m; ITEMS_K, a power of two; ITEMS_N. Here ALIGNED applies only to B.
 
 #define THIN_KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS_K * ITEMS_N, 1, 1)))
 
-// `own` is this item's place, and the others' are `apart` from each other.
-#define ADD_SHARES(own, apart, share)                                    \
+// A tree reduction. `slot` is this work-item's index in `shares`, and the shares of one sum are `stride` apart.
+#define ADD_SHARES(slot, stride, share)                                  \
     for (int half_way = ITEMS_K / 2; half_way > 0; half_way /= 2) {      \
         barrier(CLK_LOCAL_MEM_FENCE);                                    \
         if (share < half_way)                                            \
             UNROLL for (int i = 0; i < ROWS; i++)                        \
-                shares[i][own] += shares[i][own + half_way * apart];     \
+                shares[i][slot] += shares[i][slot + half_way * stride];  \
     }
 
 // For a B that is contiguous along n. An item has four columns.

@@ -22,7 +22,7 @@ INLINE int2 place(int i, const int tile, const bool along_k)
     return along_k ? (int2)(index / (DEPTH / 4), index % (DEPTH / 4) * 4) : (int2)(index % (tile / 4) * 4, index / (tile / 4));
 }
 
-// Past `extent` and `depth` are zeros.
+// Loads this item's vectors of a tile into registers. Elements beyond `extent` or `depth` are zero.
 INLINE void fetch(vec *to, __global const stored *in, long stride, int extent, int depth, const int tile,
                   const bool along_k)
 {
@@ -50,7 +50,7 @@ INLINE void stage(__local vec *to, const vec *from, const int tile, const bool a
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(GEMM_PARAMETERS)
 {
-    // Two of each, so that one barrier a step is enough.
+    // The tiles are double-buffered, so that one barrier per step is enough.
     __local vec a_tiles[2][DEPTH * PITCH(TILE_M)], b_tiles[2][DEPTH * PITCH(TILE_N)];
 
     SELECT_PART;
@@ -63,7 +63,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(GEMM_PARAM
     b += first_n * b_n;
     c += first_m * c_m + first_n;
 
-    // Thirty-two neighbouring items cover 4 x 8 places, and so read few different vectors.
+    // 32 neighbouring items form a 4 x 8 patch of the tile, so together they read few distinct vectors.
     const uint item = get_local_id(0), wide = min(8, ITEMS_N), high = min(32 / wide, (uint)ITEMS_M);
     const uint patch = item / (wide * high);
     const int x = patch % (ITEMS_N / wide) * wide + item % wide, y = patch / (ITEMS_N / wide) * high + item / wide % high;

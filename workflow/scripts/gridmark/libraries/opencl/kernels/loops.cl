@@ -16,7 +16,7 @@
     if (i < (I))
 #endif
 
-// The first `count` elements, then `other`.
+// Loads `count` elements, and fills the remaining lanes with `other`.
 INLINE WIDE vec take(__global const real *from, long count, real other)
 {
     if (count >= WIDTH)

@@ -1,6 +1,6 @@
 // Operators along the rows or the columns of a matrix. Build options: ARGMIN; ROWS_AT_ONCE.
 
-// A work-group's items share each of its rows.
+// Loops over one row, with the items of the work-group taking its vectors in turn.
 #define ALONG_ROW(j, length) for (long j = get_local_id(0) * WIDTH; j < (length); j += GROUP * WIDTH)
 #define plus(a, b) ((a) + (b))
 
@@ -8,12 +8,12 @@
 #define COMBINED(name, combine)                                                           \
     INLINE WIDE real name(vec whole, __local real *shares)                                \
     {                                                                                     \
-        vec_lanes own = {whole};                                                          \
+        vec_lanes acc = {whole};                                                          \
         UNROLL for (int half_way = WIDTH / 2; half_way > 0; half_way /= 2)                \
             UNROLL for (int lane = 0; lane < half_way; lane++)                            \
-                own.lanes[lane] = combine(own.lanes[lane], own.lanes[lane + half_way]);   \
-        SHARE_IN_GROUP(own.lanes[0], combine)                                             \
-        return own.lanes[0];                                                              \
+                acc.lanes[lane] = combine(acc.lanes[lane], acc.lanes[lane + half_way]);   \
+        SHARE_IN_GROUP(acc.lanes[0], combine)                                             \
+        return acc.lanes[0];                                                              \
     }
 #if CPU
 #define SHARE_IN_GROUP(value, combine)
@@ -49,7 +49,7 @@ KERNEL void row_sum(long size, long columns, __global const real *in, __global r
     }
 }
 
-// Each power is computed twice, which costs less than writing the output twice.
+// Each exponential is computed twice, which costs less than writing the output twice.
 KERNEL void softmax(long rows, long columns, __global const real *in, __global real *out)
 {
     __local real shares[GROUP];
@@ -80,35 +80,36 @@ INLINE WIDE void fold_in(vec some, int row, vec *value, int_vec *place)
     *value = ARGMIN ? smaller(some, *value) : *value + some;
 }
 
-// Each part of the rows is folded into a row of `values`, a block at a time: its sums, or with ARGMIN its least
-// elements and their rows. These rows are padded to whole vectors.
+// Reduces each band of `part_rows` rows to one row of `values`: its column sums or, with ARGMIN, its column minima,
+// whose row numbers go to `places`. The rows of both outputs are padded to whole vectors.
 KERNEL void fold_columns(long rows, long columns, long part_rows, long block_rows, __global const real *in,
                          __global vec *values, __global int_vec *places)
 {
     const long vectors = VECTORS_IN(columns);
     LOOPS(part, (rows + part_rows - 1) / part_rows, block, (part_rows + block_rows - 1) / block_rows, v, vectors) {
-        const long first = part * part_rows + block * block_rows, own = part * vectors + v;
+        const long first = part * part_rows + block * block_rows, slot = part * vectors + v;
         const long end = min(min(first + block_rows, (part + 1) * part_rows), rows);
-        vec value = block ? values[own] : (vec)(ARGMIN ? INFINITY : 0);
-        int_vec place = ARGMIN && block ? places[own] : (int_vec)first;
+        vec value = block ? values[slot] : (vec)(ARGMIN ? INFINITY : 0);
+        int_vec place = ARGMIN && block ? places[slot] : (int_vec)first;
         long row = first;
-        // Several rows at once are several streams, which keep more reads in flight.
+        // Reading several rows together keeps more loads in flight.
         for (; row + ROWS_AT_ONCE <= end && (v + 1) * WIDTH <= columns; row += ROWS_AT_ONCE)
             UNROLL for (int next = 0; next < ROWS_AT_ONCE; next++)
                 fold_in(load_vec(in + (row + next) * columns + v * WIDTH), row + next, &value, &place);
         for (; row < end; row++)
             fold_in(take(in + row * columns + v * WIDTH, columns - v * WIDTH, 0), row, &value, &place);
-        values[own] = value;
+        values[slot] = value;
         if (ARGMIN)
-            places[own] = place;
+            places[slot] = place;
     }
 }
 
+// Combines the rows that fold_columns wrote.
 KERNEL void join_parts(long parts, long columns, __global const real *values, __global const int *places,
                        __global void *out)
 {
     const long pitch = VECTORS_IN(columns) * WIDTH;
-    LOOPS(column, columns, unused, 1, nor_this, 1) {
+    LOOPS(column, columns, unused, 1, unused_too, 1) {
         long best = column;
         real sum = 0;
         for (long at = column; at < parts * pitch; at += pitch) {

@@ -38,7 +38,7 @@ KERNEL void pool(__global const real *restrict in, __global real *restrict out)
 }
 #else
 
-// What each tap covers at each place, for the image that starts at `first`.
+// im2col for the image that starts at `first`: the element under each filter tap, at each output position.
 KERNEL void unfold(long first, __global const real *restrict image, __global real *restrict columns)
 {
 #if NHWC
@@ -53,7 +53,7 @@ KERNEL void unfold(long first, __global const real *restrict image, __global rea
     }
 }
 
-// The reverse: each element of the image is the sum of all that covered it.
+// col2im: each element of the image is the sum of the entries that `unfold` would have copied from it.
 #define FOR_COVERING(AXIS, element, tap, place)                                           \
     for (int tap = 0, place, moved; tap < AXIS##_TAPS; tap++)                             \
         if (moved = element + AXIS##_BEFORE - tap * AXIS##_DILATION, place = moved / AXIS##_STRIDE, \
