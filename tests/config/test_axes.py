@@ -5,6 +5,8 @@ from gridmark.plan import make_plans
 from gridmark.workloads.gemm import Gemm
 from project import ROOT
 
+BUILT_IN_SUITES = [path.stem for path in (ROOT / "config/suites").glob("*.yaml")]
+
 
 def sweep(project, **values):
     return list(project.studies(suite="gemm-sweep", **values)[0].cases)
@@ -63,8 +65,8 @@ def test_a_setting_that_is_a_list_takes_commas(project):
 
 
 def test_every_built_in_suite_loads(project):
-    for path in (ROOT / "config/suites").glob("*.yaml"):
-        assert project.studies(suite=path.stem)[0].cases or path.stem == "stored"
+    without_cases = [suite for suite in BUILT_IN_SUITES if not project.studies(suite=suite)[0].cases]
+    assert without_cases == ["stored"]
 
 
 def test_ai_matrixs_search_is_only_for_gpus(project):
@@ -84,6 +86,6 @@ def test_deepbenchs_sets_and_kinds_can_be_selected(project):
 
 
 def test_each_case_of_a_suite_has_a_label_of_its_own(project):
-    for path in (ROOT / "config/suites").glob("*.yaml"):
-        cases = project.studies(suite=path.stem)[0].cases
-        assert len({(case.workload, case.dtype, case.label) for case in cases}) == len(cases), path.stem
+    for suite in BUILT_IN_SUITES:
+        cases = project.studies(suite=suite)[0].cases
+        assert len({(case.workload, case.dtype, case.label) for case in cases}) == len(cases), suite

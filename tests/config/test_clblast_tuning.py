@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gridmark.base.errors import InputError
-from project import cubes
+from project import cubes, need
 
 DIRECT = "KWID=2 MDIMAD=8 MDIMCD=8 NDIMBD=8 NDIMCD=8 PADA=1 PADB=1 PRECISION=32 VWMD=1 VWND=1 WGD={}"
 
@@ -35,11 +35,18 @@ def test_a_variant_that_an_old_clblast_gets_wrong_is_passed_over(project):
 def test_clblast_really_takes_the_parameters(project):
     tuner_wrote(project, "gemm_routine", "XGEMM_MIN_INDIRECT_SIZE=4000 PRECISION=32")
     tuner_wrote(project, "xgemm_direct_1", DIRECT.format(16))
-    if (right := project.measure())["status"][0] == "unavailable":
-        pytest.skip(right["reason"][0])
+    right = project.measure()
+    need(right["status"][0] != "unavailable", "CLBlast")
     assert right["status"][0] == "ok" and '"WGD": 16' in right["tuning"][0]
     tuner_wrote(project, "xgemm_direct_1", DIRECT.format(4))  # a tile smaller than the work-group
-    assert project.measure()["status"][0] != "ok"
+    assert project.measure()["status"][0] in ("wrong", "crashed")
+
+
+def test_a_missing_tuning_is_refused_with_its_place(project):
+    project.define("tuned", adapter="clblast", tuning="absent")
+    project.suite(["tuned"], cubes(40))
+    with pytest.raises(InputError, match=r"libraries\.tuned\.tuning: expected a file or a folder .* no absent$"):
+        project.studies()
 
 
 @pytest.mark.parametrize(

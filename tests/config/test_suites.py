@@ -41,6 +41,14 @@ def test_a_selected_library_of_the_users_own_joins_any_suite(project):
     assert "mine" not in project.studies(suite="quick")[0].libraries
 
 
+def test_a_built_in_library_keeps_its_preset_unless_given_an_alternative(project):
+    project.suite(["mkl"], cubes(8))
+    project.define("mkl")
+    assert project.studies()[0].libraries["mkl"].options == {"vendor": "mkl"}
+    project.define("mkl", path="libmine.so")
+    assert project.studies()[0].libraries["mkl"].options == {"path": str(project.folder / "libmine.so")}
+
+
 def test_deepbench_is_whole_and_column_major(project):
     whole, device = project.studies(suite="deepbench-gemm,deepbench-gemm-device")
     assert len(device.cases) == 13 and device.cases.keys() <= whole.cases.keys()

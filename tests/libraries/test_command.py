@@ -93,7 +93,10 @@ def test_the_built_in_definitions_read_what_their_programs_print(project, librar
     project.define(library, path="program", placeholders=dict.fromkeys(names, "x"))
     suite(project, [library], 1)
     row = project.measure().iloc[0]
-    assert row["value"] == pytest.approx(value) if value else row["status"] == "crashed"
+    if value is None:
+        assert row["status"] == "crashed" and row["reason"].startswith("it printed: ")
+    else:
+        assert (row["status"], row["value"]) == ("ok", pytest.approx(value))
 
 
 def test_the_gate_knows_which_way_is_better(project):

@@ -49,14 +49,12 @@ def test_it_computes_gemm(project, library):
 
 
 @pytest.mark.parametrize("library", ["mkl", "onednn", "torch", "openblas"])
-def test_a_short_format_is_right_or_unsupported(project, library):
-    """Which of them it is depends on the CPU."""
+def test_a_short_format_is_right_or_unsupported(project, library, dtypes_by_cpu_flags):
     project.suite([library], awkward_shapes(library, ["float16", "bfloat16", "tf32", "int8"]))
     rows = measured(project, library)
     assert set(rows["status"]) <= {"ok", "unsupported"}, rows["reason"].dropna().tolist()
-    done = set(rows["dtype"][rows["status"] == "ok"])
-    assert "tf32" not in done
-    assert done == {"mkl": {"int8"}, "openblas": set()}.get(library, done) and (library != "onednn" or "int8" in done)
+    on_any_cpu = {"int8"} if library in ("mkl", "onednn") else set()
+    assert set(rows["dtype"][rows["status"] == "ok"]) == on_any_cpu | dtypes_by_cpu_flags
 
 
 def test_onednn_refuses_what_it_would_only_emulate(project, monkeypatch):

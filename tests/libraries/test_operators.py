@@ -7,7 +7,7 @@ import yaml
 
 from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS
-from project import ADAPTER, WITHOUT_GEMM, cubes
+from project import ADAPTER, WITHOUT_GEMM, cubes, need
 
 PHASES = ["forward", "backward_data", "backward_weights"]
 MATRICES = [{"rows": 12, "columns": 37}, {"rows": 260, "columns": 528}]
@@ -103,10 +103,17 @@ def test_it_is_right_in_each_workload_that_it_has(project, library):
 
 
 @pytest.mark.parametrize("library", ["torch", "onednn", "onnxruntime", "openvino", "numpy"])
-def test_other_dtypes_are_right_or_unsupported(project, library):
+def test_other_dtypes_are_right_or_unsupported(project, library, dtypes_by_cpu_flags):
     workloads = HAS[library] - PEAKS - {"sparse_gemm", "all_reduce", "cube"}
     rows = measured(project, library, workloads, ["float64", "float16", "bfloat16"])
-    assert library in ("onednn", "openvino") or "ok" in set(rows["status"][rows["dtype"] == "float64"])
+    passed = rows[rows["status"] == "ok"]
+    in_float64 = {
+        "torch": workloads,
+        "numpy": workloads,
+        "onnxruntime": workloads - CONVOLUTIONS - {"average_pool", "dropout", "gelu", "lrn", "rnn"},
+    }
+    assert set(passed["workload"][passed["dtype"] == "float64"]) == in_float64.get(library, set())
+    assert set(passed["dtype"]) - {"float64"} == dtypes_by_cpu_flags - {"int8"}
 
 
 @pytest.mark.parametrize("library", ["onednn", "onnxruntime"])
@@ -119,7 +126,9 @@ def test_torch_compiles_only_models(project):
     project.define("compiled", adapter="torch", compile="true")
     project.suite(["compiled"], cubes(8))
     assert project.studies()[0].libraries["compiled"].options == {"compile": True}
-    assert project.measure()["status"][0] != "ok"
+    row = project.measure().iloc[0]
+    need(row["status"] != "unavailable", "PyTorch")
+    assert (row["status"], row["reason"]) == ("unsupported", "`compile` is for whole models")
 
 
 def test_a_worker_has_telemetry_off_whatever_the_user_has_set(project, monkeypatch):
