@@ -12,11 +12,10 @@ from gridmark.workloads.model import Model
 
 def loader(case: Model) -> Callable[[], Any]:
     """Import the model's package, and return the function that loads the exported network."""
-    # Not imported at the top: these take seconds, and other workloads do not need them installed.
+    # Not imported at the top: it takes seconds, and other workloads do not need its packages.
     from gridmark.models import networks
-    from gridmark.prepare.converters import pytorch
 
-    return partial(pytorch.loaded, case, networks.maker(case))
+    return partial(networks.load_exported, case, networks.maker(case))
 
 
 def inference(network: Any, inputs: Sequence[Any], dtype: Any, compiles: bool) -> Returning:
