@@ -44,7 +44,7 @@ def bandwidth() -> None:
         adapter.begin(case)
         arrays = [np.full(each.shape, 0.7, each.dtype) for each in [*case.inputs, case.output]]
         buffers = list(map(adapter.allocate, arrays))
-        list(map(adapter.upload, buffers, arrays))
+        list(map(adapter.upload, buffers, arrays, strict=True))
         call, wait = getattr(adapter, case.workload)(case, *buffers), adapter.wait or tuple
         return lambda: case.bytes_moved / timeit.timeit(lambda: (call(), wait(), buffers), number=1) / 1e9
 

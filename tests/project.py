@@ -121,7 +121,7 @@ class Project:
         return self.finish(self._start([*python_command(sys.executable, "gridmark.__main__"), *arguments]), status)
 
     def finish(self, process, status=0):
-        output, _ = process.communicate(timeout=300)
+        output, _ = process.communicate(timeout=120)
         assert process.returncode == status, output
         return output
 

@@ -1,11 +1,11 @@
-"""Every built-in library, for real, on every kind of case."""
+"""GEMM on every built-in library that has it, with all transposes, layouts and scalars."""
 
 import os
 import random
 
 import pytest
 
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_libraries
 from project import WITHOUT_GEMM
 
 # What pip alone supplies on every platform.
@@ -36,7 +36,7 @@ def measured(project, library):
     return rows
 
 
-@pytest.mark.parametrize("library", [each for each in LIBRARIES if each not in WITHOUT_GEMM])
+@pytest.mark.parametrize("library", [name for name in built_in_libraries() if name not in WITHOUT_GEMM])
 def test_it_computes_gemm(project, library):
     project.suite([library], awkward_shapes(library, ["float32", "float64"]))
     rows = measured(project, library)
@@ -49,14 +49,12 @@ def test_it_computes_gemm(project, library):
 
 
 @pytest.mark.parametrize("library", ["mkl", "onednn", "torch", "openblas"])
-def test_a_short_format_is_right_or_unsupported(project, library):
-    """Which of them it is depends on the CPU."""
+def test_a_short_format_is_right_or_unsupported(project, library, dtypes_by_cpu_flags):
     project.suite([library], awkward_shapes(library, ["float16", "bfloat16", "tf32", "int8"]))
     rows = measured(project, library)
     assert set(rows["status"]) <= {"ok", "unsupported"}, rows["reason"].dropna().tolist()
-    done = set(rows["dtype"][rows["status"] == "ok"])
-    assert "tf32" not in done
-    assert done == {"mkl": {"int8"}, "openblas": set()}.get(library, done) and (library != "onednn" or "int8" in done)
+    on_any_cpu = {"int8"} if library in ("mkl", "onednn") else set()
+    assert set(rows["dtype"][rows["status"] == "ok"]) == on_any_cpu | dtypes_by_cpu_flags
 
 
 def test_onednn_refuses_what_it_would_only_emulate(project, monkeypatch):

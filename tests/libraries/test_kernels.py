@@ -1,17 +1,17 @@
-"""Both forms of our GEMM on the CPU's driver, as devices of other kinds would run them."""
+"""The CPU and GPU forms of our GEMM. They run on the CPU's driver, with the properties of other devices."""
 
 import random
 from dataclasses import replace
 
 import pytest
 
-from gridmark.libraries.kernels import cpu, gpu
-from gridmark.libraries.kernels.product import Hardware, Product, pieces
+from gridmark.libraries.opencl import gemm_cpu, gemm_gpu
+from gridmark.libraries.opencl.product import Hardware, Product, pieces
 from gridmark.workloads.gemm import Gemm
 
 pytestmark = pytest.mark.all_cpus
 
-# Sums of halves need no extension, so a driver without cl_khr_fp16 can test that code too.
+# The float16 kernels compute in float32, so they also run on a driver without cl_khr_fp16.
 PRETENDING = """
 from gridmark.libraries.opencl import OpenCl
 
@@ -48,7 +48,7 @@ def test_every_path_is_right_on_awkward_sizes(project, form, dtype, hardware, co
     rng = random.Random(f"{form} {dtype}")
     thin = [1, 2, 3, 4, 5, 7, 8, 9, 13, 16] if form == "cpu" else [1, 3]
     shapes = [random_shape(rng, WIDE if index % 2 else thin) for index in range(count)]
-    # A long k is split, and sizes in fours are loaded as vectors.
+    # These reach the paths for a split k, and for sizes that are multiples of four.
     shapes += [{"m": 60, "n": 3, "k": 40_000, "beta": 1}, {"m": 3, "n": 1, "k": 300_001, "a_t": True}]
     shapes += [{"m": 256, "n": 252, "k": 516, "beta": 1}]
     project.adapter("pretending", PRETENDING, form=form, hardware=hardware)
@@ -76,8 +76,8 @@ def random_setting(rng, form):
 def test_the_cpu_form_covers_c_and_fits_local_memory_with_any_tuning():
     rng = random.Random(4)
     for _ in range(2000):
-        product, hardware, tuned = random_setting(rng, cpu)
-        path = cpu.choose(product, hardware, tuned)
+        product, hardware, tuned = random_setting(rng, gemm_cpu)
+        path = gemm_cpu.choose(product, hardware, tuned)
         assert 0 < path.scratch_bytes <= hardware.local_bytes and min(path.block) > 0, (product, hardware, tuned)
         assert path.groups == (pieces(path.product.n, path.block[1]), pieces(path.product.m, path.block[0]))
         if min(product.m, product.n, product.k) > 2000:
@@ -87,7 +87,7 @@ def test_the_cpu_form_covers_c_and_fits_local_memory_with_any_tuning():
 def test_the_gpu_form_fits_a_work_group_and_fills_the_device_with_any_tuning():
     rng = random.Random(5)
     for _ in range(2000):
-        product, hardware, tuned = random_setting(rng, gpu)
-        assert gpu.choose(product, hardware, tuned).items <= hardware.group_items
-        deep = gpu.choose(replace(product, k=10**6), hardware, tuned)
+        product, hardware, tuned = random_setting(rng, gemm_gpu)
+        assert gemm_gpu.choose(product, hardware, tuned).items <= hardware.group_items
+        deep = gemm_gpu.choose(replace(product, k=10**6), hardware, tuned)
         assert 2 * deep.groups[0] * deep.groups[1] * product.batch * pieces(10**6, deep.part_k) >= hardware.units

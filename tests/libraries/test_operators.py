@@ -1,13 +1,13 @@
-"""Every pair of library and workload but GEMM, for real, on small awkward cases."""
+"""Every workload except GEMM on every built-in library, with small and awkward sizes."""
 
 import os
 
 import pytest
 import yaml
 
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS
-from project import ADAPTER, WITHOUT_GEMM, cubes
+from project import ADAPTER, WITHOUT_GEMM, cubes, need
 
 PHASES = ["forward", "backward_data", "backward_weights"]
 MATRICES = [{"rows": 12, "columns": 37}, {"rows": 260, "columns": 528}]
@@ -39,7 +39,7 @@ SHAPES = {
     "all_reduce": [{"size": [1, 70_001]}],
     "matmul_sum": [{"size": 35}],
     "sine_model": [{"size": 35}],
-    "cube": [each | {"dtype": ["float32", "int32"]} for each in MATRICES],
+    "cube": [shape | {"dtype": ["float32", "int32"]} for shape in MATRICES],
     **{name: [{"size": 70_001}] for name in ["fma", "copy", "launch", "transfer"]},
 }
 ALL = set(WORKLOADS) - {"gemm", "model", "command", "svm", "ica", "qda", "ridge", "denoise", "routine"}
@@ -52,7 +52,7 @@ ACTIVATIONS, POOLS = {"relu", "sigmoid", "tanh", "gelu"}, {"max_pool", "average_
 NORMS, PEAKS = {"batch_norm", "layer_norm", "lrn"}, {"fma", "copy", "launch", "transfer"}
 SUMS = {"sum", "row_sum", "bias_add_grad"}
 ARRAYS = TENSOR_STREAM | (ACTIVATIONS - {"gelu"}) | (NORMS - {"lrn"}) | {"fully_connected", "sparse_gemm", "copy"}
-OURS = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
+OPENCL = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
 HAS = {
     "torch": ALL - {"fma", "transfer"},
     "numpy": ARRAYS,
@@ -66,8 +66,8 @@ HAS = {
     | {"softmax", "fully_connected", "rnn", "minimum", "cube", "bias_add"},
     "clblast": {"conv2d", "fully_connected"},
     "python": TENSOR_STREAM | {"conv2d"},
-    "opencl": OURS,
-    "gpu-form": OURS,
+    "opencl": OPENCL,
+    "gpu-form": OPENCL,
 }
 
 
@@ -90,9 +90,9 @@ def measured(project, library, workloads, dtypes=None):
 @pytest.mark.parametrize(
     "library",
     [
-        pytest.param(each, marks=[pytest.mark.all_cpus] * (each in ("opencl", "torch")))
-        for each in [*LIBRARIES, "gpu-form"]
-        if each not in WITHOUT_GEMM
+        pytest.param(name, marks=pytest.mark.all_cpus) if name in ("opencl", "torch") else name
+        for name in [*built_in_libraries(), "gpu-form"]
+        if name not in WITHOUT_GEMM
     ],
 )
 def test_it_is_right_in_each_workload_that_it_has(project, library):
@@ -103,10 +103,17 @@ def test_it_is_right_in_each_workload_that_it_has(project, library):
 
 
 @pytest.mark.parametrize("library", ["torch", "onednn", "onnxruntime", "openvino", "numpy"])
-def test_other_dtypes_are_right_or_unsupported(project, library):
+def test_other_dtypes_are_right_or_unsupported(project, library, dtypes_by_cpu_flags):
     workloads = HAS[library] - PEAKS - {"sparse_gemm", "all_reduce", "cube"}
     rows = measured(project, library, workloads, ["float64", "float16", "bfloat16"])
-    assert library in ("onednn", "openvino") or "ok" in set(rows["status"][rows["dtype"] == "float64"])
+    passed = rows[rows["status"] == "ok"]
+    in_float64 = {
+        "torch": workloads,
+        "numpy": workloads,
+        "onnxruntime": workloads - CONVOLUTIONS - {"average_pool", "dropout", "gelu", "lrn", "rnn"},
+    }
+    assert set(passed["workload"][passed["dtype"] == "float64"]) == in_float64.get(library, set())
+    assert set(passed["dtype"]) - {"float64"} == dtypes_by_cpu_flags - {"int8"}
 
 
 @pytest.mark.parametrize("library", ["onednn", "onnxruntime"])
@@ -119,7 +126,9 @@ def test_torch_compiles_only_models(project):
     project.define("compiled", adapter="torch", compile="true")
     project.suite(["compiled"], cubes(8))
     assert project.studies()[0].libraries["compiled"].options == {"compile": True}
-    assert project.measure()["status"][0] != "ok"
+    row = project.measure().iloc[0]
+    need(row["status"] != "unavailable", "PyTorch")
+    assert (row["status"], row["reason"]) == ("unsupported", "`compile` is for whole models")
 
 
 def test_a_worker_has_telemetry_off_whatever_the_user_has_set(project, monkeypatch):

@@ -25,7 +25,14 @@ rule a:
 """
 AS_A_MODULE = 'module inner:\n    snakefile: "inner.smk"\n\nuse rule * from inner as inner_*\n'
 PLAIN = {"targets": [], "force_all": False, "forced": [], "config_files": [], "config_values": {}, "module": False}
-PLAIN |= {"is_dry_run": False, "runs_jobs": True, "submits_jobs": False, "uses_conda": False, "name": "a"}
+PLAIN |= {
+    "is_dry_run": False,
+    "runs_jobs": True,
+    "is_spawned": False,
+    "submits_jobs": False,
+    "uses_conda": False,
+    "name": "a",
+}
 
 
 @pytest.mark.parametrize(

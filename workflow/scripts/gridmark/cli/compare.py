@@ -54,12 +54,12 @@ def compare(
 
 def _compare_libraries(configuration: Configuration, old: str, new: str, threshold: float) -> list[Comparison]:
     from gridmark.analysis.gate import Judge, compare_alternated
-    from gridmark.config import load_duel
+    from gridmark.config import load_pair
     from gridmark.measure.pairs import measure_pairs
     from gridmark.plan import plan_with_environments
     from gridmark.store import Store
 
-    plan = plan_with_environments(load_duel(configuration, old, new), Store(STORE), afresh=True)
+    plan = plan_with_environments(load_pair(configuration, old, new), Store(STORE), afresh=True)
     judge = Judge(threshold, cases=sum(planned.build.library.name == old for planned in plan.cases))
     rows = measure_pairs(plan, old, new, lambda old_times, new_times: judge.proven(judge.paired(old_times, new_times)))
     return compare_alternated(rows, judge)

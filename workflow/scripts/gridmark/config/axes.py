@@ -1,6 +1,6 @@
 """The values that a suite gives a parameter: one, a list, a sweep, or one of the suite's settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
-from gridmark.config.parameters import read_size, readers
+from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
+from gridmark.config.values import Reader, read_size
 from gridmark.workloads import Case
 
-# For each parameter, the values that multiply.
+# The values of each parameter. The cases are their Cartesian product.
 Axes = dict[str, list[Any]]
 SWEEP = ["from", "divide_by", "down_to"]
 
@@ -20,7 +21,7 @@ SWEEP = ["from", "divide_by", "down_to"]
 @dataclass(frozen=True)
 class AxisReader:
     suite: Document
-    settings: Mapping[str, Any]  # with the suite's own values
+    settings: Mapping[str, Any]  # the suite's defaults, which the configuration may override
     config: Configuration
 
     def axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
@@ -32,17 +33,17 @@ class AxisReader:
                 raise self.suite.error([*route, key], f"{name!r} is given twice")
             if isinstance(value, dict) and read[name] is read_size:
                 axes[name] = self._sweep([*route, key], value)
-            elif isinstance(value, dict) and name in ("dimensions", "placeholders"):
-                lists = [listed(self.resolved([*route, key, each], value[each])) for each in value]
-                axes[name] = self._values(
-                    [*route, key], read[name], [dict(zip(value, each, strict=True)) for each in product(*lists)]
-                )
+            elif isinstance(value, dict) and name in MAPPING_READERS:
+                # Lists inside a mapping multiply too.
+                lists = [listed(self.resolved([*route, key, entry], value[entry])) for entry in value]
+                mappings = [dict(zip(value, combination, strict=True)) for combination in product(*lists)]
+                axes[name] = self._values([*route, key], read[name], mappings)
             else:
                 axes[name] = self._values([*route, key], read[name], value)
         return axes
 
     def resolved(self, route: Route, given: Any) -> Any:
-        """A setting that is a list in the suite takes `a,b` too, as a selector does."""
+        """Replace `$name` by that setting's value. If its default is a list, `a,b` is split into one."""
         if (name := setting_in(given)) is None:
             return given
         if name not in self.settings:
@@ -50,7 +51,7 @@ class AxisReader:
         value = self.config.others.get(name, self.settings[name])
         return value.split(",") if isinstance(value, str) and isinstance(self.settings[name], list) else value
 
-    def _values(self, route: Route, read: Callable[[object], Any], given: Any) -> list[Any]:
+    def _values(self, route: Route, read: Reader, given: Any) -> list[Any]:
         try:
             values = list(dict.fromkeys(map(read, listed(self.resolved(route, given)))))
         except ValueError as error:
@@ -74,13 +75,14 @@ class AxisReader:
         if size < smallest:
             key = "down_to" if self._is_overridden(given["down_to"]) else "from"
             raise self.error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
-        return [each for power in range(size.bit_length()) if (each := size // step**power) >= smallest]
+        sizes = (size // step**power for power in range(size.bit_length()))
+        return [value for value in sizes if value >= smallest]
 
     def _is_overridden(self, given: Any) -> bool:
         return setting_in(given) in self.config.others
 
     def error(self, route: Route, given: Any, problem: str) -> InputError:
-        """Points to where the value was written."""
+        """An error at the place where the value was written: in the benchmark, the settings or the configuration."""
         if (name := setting_in(given)) is None:
             return self.suite.error(route, problem)
         if self._is_overridden(given):

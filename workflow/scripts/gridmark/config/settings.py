@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_
 from gridmark.base.errors import InputError, unknown
 from gridmark.config.documents import Document, Route, Section, first_problem
 from gridmark.home import HOME
-from gridmark.libraries import LIBRARIES
+from gridmark.libraries import adapter_facts, built_in_libraries
 
 
 def _split(names: object) -> object:
     """A selector takes a name, `a,b` or a list."""
-    parts = (part.strip() for each in (names if isinstance(names, list) else [names]) for part in str(each).split(","))
+    items = names if isinstance(names, list) else [names]
+    parts = (part.strip() for item in items for part in str(item).split(","))
     if not (found := list(dict.fromkeys(filter(None, parts)))) or names is None:
         raise ValueError("expected at least one name")
     return found
@@ -48,6 +49,11 @@ class LibrarySection(Section):
     adapter: str
     path: str | None = None
     environment: str | None = None
+
+
+def options_of(section: LibrarySection) -> dict[str, object]:
+    """The keys of a library's definition that go to its adapter."""
+    return section.model_dump(mode="json", exclude={"adapter", "environment"}, exclude_none=True)
 
 
 class Settings(Section):
@@ -86,19 +92,26 @@ class Settings(Section):
         """A built-in library can be given options without naming its adapter."""
         if not isinstance(value, dict):
             return value
-        return {
-            name: {"adapter": LIBRARIES[name]["adapter"]} | ({} if "path" in given else LIBRARIES[name]) | given
-            if name in LIBRARIES and isinstance(given, dict) and "adapter" not in given
-            else given
-            for name, given in value.items()
-        }
+        return {name: _with_preset(name, definition) for name, definition in value.items()}
+
+
+def _with_preset(name: str, definition: object) -> object:
+    """Add a built-in library's adapter and options, except an option for which the user gives an alternative."""
+    preset = built_in_libraries().get(name)
+    if preset is None or not isinstance(definition, dict) or "adapter" in definition:
+        return definition
+    alternatives = adapter_facts()[str(preset["adapter"])].exactly_one_of
+    if any(option in definition for option in alternatives):
+        preset = {option: value for option, value in preset.items() if option not in alternatives}
+    return preset | definition
 
 
 class Configuration:
     """Later layers win: gridmark's programs and config.yaml, the working folder's, each --configfile, then --config."""
 
     def __init__(self, files: Sequence[Path] = (), values: Mapping[str, Any] = {}, standard: bool = True) -> None:
-        usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in [HOME, Path.cwd()] * standard)
+        folders = [HOME, Path.cwd()] if standard else []
+        usual = dict.fromkeys((folder / "config/config.yaml").resolve() for folder in folders)
         self.layers = [
             Document.read(HOME / "config/programs.yaml"),
             *(replace(Document.read(path), folder=path.parents[1]) for path in usual if path.exists()),
@@ -131,7 +144,7 @@ class Configuration:
         return next(filter(Path.exists, places), places[0])
 
     def _source(self, route: Route) -> Document:
-        """The layer whose value is in force, or failing that the one that comes closest."""
+        """The last layer that sets this value. If none does, the layer that has the longest part of the route."""
 
         def depth(layer: Document) -> int:
             data = layer.data
@@ -145,7 +158,7 @@ class Configuration:
 
 
 def _merged(old: Any, new: Any) -> Any:
-    """As Snakemake does it: mappings merge, and anything else replaces."""
+    """Merge two layers as Snakemake does: mappings are merged, and any other value replaces the old one."""
     if isinstance(old, dict) and isinstance(new, Mapping):
         return old | {key: _merged(old.get(key), value) for key, value in new.items()}
     return new

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gridmark.config.parameters import read_size
+from gridmark.config.values import read_size
 from gridmark.formats.published import Machine, Published, date_of, number
 from gridmark.workloads.gemm import Gemm
 

@@ -9,17 +9,21 @@ from pathlib import Path
 import pyopencl as cl
 
 from gridmark.adapter import Call, Target, Unavailable, Unsupported
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
+from gridmark.libraries import OPENCL, Facts, Look
 from gridmark.libraries.opencl_base import OpenClAdapter, placed
 from gridmark.workloads.gemm import Gemm
 
-# MIOpenGEMM::xgemm<T>, as GCC and Clang name it.
+FACTS = Facts(variables=OPENCL, options={"path": ()}, uses_opencl=True, look=Look("olive", "bow"))
+
+
+# The mangled name of MIOpenGEMM::xgemm<T>, for GCC and Clang.
 XGEMM = (
     "_ZN10MIOpenGEMM5xgemmI{}EENS_10GemmStatusEbbbmmmT_P7_cl_memmmS4_mmS2_S4_mmS4_mm"
     "PP17_cl_command_queuejPKP9_cl_eventPS9_i"
 )
 TYPE_CODES = {"float32": "f", "float64": "d"}
-# On the platforms of other vendors it aborts with these words, unless its builder has taken that check out.
+# On any other vendor's platform it aborts with the message below, unless that check was removed from the build.
 KNOWN_VENDORS = re.compile("vidia|NVIDIA|Advanced Micro|AMD")
 REFUSAL = b"has not been tested on any platform from vendor"
 
@@ -31,8 +35,8 @@ class Status(ctypes.Structure):
 class MiOpenGemm(OpenClAdapter):
     def __init__(self, target: Target, path: str | None = None) -> None:
         how_to_get = "build MIOpenGEMM, and define `libraries: {miopengemm: {path: build/libmiopengemm.so}}`"
-        file = Path(path or native.find("miopengemm", how_to_get))
-        self.library = native.load(str(file))
+        file = Path(path or shared_libraries.find("miopengemm", how_to_get))
+        self.library = shared_libraries.load(str(file))
         if not hasattr(self.library, XGEMM.format("f")):
             raise Unavailable("the library exports no MIOpenGEMM::xgemm; correct its path")
         super().__init__(target)
@@ -44,12 +48,12 @@ class MiOpenGemm(OpenClAdapter):
         function = self.library[XGEMM.format(TYPE_CODES[case.dtype])]
         function.restype = Status
         shape = [*map(c_bool, [case.layout == "column", case.a_t, case.b_t]), *map(c_size_t, case.sizes)]
-        alpha, beta = native.scalars(case)
+        alpha, beta = shared_libraries.scalars(case)
         no_workspace, queue = [None, c_size_t(0), c_size_t(0)], byref(c_void_p(self.queue.int_ptr))
         calls = [
             partial(function, *shape, alpha, *in_a, *in_b, beta, *in_c, *no_workspace, queue, 0, None, None)
             for in_a, in_b, in_c in (placed(case, (a, b, c), index) for index in range(case.batch))
         ]
-        # A first call builds the program. Naming it in later calls saves looking it up.
+        # A call with the id -1 builds the program and returns its id, which saves the timed calls a lookup.
         program = calls[0](-1).program
-        return native.in_turn([partial(call, program) for call in calls])
+        return shared_libraries.in_turn([partial(call, program) for call in calls])

@@ -1,4 +1,4 @@
-"""Models on OpenCV's DNN module. Its wheels only warn when asked for a GPU, so it is never asked."""
+"""Models on OpenCV's DNN module, on the CPU only. Asked for a GPU, its wheels warn and fall back to the CPU."""
 
 from typing import Any
 
@@ -6,8 +6,11 @@ import cv2
 import numpy as np
 
 from gridmark.adapter import Adapter, Description, Returning, Target, Unsupported
+from gridmark.libraries import ONNX_MODELS, Facts, Look
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
+
+FACTS = Facts(variables=("OPENCV_",), models=ONNX_MODELS, look=Look("black", "backslash"))
 
 
 class OpenCv(Adapter):
@@ -27,7 +30,7 @@ class OpenCv(Adapter):
 
     def model(self, case: Model, *buffers: Array) -> Returning:
         try:
-            net = cv2.dnn.readNetFromONNX(case.path("onnx"), cv2.dnn.ENGINE_OPENCV)  # its other is ONNX Runtime
+            net = cv2.dnn.readNetFromONNX(case.path("onnx"), cv2.dnn.ENGINE_OPENCV)  # not ONNX Runtime's engine
         except cv2.error as error:
             raise Unsupported(str(error)) from error
         feeds, outputs = list(zip(buffers, case.input_names, strict=False)), case.output_names

@@ -1,33 +1,40 @@
 """OpenVINO: layers and models on the CPU, and models on Intel's GPUs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import openvino
 
-from gridmark.adapter import Call, Description, Returning, Target, Unsupported
-from gridmark.libraries.onnx_graphs import OnnxAdapter
+from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
+from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
+from gridmark.libraries import ONEDNN, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.model import Model
 
-# The precision of whatever is not quantised, and the capability that a device needs.
+FACTS = Facts(variables=(*ONEDNN, "OV_", "TBB_"), models=ONNX_MODELS | {"float16": "onnx"}, look=Look("olive", "dome"))
+
+
+# For each dtype: the precision of the layers that are not quantised, and the capability that the device needs.
 PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16", "float16": "f16"}
 CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
 
 
-class OpenVino(OnnxAdapter):
+class OpenVino(Adapter):
+    computes_with_numpy = False
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.core, self.device = openvino.Core(), "CPU"
         if target.kind == "gpu":
-            cards = [each for each in self.core.available_devices if each.startswith("GPU")]
-            buses = [self.core.get_property(each, "DEVICE_PCI_INFO") for each in cards]
-            self.device = cards[target.among([(each.domain, each.bus) for each in buses])]
-        else:  # without the second it would use fewer threads
+            cards = [name for name in self.core.available_devices if name.startswith("GPU")]
+            buses = [self.core.get_property(card, "DEVICE_PCI_INFO") for card in cards]
+            self.device = cards[target.among([(pci.domain, pci.bus) for pci in buses])]
+        else:  # without hyper-threading it would use fewer threads than asked for
             self.core.set_property("CPU", {"INFERENCE_NUM_THREADS": target.threads, "ENABLE_HYPER_THREADING": True})
-        has = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
-        self.dtypes = [dtype for dtype, needed in CAPABILITIES.items() if needed in has]
+        capabilities = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
+        self.dtypes = [dtype for dtype, needed in CAPABILITIES.items() if needed in capabilities]
 
     def describe(self) -> Description:
         version = openvino.__version__.partition("-")[0]
@@ -46,13 +53,20 @@ class OpenVino(OnnxAdapter):
         request = self._request(case.path("onnx"))
         if case.dtype == "int8":
             layers = request.get_compiled_model().get_runtime_model().get_ops()
-            if not any(each.rt_info["runtimePrecision"].astype(str) in ("u8", "i8") for each in layers):
+            if not any(layer.rt_info["runtimePrecision"].astype(str) in ("u8", "i8") for layer in layers):
                 raise Unsupported("no layer of the model would compute in int8")
         for name, array in zip(case.input_names, buffers, strict=False):
             request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
         return Returning(lambda: request.infer(share_inputs=True, share_outputs=True).to_tuple())
 
-    def compiled(self, model: bytes, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Call:
+    def __getattr__(self, workload: str) -> Callable[..., Call]:
+        """Every workload in GRAPHS is a method, which runs the case as a small ONNX model."""
+        if workload not in GRAPHS:
+            raise AttributeError(workload)
+        return partial(self._layer, workload)
+
+    def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
+        model, inputs, outputs = build_layer(workload, case, *buffers)
         request = self._request(model)
         ports = [*request.model_inputs, *request.model_outputs]
         for port, array in zip(ports, [*inputs.values(), *outputs.values()], strict=True):
@@ -60,7 +74,7 @@ class OpenVino(OnnxAdapter):
         return lambda: request.infer(share_inputs=True, share_outputs=True)
 
     def _request(self, model: bytes | str) -> Any:
-        # Left alone, it computes in a short format wherever the device has one.
+        # By default, OpenVINO would compute in a 16-bit format if the device has one.
         settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": self.precision}
         try:
             read = self.core.read_model(model)

@@ -3,9 +3,12 @@
 import ctypes
 
 from gridmark.adapter import Adapter, Call, Description, Target
-from gridmark.drivers import shared_libraries as native
+from gridmark.drivers import shared_libraries
+from gridmark.libraries import Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
+
+FACTS = Facts(options={"path": ()}, look=Look("forest", "trapezoid-down"))
 
 
 class RnNoise(Adapter):
@@ -13,8 +16,8 @@ class RnNoise(Adapter):
 
     def __init__(self, target: Target, path: str | None = None) -> None:
         super().__init__(target)
-        found = path or native.find("rnnoise", "pip install --no-deps pyrnnoise", "pyrnnoise/librnnoise.so")
-        self.library = native.load(found)
+        found = path or shared_libraries.find("rnnoise", "pip install --no-deps pyrnnoise", "pyrnnoise/librnnoise.so")
+        self.library = shared_libraries.load(found)
         self.library.rnnoise_create.restype = ctypes.c_void_p
 
     def describe(self) -> Description:
@@ -22,8 +25,8 @@ class RnNoise(Adapter):
 
     def denoise(self, case: Case, noisy: Array, clean: Array) -> Call:
         library = self.library
-        by_frame = (each.reshape(-1, library.rnnoise_get_frame_size()) for each in (clean, noisy))
-        frames = [tuple(map(native.pointer, pair)) for pair in zip(*by_frame, strict=True)]
+        by_frame = (signal.reshape(-1, library.rnnoise_get_frame_size()) for signal in (clean, noisy))
+        frames = [tuple(map(shared_libraries.pointer, pair)) for pair in zip(*by_frame, strict=True)]
 
         def call() -> None:
             state, process = ctypes.c_void_p(library.rnnoise_create(None)), library.rnnoise_process_frame

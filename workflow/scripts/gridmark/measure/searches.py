@@ -20,7 +20,7 @@ def searches_of(build: Build, dtypes: Sequence[str], timeout: float) -> Iterator
             for dtype in dtypes:
                 worker.send({"operation": "searches", "dtype": dtype})
                 if not (searches := worker.result(timeout)):
-                    raise InputError(f"{subject} has nothing to tune in {dtype}")
+                    raise InputError(f"{subject} has nothing to tune in {dtype}{build.library.facts.tuning_hint}")
                 yield from (Search(**search | {"cases": list(map(case_from, search["cases"]))}) for search in searches)
     except Failure as failure:
         raise InputError(f"{subject} is {failure.status}: {failure.reason}") from failure

@@ -17,6 +17,7 @@ class CommandLine(NamedTuple):
     runs_jobs: bool  # false for a dry run, --dag, --report and the like
     submits_jobs: bool  # to a cluster. A dry run does not tell
     uses_conda: bool
+    is_spawned: bool  # by another Snakemake, to run one job: on a cluster, or for a rule with a `run` block
 
 
 def command_line(workflow: Any) -> CommandLine:
@@ -31,6 +32,7 @@ def command_line(workflow: Any) -> CommandLine:
         runs_jobs=workflow.executor_plugin is not None and not workflow.dryrun,
         submits_jobs=workflow.non_local_exec,
         uses_conda=any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method),
+        is_spawned=not workflow.is_main_process,
     )
 
 

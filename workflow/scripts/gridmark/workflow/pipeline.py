@@ -40,7 +40,7 @@ def _sources(*patterns: str) -> tuple[Path, ...]:
 
 
 class Pipeline:
-    """Nothing is read or planned until a rule asks. A cluster's node asks only for its own job's manifest."""
+    """Nothing is read or planned until a rule asks. A Snakemake that was spawned for one job only reads manifests."""
 
     # Source files are inputs, so that editing them redraws the results without measuring again.
     summary_code = _sources("analysis/*.py", "base/intervals.py", "worker/record.py")
@@ -58,7 +58,7 @@ class Pipeline:
 
     def results(self, _wildcards: Any) -> list[str]:
         self._result_files = RESULT_FILES
-        if not self._is_elsewhere:
+        if not (self._command_line.is_spawned or self._is_elsewhere):
             self._summaries()  # so that bad input is reported before anything else
         return [str(study.folder / name) for study in self._studies for name in RESULT_FILES]
 
@@ -67,7 +67,8 @@ class Pipeline:
         return self.results(wildcards)
 
     def models(self, _wildcards: Any) -> list[str]:
-        self._summaries()
+        if not self._command_line.is_spawned:
+            self._summaries()
         return self._step_outputs
 
     # The inputs, parameters and resources of jobs.
@@ -80,6 +81,8 @@ class Pipeline:
         }
 
     def summary_inputs(self, wildcards: Any) -> dict[str, object]:
+        if self._command_line.is_spawned:
+            return self.inputs("summarise")(wildcards)
         if wildcards.suite not in [study.suite for study in self._studies]:
             stop(f"to make results/{wildcards.suite}, add --config suite={wildcards.suite}")
         is_stale = self._summaries()[wildcards.suite].about.why is not None
@@ -100,6 +103,8 @@ class Pipeline:
 
     def about_suite(self, wildcards: Any, input: Any) -> str:
         """The same for a job that works on a suite's summary."""
+        if self._command_line.is_spawned:
+            return ""
         if "_manifests" not in vars(self):  # it is still waiting for `identify`
             studies = [study for study in self._studies if study.suite == wildcards.suite]
             return About.of(job_graph.cases_asked(studies)).lines(wildcards)
@@ -158,7 +163,8 @@ class Pipeline:
             else:
                 config = Configuration([], {**self._module_config, **forced}, standard=False)
             studies = load_studies(config, self._measures)
-        self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
+        if not asked.is_spawned:
+            self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
         return studies
 
     @cached_property
