@@ -1,10 +1,16 @@
 import os
 import shutil
 import subprocess
+import sys
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+import preloaded
+from gridmark.config.study import FEWEST_ROUNDS
+from gridmark.measure.measurement import Measurement
 from project import Project
 
 ALL_CPUS = sorted(os.sched_getaffinity(0))
@@ -32,10 +38,34 @@ def own_cpu(request, worker_id):
     os.sched_setaffinity(0, ALL_CPUS if request.node.get_closest_marker("all_cpus") else [cpu])
 
 
+@pytest.fixture(scope="session")
+def preloaded_server(own_cache_and_lock, tmp_path_factory):
+    """Gives a function that starts the server of preloaded.py, once, and returns its address."""
+    with ExitStack() as stack:
+
+        @cache
+        def address():
+            path = tmp_path_factory.mktemp("preloaded") / "socket"
+            server = subprocess.Popen([sys.executable, preloaded.__file__, "serve", path], stdout=subprocess.PIPE)
+            stack.enter_context(server)
+            stack.callback(server.kill)
+            server.stdout.readline()
+            return path
+
+        yield address
+
+
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, preloaded_server):
     monkeypatch.chdir(tmp_path)
-    return Project(tmp_path)
+    return Project(tmp_path, preloaded_server)
+
+
+@pytest.fixture
+def one_round(monkeypatch):
+    """For tests of what a library computes, which later rounds would only repeat: a visit counts as three."""
+    add = Measurement.add
+    monkeypatch.setattr(Measurement, "add", lambda self, visit: [add(self, visit) for _ in range(FEWEST_ROUNDS)])
 
 
 @pytest.fixture

@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
+import preloaded
 from gridmark.analysis.selection import Selection
 from gridmark.analysis.summary import summarise
 from gridmark.base.folders import STORE
 from gridmark.config import Configuration, load_studies
-from gridmark.machine.processes import python_command
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import new_cases, plan_with_environments
 from gridmark.store import Store
@@ -62,7 +62,9 @@ def wait_until(condition, seconds=60):
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, preloaded_server):
+        # None starts each command as a user's shell would, for tests of signals, namespaces and the loader.
+        self.preloaded_server = preloaded_server
         self.folder, self.snakefile, self.variables, self.wrapper = folder, ROOT / "Snakefile", {}, []
         # The smallest budget gives the fewest rounds: these tests are not about precision.
         self.config = {"suite": "study.yaml", "budget": 0.01, "libraries": {}}
@@ -92,7 +94,7 @@ class Project:
         self.snakefile = self.write("Snakefile", text)
 
     def use_a_copy_of_gridmark(self):
-        self.home = self.folder / "clone"
+        self.home, self.preloaded_server = self.folder / "clone", None
         for name in ["config", "envs", "profiles", "workflow"]:
             shutil.copytree(ROOT / name, self.home / name)
         self.snakefile = shutil.copy(ROOT / "Snakefile", self.home)
@@ -111,14 +113,13 @@ class Project:
         return summarise(Selection(plan.study, plan.store, plan.addresses))
 
     def start(self, *arguments):
-        command = [sys.executable, "-m", "snakemake", "-s", self.snakefile, "--cores", "4"]
-        return self._start([*command, *arguments])
+        return self._start("snakemake", "-s", self.snakefile, "--cores", "4", *arguments)
 
     def snakemake(self, *arguments, status=0):
         return self.finish(self.start(*arguments), status)
 
     def gridmark(self, *arguments, status=0):
-        return self.finish(self._start([*python_command(sys.executable, "gridmark.__main__"), *arguments]), status)
+        return self.finish(self._start("gridmark", *arguments), status)
 
     def finish(self, process, status=0):
         output, _ = process.communicate(timeout=120)
@@ -146,10 +147,14 @@ class Project:
     def _save_config(self):
         self.write("config/config.yaml", yaml.safe_dump(self.config))
 
-    def _start(self, command):
+    def _start(self, program, *arguments):
         self._save_config()
+        if self.preloaded_server:
+            command = preloaded.command(self.preloaded_server(), program)
+        else:
+            command = [sys.executable, "-m", program]
         return subprocess.Popen(
-            [*self.wrapper, *command],
+            [*self.wrapper, *command, *arguments],
             cwd=self.folder,
             env=os.environ | self.variables,
             stdout=subprocess.PIPE,

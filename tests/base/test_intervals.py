@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridmark.base.intervals import independent_ratio, paired_ratio, time_interval
+from gridmark.base.intervals import PERIODS, T_OF_PERIODS, independent_ratio, paired_ratio, student_t, time_interval
 
 RUNS = 4000
 
@@ -43,3 +43,7 @@ def test_pairing_cancels_drift(rounds):
     old, new = (machine * rng.lognormal(0, 0.01, machine.shape) for _ in range(2))
     ratio = paired_ratio(1.1 * new, old, 0.95)
     assert 0.93 < coverage(ratio, 1.1) < 0.98 and np.median(ratio.high / ratio.middle) < 1.04
+
+
+def test_the_constant_is_students_t():
+    assert student_t(PERIODS - 1, 0.95) == pytest.approx(T_OF_PERIODS, rel=1e-9)

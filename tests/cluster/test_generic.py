@@ -17,6 +17,7 @@ SUBMIT = '#!/bin/sh\necho "$1 $2 $3 $4" >>submitted\nsh "$5" >/dev/null 2>&1 &\n
     reason="needs tests/cluster/requirements.txt",
 )
 def test_only_the_devices_jobs_are_submitted(project):
+    project.preloaded_server = None
     project.write("submit", SUBMIT).chmod(0o755)
     project.suite(["numpy"], cubes(8))
     project.config |= {"device": "node", "devices": {"node": {"partition": "short", "threads": 1}}}

@@ -39,6 +39,7 @@ def jobs(form):
 
 
 def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
+    project.preloaded_server = None
     monkeypatch.delenv("GRIDMARK_LOCK")  # each node has a lock of its own in the usual place
     gpus("", "libcuda.so.1", "libnvidia-ml.so.1")
     for node, card in {"one": "A100", "two": "H100"}.items():

@@ -14,6 +14,11 @@ NEEDED_FLAGS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def measure_one_round(one_round):
+    """tests/measure covers what later rounds do."""
+
+
 @pytest.fixture
 def dtypes_by_cpu_flags(library):
     """The narrow dtypes that this CPU's flags give the library under test, found without asking the library."""

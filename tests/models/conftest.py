@@ -6,5 +6,5 @@ from project import need
 
 
 @pytest.fixture(autouse=True)
-def runtimes():
+def runtimes(one_round):
     need(all(map(importlib.util.find_spec, ["torch", "timm", "onnxruntime", "openvino"])), "PyTorch and the runtimes")

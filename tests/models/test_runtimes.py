@@ -60,6 +60,7 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
     (plan,) = make_plans(project.studies())
     take_all([step for step in pending(planned.step for planned in plan.cases) if step.form == ENVIRONMENT], 120)
 
+    project.preloaded_server = None
     project.wrapper = [*OFFLINE, "env", "-u", "CI"]  # with which OpenVINO is silent anyway
     output = project.snakemake(SUMMARY)
     rows = project.summary().set_index(["dtype", "library"])

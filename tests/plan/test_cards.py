@@ -48,7 +48,8 @@ def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project,
     monkeypatch.setenv("HAS_ENERGY", "1")
     project.adapter("mine", ON_A_GPU + ASKS_CUDA)
     project.suite(["mine"], cubes(8))
-    project.gridmark("measure", "--config", "device=gpu1")  # in a new process, which finds the stand-in for NVML
+    project.preloaded_server = None  # only a new process finds the stand-in for NVML
+    project.gridmark("measure", "--config", "device=gpu1")
     (row,) = load_summary().itertuples()
     assert (row.status, row.hardware, row.gpu_temperature_c, row.gpu_clock_mhz, row.gpu_throttled) == (
         "ok",

@@ -1,8 +1,8 @@
 """A study outside the clone: laid out by `init`, with environments of its own, or inside another workflow."""
 
 import json
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import jsonschema
@@ -13,7 +13,10 @@ import yaml
 from gridmark import __version__
 from gridmark.base.errors import InputError
 from gridmark.config.schemas import schemas
-from project import ROOT, cubes
+from gridmark.home import PACKAGE
+from gridmark.prepare.environments import folder_of, interpreter
+from gridmark.prepare.install import find_manager
+from project import ROOT, SUMMARY, cubes, need
 
 HOST = """
 from gridmark.home import SNAKEFILE
@@ -31,6 +34,17 @@ rule count:
     input: "results/study/summary.csv"
     output: "lines"
     shell: "wc -l < {input} > {output}"
+"""
+IMPORT_WORKER_CODE = """
+import importlib, pathlib, sys
+assert sys.version_info[:2] == (3, 11)
+folders = ["drivers", "libraries", "models", "prepare/converters", "worker", "workloads"]
+for path in (path for folder in folders for path in pathlib.Path("gridmark", folder).rglob("*.py")):
+    compile(path.read_bytes(), path, "exec")
+    try:
+        importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
+    except ModuleNotFoundError as error:
+        assert error.name.partition(".")[0] not in ["gridmark", *sys.stdlib_module_names], error
 """
 
 
@@ -54,24 +68,29 @@ def test_the_schemas_are_current_and_know_the_shipped_files():
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == __version__
 
 
-def test_another_workflow_can_use_ours_as_a_module(project):
+def test_a_module_gets_only_its_own_configuration(project):
     project.suite(["numpy"], cubes(8))
-    project.write("config/config.yaml", "colour: red\nbenchmarks: {suite: study.yaml, budget: 0.01}")
-    project.write("Snakefile", HOST)
-    done = subprocess.run([sys.executable, "-m", "snakemake", "--cores=2"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    project.config = {"colour": "red", "benchmarks": {"suite": "study.yaml", "budget": 0.01}}
+    project.use_snakefile(HOST)
+    project.snakemake()
     assert Path("lines").read_text() == "2\n" and pd.read_csv("results/study/summary.csv")["status"][0] == "ok"
 
 
-def test_two_versions_of_a_library_stand_side_by_side(project):
-    project.write(
-        "envs/older.yml", "name: older\ndependencies:\n- python 3.12  # as people write it\n- pip: [numpy == 2.2.6]\n"
-    )
+def test_a_job_builds_an_environment_and_workers_run_on_python_3_11(project):
+    need(find_manager(), "micromamba, mamba or conda")
+    recipe = "name: older\ndependencies:\n- python 3.11  # as people write it\n- pip: [numpy == 2.2.6]\n"
+    folder = folder_of(project.write("envs/older.yml", recipe))
+    shutil.rmtree(folder, ignore_errors=True)
     project.define("older", adapter="numpy", environment="older")
     project.suite(["numpy", "older"], cubes(8))
     assert "unavailable" in project.gridmark("plan")
-    rows = project.measure()
+    assert "rule build_environment" in project.snakemake(SUMMARY)
+    rows = project.summary()
     assert rows["status"].tolist() == ["ok", "ok"] and rows["version"].str.startswith("2.2.6").tolist() == [False, True]
+    assert "Nothing to be done" in project.snakemake(SUMMARY)
+
+    # Every module that a worker can import, and all that those import. The libraries themselves are absent there.
+    subprocess.run([interpreter(folder), "-B", "-c", IMPORT_WORKER_CODE], cwd=PACKAGE.parent, check=True)
 
 
 @pytest.mark.parametrize(("name", "message"), [("cdua", "the nearest is 'cuda'"), ("other", "conda-forge")])

@@ -30,6 +30,7 @@ class Diarist(Adapter):
 
 @pytest.fixture
 def slow(project):
+    project.preloaded_server = None
     project.adapter("diarist", DIARIST)
     project.suite(["diarist"], cubes(4, 5, 6, 7))
     project.variables["VISITS"] = str(project.write("visits", ""))
@@ -98,7 +99,8 @@ def test_an_interrupted_remeasuring_does_only_the_rest(slow):
     assert_complete(slow, rows=8)
 
 
-def test_two_runs_at_once_take_turns_and_share_the_work(slow):
+def test_two_runs_at_once_take_turns_and_share_the_work(slow, preloaded_server):
+    slow.preloaded_server = preloaded_server
     slow.write("other.yaml", (slow.folder / "study.yaml").read_text().replace(": 7", ": 9"))
     runs = [slow.start(SUMMARY), slow.start(SUMMARY), slow.start("--config", "suite=other.yaml")]
     for run in runs:

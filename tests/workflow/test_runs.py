@@ -76,6 +76,7 @@ def test_suites_share_their_cases_and_odd_names_stay_text(project):
 
 
 def test_another_working_directory(project):
+    project.preloaded_server = None
     suite = project.write("elsewhere/s.yaml", "benchmarks: [{workload: gemm, libraries: mine, shapes: t.csv}]")
     project.write("elsewhere/t.csv", "m,n,k\n4,5,6\n")
     project.write("elsewhere/c.yaml", "suite: s.yaml\nbudget: 0.01\nlibraries: {mine: {adapter: numpy}}")

@@ -24,13 +24,14 @@ def commands_in(output):
 
 
 def test_a_dry_run_explains_each_job_and_its_commands_work_when_pasted(project):
+    project.preloaded_server = None
     project.config["devices"] = {"one core/$x": {"threads": 1}}
     project.config["device"] = "one core/$x"
     project.adapter("mine")
     project.suite(["numpy", "mine"], cubes(8, 16))
     first = project.snakemake("-n", "-p")
     jobs = jobs_in(first)
-    assert list(jobs) == ["measure", "summarise", "draw_figures", "write_tables", "write_report"]
+    assert set(jobs) == {"measure", "summarise", "draw_figures", "write_tables", "write_report"}
     assert {(job["device"], job["libraries"], job["cases"]) for job in jobs.values()} == {
         ("one core/$x", "numpy, mine", "4")
     }
@@ -46,7 +47,7 @@ def test_a_dry_run_explains_each_job_and_its_commands_work_when_pasted(project):
     second = project.snakemake("-n", "-p")
     assert jobs_in(second)["measure"]["why"] == "2 stored only for another build, setting or method; 2 not in the store"
     assert jobs_in(second)["measure"]["wildcards"] == jobs["measure"]["wildcards"]
-    assert commands_in(second) == commands_in(first)
+    assert sorted(commands_in(second)) == sorted(commands_in(first))
 
 
 @pytest.mark.parametrize("option", ["--dry-run", "--dag", "--rulegraph", "--lint", "--list-rules", "--summary"])

@@ -26,9 +26,10 @@ def stop(problem: object, status: int = 2) -> NoReturn:
 
 @contextmanager
 def refusing_bad_input() -> Iterator[None]:
+    """Turn bad input, or a folder that cannot be written, into one message and the exit status 2."""
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         stop(error)
 
 

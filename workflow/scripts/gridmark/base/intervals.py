@@ -3,11 +3,11 @@
 Everything is computed on logarithms, because noise is proportional to time.
 """
 
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri, stdtrit
 
 Array = NDArray[Any]
 
@@ -16,6 +16,8 @@ TRIMMED = 0.2
 # A machine's speed drifts, so neighbouring rounds agree better than reruns would. Rounds are split into this many
 # consecutive periods, and the variance between periods is added to the error. Longer periods catch slower drift.
 PERIODS = 3
+# Student's t for 95% at PERIODS - 1 degrees of freedom. As a constant, it saves most jobs 0.3 s of importing SciPy.
+T_OF_PERIODS = 4.302652729749462
 
 
 class Interval(NamedTuple):
@@ -31,14 +33,14 @@ def time_interval(round_times: ArrayLike) -> Interval:
     drift = np.var(periods, axis=0, ddof=1) / PERIODS
     # This term vanishes at one round per period, where `drift` already holds all the variance.
     scatter = _trimmed(logs)[1] * (1 - PERIODS / logs.shape[-1])
-    return _around(np.median(logs, axis=-1), stdtrit(PERIODS - 1, 0.975) * np.sqrt(drift + scatter))
+    return _around(np.median(logs, axis=-1), T_OF_PERIODS * np.sqrt(drift + scatter))
 
 
 def mean_interval(values: ArrayLike) -> float:
     """The half-width of a mean's 95% interval, for runs that another tool has published."""
     if (count := np.size(values)) < 2:
         return np.nan
-    return float(stdtrit(count - 1, 0.975) * np.std(np.asarray(values), ddof=1) / np.sqrt(count))
+    return float(student_t(count - 1, 0.95) * np.std(np.asarray(values), ddof=1) / np.sqrt(count))
 
 
 def paired_ratio(over: ArrayLike, under: ArrayLike, confidence: float) -> Interval:
@@ -47,13 +49,21 @@ def paired_ratio(over: ArrayLike, under: ArrayLike, confidence: float) -> Interv
     Drift cancels within a round, so the rounds' ratios are independent.
     """
     middle, variance, freedom = _trimmed(np.log(np.asarray(over)) - np.log(np.asarray(under)))
-    return _around(middle, stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance))
+    return _around(middle, student_t(freedom, confidence) * np.sqrt(variance))
 
 
 def independent_ratio(over: Interval, under: Interval, confidence: float = 0.95) -> Interval:
     """The ratio of two times from separate runs, given their 95% intervals."""
     half_width = np.hypot(np.log(over.high / over.middle), np.log(under.high / under.middle))
-    return _around(np.log(over.middle / under.middle), half_width * ndtri((1 + confidence) / 2) / ndtri(0.975))
+    widening = NormalDist().inv_cdf((1 + confidence) / 2) / NormalDist().inv_cdf(0.975)
+    return _around(np.log(over.middle / under.middle), half_width * widening)
+
+
+def student_t(freedom: int, confidence: float) -> float:
+    """The half-width of a two-sided interval, in standard errors."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + confidence) / 2))
 
 
 def _trimmed(values: Array) -> tuple[Array, Array, int]:

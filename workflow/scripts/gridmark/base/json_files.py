@@ -17,6 +17,8 @@ def read_json[T](path: Path, kind: type[T]) -> T:
     return value
 
 
-def write_json[T](path: Path, value: T, kind: type[T] | None = None, indent: int | None = None) -> None:
+def write_json[T](
+    path: Path, value: T, kind: type[T] | None = None, indent: int | None = None, durable: bool = False
+) -> None:
     """Give `kind` for a container, whose class does not tell what it holds."""
-    write_whole(path, _adapter(kind or type(value)).dump_json(value, indent=indent))
+    write_whole(path, _adapter(kind or type(value)).dump_json(value, indent=indent), durable)

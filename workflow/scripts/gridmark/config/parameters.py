@@ -8,7 +8,7 @@ from gridmark.config import models, programs
 from gridmark.config.values import Reader, read_choice, read_number, read_padding, read_size, read_truth
 from gridmark.workloads import Case
 
-__all__ = ["MAPPING_READERS", "read_size", "readers", "required"]
+__all__ = ["MAPPING_READERS", "readers", "required"]
 
 TYPE_READERS: dict[object, Reader] = {int: read_size, float: read_number, bool: read_truth}
 # A parameter of type `str` has its own reader, by name. Some of them are written as mappings.

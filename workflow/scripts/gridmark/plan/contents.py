@@ -43,7 +43,7 @@ def _cached_digest(path: Path, prefix: str) -> str:
         return cache.read_text()
     found = _digest(path, os.fsencode(prefix))
     with suppress(OSError):  # a read-only home only makes the next plan slower
-        write_whole(cache, found.encode())
+        write_whole(cache, found.encode(), durable=True)
     return found
 
 

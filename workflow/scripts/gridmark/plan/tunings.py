@@ -31,4 +31,4 @@ def saved(library: Library, device: Device) -> Tuning:
 
 
 def save(library: Library, device: Device, tuning: Tuning) -> None:
-    write_json(file_of(library, device), tuning, Tuning, indent=2)
+    write_json(file_of(library, device), tuning, Tuning, indent=2, durable=True)

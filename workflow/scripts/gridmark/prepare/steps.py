@@ -92,7 +92,7 @@ def take(step: Step, timeout: float) -> None:
         step.folder.mkdir()
         failure = next(filter(None, (needed.failure for needed in step.needs)), None) or _attempt(step, timeout)
         outcome = {"status": failure.status, "reason": tidy(failure.reason)} if failure else {"status": "ok"}
-        write_whole(step.folder / OUTCOME, json.dumps(outcome).encode())
+        write_whole(step.folder / OUTCOME, json.dumps(outcome).encode(), durable=True)
 
 
 def _attempt(step: Step, timeout: float) -> Failure | None:

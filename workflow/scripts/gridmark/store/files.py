@@ -33,7 +33,9 @@ def write_file(store: Path, table: pa.Table) -> None:
     pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
     content = sink.getvalue().to_pybytes()
     system = re.sub(r"[^a-z0-9-]", "", table["system"][0].as_py())  # it may come from someone else's store
-    write_whole(store / system / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet", content)
+    write_whole(
+        store / system / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{_checksum(content)}.parquet", content, durable=True
+    )
 
 
 def open_file(path: Path) -> pq.ParquetFile:

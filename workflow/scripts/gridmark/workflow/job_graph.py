@@ -125,6 +125,7 @@ def summarise_job(
     files: JobFiles, selection: Selection, batches: list[str], node_findings: list[str]
 ) -> SummariseManifest:
     """It waits for every suite's batches, since suites share cases. Its `why` is None if the summary is current."""
+    why: str | None
     if batches:
         why = "there will be new measurements"
     elif not selection.is_summarised():

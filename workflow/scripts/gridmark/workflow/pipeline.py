@@ -163,8 +163,8 @@ class Pipeline:
             else:
                 config = Configuration([], {**self._module_config, **forced}, standard=False)
             studies = load_studies(config, self._measures)
-        if not asked.is_spawned:
-            self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
+            if not asked.is_spawned:
+                self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
         return studies
 
     @cached_property
@@ -190,7 +190,7 @@ class Pipeline:
             if not self._command_line.runs_jobs:
                 for line in cluster_nodes.outlooks(self._studies, self._store):
                     say(line)
-        return job_graph.identify_jobs(self._files, self._studies)
+            return job_graph.identify_jobs(self._files, self._studies)
 
     def _summaries(self) -> dict[str, SummariseManifest]:
         """Plan the run, once, and return each suite's last manifest. Until `identify` has run, this raises."""
