@@ -1,6 +1,6 @@
-"""gridmark's times for OpenBLAS over those of a bare loop around the same call. About 4 minutes.
+"""Measure gridmark's bias: its time for an OpenBLAS GEMM divided by a bare loop's. About 4 minutes.
 
-The two take turns, since the machine's own drift is larger than the bias that is looked for.
+The two are interleaved, because the machine's drift is larger than the bias.
 """
 
 import json

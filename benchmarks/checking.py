@@ -1,4 +1,4 @@
-"""The share of a run that goes to references and checks. Its arguments are those of `gridmark measure`."""
+"""Measure the share of a run spent on references and checks. Takes the arguments of `gridmark measure`."""
 
 import sys
 from functools import wraps
@@ -17,7 +17,7 @@ def timed(function):
         spent["depth"] += 1
         result = function(*arguments)
         spent["depth"] -= 1
-        spent["seconds"] += 0 if spent["depth"] else perf_counter() - start  # one workload may use another's
+        spent["seconds"] += 0 if spent["depth"] else perf_counter() - start  # count nested references only once
         return timed(result) if callable(result) else result
 
     return call

@@ -1,4 +1,4 @@
-"""How often the gate cries wolf, and how often it finds a planted slowdown of 10%. About 15 minutes."""
+"""Measure the gate's false alarms on identical code, and how often it finds a 10% slowdown. About 15 minutes."""
 
 import ctypes
 import subprocess
@@ -13,10 +13,10 @@ import pandas as pd
 from gridmark.drivers.shared_libraries import find
 from study import gridmark, scratch_study
 
-# Each run has 49 cubes with calls from under 1 µs to 30 ms, and one of six with calls from 70 ms to 1 s.
+# Each run has 49 square GEMMs that take from under 1 µs to 30 ms, and one of six that take from 70 ms to 1 s.
 SHORT = [round(size) for size in np.geomspace(16, 1500, 49)]
 LONG = [4700, 2000, 2400, 2800, 3300, 4000]
-# OpenBLAS, followed by a spin for a share of the time that the call took, the way in and out included.
+# Calls OpenBLAS, then spins for SHARE of the call's time, including the overhead of calling it from Python.
 WRAPPER = """
 #include <time.h>
 void sgemm_(char *, char *, int *, int *, int *, float *, float *, int *, float *, int *, float *, float *, int *);
@@ -28,7 +28,7 @@ void cblas_sgemm(int layout, int ta, int tb, int m, int n, int k, float alpha, f
     for (double end = start + (now() - start) * (1 + SHARE) + SHARE * OVERHEAD; now() < end;) {}
 }
 """
-# Busy a third of the time, in bursts of 0.05 to 1 s, with arithmetic and memory traffic.
+# A noisy neighbour: busy a third of the time, in bursts of 0.05 to 1 s, with arithmetic and memory traffic.
 NEIGHBOUR = """
 import random, time, numpy as np
 random.seed(1)

@@ -1,6 +1,6 @@
-"""Our OpenCL GEMM beside its OpenCL peers and the device's best library, measured in alternation.
+"""Compare our OpenCL GEMM with other OpenCL libraries and with OpenBLAS or cuBLAS, interleaved.
 
-The peers that need a build or a tuning of your own come from --configfile: clblas, miopengemm and clblast-tuned.
+Define clblas, miopengemm and clblast-tuned in --configfile to include them; they need your own build or tuning.
 About 40 minutes on two cores. The results stay in FOLDER, so a rerun measures only what changed.
 """
 
@@ -24,7 +24,7 @@ MIOPENGEMM_FLOPS = 10**10
 def measured(
     name: str, shapes: list[dict[str, int]], options: argparse.Namespace, libraries: list[str]
 ) -> pd.DataFrame:
-    small = [each for each in shapes if options.device != "cpu" or 2 * prod(each.values()) <= MIOPENGEMM_FLOPS]
+    small = [shape for shape in shapes if options.device != "cpu" or 2 * prod(shape.values()) <= MIOPENGEMM_FLOPS]
     others = [name for name in libraries if name != "miopengemm"]
     parts = [(libraries, small), (others, shapes)]
     suite = {"benchmarks": [{"workload": "gemm", "libraries": names, "shapes": own} for names, own in parts]}
@@ -57,7 +57,7 @@ def main() -> None:
     sizes = np.exp(np.random.default_rng(SEED).uniform(np.log(64), np.log(2048), (RANDOM_SHAPES, 3)))
     deepbench = pd.read_csv(HOME / "config/shapes/deepbench_gemm.csv").query("set != 'training'")  # none is transposed
     sets = {
-        "random": [dict(zip("mnk", each, strict=True)) for each in sizes.round().astype(int).tolist()],
+        "random": [dict(zip("mnk", row, strict=True)) for row in sizes.round().astype(int).tolist()],
         "deepbench": deepbench[["m", "n", "k"]].to_dict("records"),
     }
     for name, shapes in sets.items():

@@ -1,4 +1,4 @@
-"""A model's latency in gridmark, over that of benchmark_app for OpenVINO and of a bare loop for the others."""
+"""Compare a model's latency in gridmark with benchmark_app's (OpenVINO) or a bare loop's (other runtimes)."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def file_of(form: str) -> str:
 
 
 def bare_call(library: str):
-    """As each manual has it, with only the settings that keep it in float32."""
+    """Call the runtime as its manual shows, adding only the settings that keep it in float32."""
     x = np.random.default_rng(0).standard_normal((1, 3, 224, 224), np.float32)
     if library == "torch":
         import torch

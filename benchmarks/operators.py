@@ -1,4 +1,4 @@
-"""The operators' targets: our kernels beside the memory and their peers, and adapters beside hand-written calls."""
+"""Compare our OpenCL operators with a copy and with other libraries, and adapters with hand-written calls."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ import yaml
 
 from gridmark.adapter import Returning, Target
 from gridmark.config.study import DeviceRequest
+from gridmark.drivers.onnx_graphs import build_layer
 from gridmark.home import HOME
 from gridmark.machine.workers import NO_TELEMETRY
 from gridmark.plan.devices import resolve
@@ -34,7 +35,7 @@ def measured(benchmarks: list[dict[str, object]]) -> pd.DataFrame:
 
 
 def bandwidth() -> None:
-    """Each operator alternates with the copy, call by call, since a virtual machine's bandwidth changes as it runs."""
+    """Interleave each operator with the copy, call by call, because a virtual machine's bandwidth drifts."""
     (device,) = resolve([DeviceRequest("cpu", "cpu", None, "")])
     os.environ.update(for_cpus(device.cpus), OCL_ICD_VENDORS=device.opencl.loader_entry)
     target = Target("cpu", device.threads, device.opencl.address)
@@ -42,7 +43,7 @@ def bandwidth() -> None:
 
     def speed(adapter, case):
         adapter.begin(case)
-        arrays = [np.full(each.shape, 0.7, each.dtype) for each in [*case.inputs, case.output]]
+        arrays = [np.full(operand.shape, 0.7, operand.dtype) for operand in [*case.inputs, case.output]]
         buffers = list(map(adapter.allocate, arrays))
         list(map(adapter.upload, buffers, arrays, strict=True))
         call, wait = getattr(adapter, case.workload)(case, *buffers), adapter.wait or tuple
@@ -51,9 +52,9 @@ def bandwidth() -> None:
     copy = speed(for_copy, WORKLOADS["copy"](size=LARGE["rows"] * LARGE["columns"]))
     for name in BANDWIDTH_BOUND:
         case = WORKLOADS[name](**LARGE)
-        rivals = [speed(ours, case), copy, *([speed(numpy, case)] if name in FUSED else [])]
-        own, *others = np.transpose([[each() for each in rivals] for _ in range(21)])
-        ratios = "".join(f"{np.median(own / each):7.2f}" for each in others)
+        timers = [speed(ours, case), copy, *([speed(numpy, case)] if name in FUSED else [])]
+        own, *others = np.transpose([[timer() for timer in timers] for _ in range(21)])
+        ratios = "".join(f"{np.median(own / other):7.2f}" for other in others)
         print(f"{name:16} copy at {np.median(others[0]):3.0f} GB/s; over it, and over numpy: {ratios}")
 
 
@@ -67,7 +68,7 @@ def convolution() -> None:
 
 
 def by_hand() -> list[tuple[str, object, object]]:
-    """Each library as its manual would have it, on the adapter's own buffers."""
+    """Calls written as each library's manual shows, on the adapter's own buffers."""
     import torch
     from scipy.sparse import csr_array
     from torch.nn import functional
@@ -99,25 +100,22 @@ def by_hand() -> list[tuple[str, object, object]]:
 
 def plain_run(library: str, adapter, case, buffers):
     """A runtime's usual call, on the model that the adapter builds."""
-    made = []
-    adapter.compiled = lambda model, inputs, outputs: made.extend([model, inputs])
-    getattr(adapter, case.family or case.workload)(case, *buffers)
-    del adapter.compiled
+    graph, inputs, _ = build_layer(case.family or case.workload, case, *buffers)
     if library == "openvino":
-        model = adapter.core.compile_model(adapter.core.read_model(made[0]), "CPU")
-        return lambda: model(made[1], share_inputs=True, share_outputs=True)
+        model = adapter.core.compile_model(adapter.core.read_model(graph), "CPU")
+        return lambda: model(inputs, share_inputs=True, share_outputs=True)
     import onnxruntime
 
-    session = onnxruntime.InferenceSession(made[0], adapter.options)
-    return lambda: session.run(None, made[1])
+    session = onnxruntime.InferenceSession(graph, adapter.options)
+    return lambda: session.run(None, inputs)
 
 
 def adapters() -> None:
-    """On one thread, in alternation. `bias.py` measures what the engine adds to a call."""
+    """Time adapters and hand-written calls, interleaved on one thread. `bias.py` covers the timing loop itself."""
     os.environ.update(NO_TELEMETRY)
     for library, case, idiom in by_hand():
         adapter = load_adapter(library, {}, Target("cpu", 1))
-        arrays = [np.empty(each.shape, each.dtype) for each in [*case.inputs, case.output]]
+        arrays = [np.empty(operand.shape, operand.dtype) for operand in [*case.inputs, case.output]]
         case.fill(arrays[:-1], np.random.default_rng(1))
         buffers = list(map(adapter.allocate, arrays))
         for buffer, array in zip(buffers, arrays, strict=True):
@@ -134,6 +132,6 @@ def adapters() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {each.__name__: each for each in [bandwidth, convolution, adapters]}
+    parts = {part.__name__: part for part in [bandwidth, convolution, adapters]}
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

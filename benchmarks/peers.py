@@ -1,4 +1,4 @@
-"""gridmark beside pyperf and torch.utils.benchmark, all timing the same NumPy calls. About 30 minutes."""
+"""Compare gridmark with pyperf and torch.utils.benchmark, all timing the same NumPy calls. About 30 minutes."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ import numpy as np
 from gridmark.base.intervals import Interval, independent_ratio
 from study import SIZES, gridmark, scratch_study, summary, timed
 
-# OpenBLAS keeps cubes up to this size on one thread, so it does not matter to them where the CPUs lie.
+# OpenBLAS runs square GEMMs up to this size on one thread, so the placement of the CPUs does not affect them.
 LARGEST_UNTHREADED = 72
 OPERANDS = """
 import json, sys, numpy as np
@@ -34,7 +34,7 @@ json.dump([timer.blocked_autorange(min_run_time=seconds).median for timer in tim
 
 
 def with_pyperf(folder: Path, size: int) -> tuple[float, float]:
-    """The mean that it reports, and the seconds that it took."""
+    """Return the mean that pyperf reports, and its wall time in seconds."""
     import pyperf
 
     (folder / "with_pyperf.py").write_text(OPERANDS + PYPERF)
@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--no-pyperf", action="store_true")
     options = parser.parse_args()
     folder = scratch_study(["numpy"], SIZES)
-    # pyperf takes all the cases once and a third of them twice, in pieces between the reruns of the others.
+    # pyperf runs every case once and a third of them twice. That work is spread between the other tools' reruns.
     twice = SIZES[1::3]
     pieces = np.array_split([] if options.no_pyperf else SIZES + twice, options.reruns)
 
@@ -72,18 +72,18 @@ def main() -> None:
 
     print(f"calls from {ours[0].middle.min():.2g} s to {ours[0].middle.max():.2g} s")
     ratios = [independent_ratio(first, second) for first, second in combinations(ours, 2)]
-    holds = np.array([(each.low <= 1) & (each.high >= 1) for each in ratios])
+    holds = np.array([(ratio.low <= 1) & (ratio.high >= 1) for ratio in ratios])
     for title, some in {"all cases": slice(None), "calls on one thread": np.array(SIZES) <= LARGEST_UNTHREADED}.items():
-        print(f"{title}:\n  reruns of gridmark differ by", differences([each.middle[some] for each in ours]))
-        print("  reruns of torch differ by   ", differences([each[some] for each in torch]))
+        print(f"{title}:\n  reruns of gridmark differ by", differences([run.middle[some] for run in ours]))
+        print("  reruns of torch differ by   ", differences([run[some] for run in torch]))
         print(f"  the interval of the difference holds zero in {holds[:, some].mean():.1%}")
-        print(f"  median half-width {np.median([(each.high / each.middle - 1)[some] for each in ours]):.1%}")
+        print(f"  median half-width {np.median([(run.high / run.middle - 1)[some] for run in ours]):.1%}")
     if pyperf:
         means, seconds = np.array(pyperf).T
         total = seconds[: len(SIZES)].sum()
         print(f"pyperf {total:.0f} s, gridmark {np.median(walls):.1f} s: 1/{total / np.median(walls):.1f}")
         print("on a third of the cases, pyperf:  ", differences([means[1 : len(SIZES) : 3], means[len(SIZES) :]]))
-        print("on a third of the cases, gridmark:", differences([each.middle[1::3] for each in ours]))
+        print("on a third of the cases, gridmark:", differences([run.middle[1::3] for run in ours]))
 
 
 if __name__ == "__main__":

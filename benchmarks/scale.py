@@ -1,4 +1,4 @@
-"""The seconds of each command and rule at 2,000 and 20,000 stored cases. About 3 minutes.
+"""Time each command and rule at 2,000 and 20,000 stored cases. About 3 minutes.
 
 The store is filled with copies of real measurements, under the keys of other shapes.
 """
@@ -21,10 +21,10 @@ from gridmark.store.schema import SCHEMA
 from study import gridmark, scratch_study, timed
 
 LIBRARIES = ["numpy", "openblas", "mkl", "opencl"]
-# About what a run stores at one time.
+# Roughly the number of rows that a real run writes to one file.
 ROWS_IN_A_FILE = 100
 COMMANDS = ["--help", "init new", "devices", "plan", "run --dry-run", "measure", "import results --results copy"]
-COMMANDS += [f"export --out all.{each}" for each in ["csv", "parquet", "json"]] + ["compare results copy"]
+COMMANDS += [f"export --out all.{suffix}" for suffix in ["csv", "parquet", "json"]] + ["compare results copy"]
 
 
 def filled_study(cases: int) -> Path:
@@ -62,9 +62,9 @@ def peak_megabytes(folder: Path) -> int:
 
 
 def rules(folder: Path) -> dict[str, float]:
-    """From what Snakemake records of each job."""
+    """The seconds that each rule took, from Snakemake's job metadata."""
     records = (json.loads(path.read_bytes()) for path in (folder / ".snakemake/metadata").rglob("*") if path.is_file())
-    return {f"rule {each['rule']}": each["endtime"] - each["starttime"] for each in records}
+    return {f"rule {job['rule']}": job["endtime"] - job["starttime"] for job in records}
 
 
 def times(cases: int) -> dict[str, float]:
@@ -76,7 +76,7 @@ def times(cases: int) -> dict[str, float]:
     ]
     found["run: nothing to do"], found["an empty workflow"] = map(median, zip(*turns, strict=True))
     found["run: nothing to do, MB"] = peak_megabytes(folder)
-    return found | {each: gridmark(folder, *each.split()) for each in COMMANDS}
+    return found | {command: gridmark(folder, *command.split()) for command in COMMANDS}
 
 
 def main() -> None:

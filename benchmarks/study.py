@@ -1,4 +1,4 @@
-"""What the benchmarks share: the cases, and running gridmark on them in a scratch folder."""
+"""Shared by the benchmarks: the GEMM sizes, and functions that run gridmark in a scratch folder."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-# Fifty cubes. At 200 GFLOP/s their calls take from about 1 µs to 1 s.
+# Fifty square GEMMs (m = n = k). At 200 GFLOP/s their calls take from about 1 µs to 1 s.
 SIZES = [round(size) for size in np.geomspace(16, 4700, 50)]
 
 
@@ -33,7 +33,7 @@ def timed(command: list[str], folder: Path, statuses: tuple[int, ...] = (0,)) ->
 
 
 def gridmark(folder: Path, *arguments: str, statuses: tuple[int, ...] = (0,)) -> float:
-    """The seconds that the whole command took."""
+    """Run a gridmark command, and return its wall time in seconds."""
     return timed(["-m", "gridmark", *arguments], folder, statuses)
 
 

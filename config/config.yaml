@@ -1,14 +1,15 @@
 # yaml-language-server: $schema=schemas/config.json
-# gridmark's config/README.md describes every key. Singular keys select; plural keys define.
+# gridmark's config/README.md describes every key. `device` and `library` select what to measure;
+# `devices` and `libraries` define new names.
 
 suite: quick
 device: cpu
 
-# Measure fewer libraries than the suite names.
+# Measure only some of the suite's libraries.
 # library: [openblas, opencl]
 
-# A case is measured until its 95% interval is within `precision`, or it has had `budget` seconds.
-# A result that misses the precision is marked as noisy; a larger budget narrows it.
+# A case is measured until its 95% interval is within `precision`, or until it has used `budget` seconds.
+# A result that misses the precision is marked as noisy; a larger budget narrows its interval.
 # precision: 3%
 # budget: 0.8
 

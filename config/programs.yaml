@@ -1,4 +1,4 @@
-# The programs that gridmark knows. Your own configuration merges into these; see docs/programs.md.
+# Built-in external programs. Your configuration is merged into these definitions; see docs/programs.md.
 libraries:
   caffe:
     adapter: command
@@ -24,7 +24,7 @@ libraries:
     unit: s
     version: [Rscript, --version]
 
-  # These four are your own builds: give each its `path`, unless it is on your PATH.
+  # You must build these four yourself. Set each one's `path`, unless it is on your PATH.
   tnn:
     adapter: command
     arguments: [TNNTest, -dt, "{backend}", -th, "{threads}", -wc, 10, -ic, 60, -mp, "{folder}/{model}.tnnproto"]
@@ -43,13 +43,13 @@ libraries:
     adapter: command
     arguments: [benchdnn, "--{driver}", --mode=P, "--max-ms-per-prb={milliseconds}", "--batch={folder}/{driver}/{problems}"]
     placeholders: {milliseconds: 200}
-    failure: ' (skipped|unimplemented):[1-9]'  # its result is a sum, which would then be too small
+    failure: ' (skipped|unimplemented):[1-9]'  # the result is a sum, so a skipped problem would shrink it
     pattern: 'total perf: .*avg\(ms\):([\d.e+-]+)'
     unit: ms
   deepspeech:
     adapter: command
     arguments: [deepspeech, --model, "{model}", --audio, "{audio}", -t]
-    failure: 'Error running session'  # it would still print a time, and exit with 0
+    failure: 'Error running session'  # after this error it still prints a time and exits with 0
     pattern: 'cpu_time_overall=([\d.]+)'
     unit: s
     version: [deepspeech, --version]

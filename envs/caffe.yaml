@@ -1,3 +1,4 @@
+# The program `caffe`. Caffe 1.0 has no build for a current Python.
 channels:
   - conda-forge
 dependencies:

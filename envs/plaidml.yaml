@@ -1,3 +1,4 @@
+# The program `plaidml`. Its pinned packages need an old Python.
 channels:
   - conda-forge
 dependencies:

@@ -1,4 +1,4 @@
-"""Describes AlexNet or GoogLeNet to Caffe, at a batch of 10, and runs `caffe time` on it. For Python 3.6."""
+"""Write AlexNet or GoogLeNet as a Caffe network with a batch of 10, and run `caffe time` on it. For Python 3.6."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-# The widths of each inception module's six convolutions; None is a pool.
+# The widths of each inception module's six convolutions; None is a pooling layer.
 INCEPTIONS = [
     (64, 96, 128, 16, 32, 32),
     (128, 128, 192, 32, 96, 64),
@@ -26,7 +26,7 @@ layers = []
 
 def layer(kind: str, settings: str, *bottoms: str) -> str:
     name = f"layer{len(layers)}"
-    inputs = " ".join(f'bottom: "{each}"' for each in bottoms)
+    inputs = " ".join(f'bottom: "{bottom}"' for bottom in bottoms)
     layers.append(f'layer {{ name: "{name}" type: "{kind}" {inputs} top: "{name}" {settings} }}')
     return name
 
@@ -74,7 +74,10 @@ def googlenet() -> str:
 
 
 def caffe(*arguments: str) -> int:
-    """conda-forge's build links to OpenCV 4.2 but comes with a later one. Timing calls neither, so that will do."""
+    """Run Caffe. conda-forge's build links to OpenCV 4.2 but installs a later version, so symlink the old names.
+
+    That is safe because `caffe time` never calls OpenCV.
+    """
     for part in ["core", "imgcodecs", "imgproc"]:
         Path(folder.name, f"libopencv_{part}.so.4.2").symlink_to(Path(sys.prefix, f"lib/libopencv_{part}.so"))
     return subprocess.call(["caffe", *arguments], env={**os.environ, "LD_LIBRARY_PATH": folder.name})

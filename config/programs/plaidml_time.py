@@ -11,7 +11,7 @@ CALLS = 3
 if __name__ == "__main__":
     network = {"resnet50": applications.ResNet50, "vgg16": applications.VGG16}[sys.argv[1]](weights=None)
     image = np.random.RandomState(0).standard_normal((1, 224, 224, 3)).astype(np.float32)
-    network.predict(image)  # which compiles
+    network.predict(image)  # the first call compiles, so it is not timed
     start = time.perf_counter()
     for _ in range(CALLS):
         network.predict(image)

@@ -18,5 +18,5 @@ benchmarks:
     shapes: ../shapes/aimatrix_norm.csv
   - {workload: lrn, libraries: *frameworks, layout: nhwc, radius: $radius, shapes: ../shapes/aimatrix_norm.csv}
   - {workload: rnn, libraries: *frameworks, shapes: ../shapes/aimatrix_rnn.csv}
-# AI Matrix has LRN radii from 1 to 7, and runs none of them.
+# AI Matrix lists LRN radii from 1 to 7, but never runs LRN.
 settings: {radius: [2]}

@@ -1,4 +1,4 @@
-# The 13 shapes of DeepBench's inference_device set. They count towards deepbench-gemm too.
+# The 13 shapes of DeepBench's inference_device set. The suite deepbench-gemm reuses these results.
 baseline: openblas
 benchmarks:
   - workload: gemm

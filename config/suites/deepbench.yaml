@@ -1,4 +1,4 @@
-# All five kinds of DeepBench. On a small CPU this takes many hours; narrow it with, for example,
+# All five DeepBench workloads. On a small CPU this takes many hours; narrow it with, for example,
 # `--config sets=inference_device`, `workload=conv2d` or `library=torch`.
 settings: {sets: [training, inference_server, inference_device], dtype: [float32], ranks: [2]}
 baseline: torch

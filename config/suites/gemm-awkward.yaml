@@ -4,7 +4,7 @@ benchmarks:
   - workload: gemm
     libraries: [openblas, mkl, onednn, torch, cublas, clblast, opencl]
     shapes:
-      # Beside powers of two, where tiles are left almost empty, and on them, where rows collide in the caches
+      # Next to powers of two (edge tiles are almost empty) and exactly on them (rows conflict in the caches)
       - {m: 127, n: 127, k: 127}
       - {m: 128, n: 128, k: 128}
       - {m: 129, n: 129, k: 129}

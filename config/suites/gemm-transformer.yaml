@@ -1,5 +1,5 @@
-# The products in one layer of a language model. A weight is stored as PyTorch does it, with a row for each output.
-# m counts tokens: `prefill` for a prompt, and `decode` for the sequences that each add one.
+# The GEMMs in one layer of a language model. Weights are stored as in PyTorch, with one row per output.
+# m counts tokens: `prefill` is the prompt's length, and `decode` is the number of sequences that each add one token.
 settings: {models: [Qwen3-0.6B, Llama-3.1-8B], prefill: 512, decode: [1, 16], dtype: [float32, bfloat16]}
 baseline: torch
 benchmarks:
@@ -13,7 +13,7 @@ benchmarks:
     shapes: ../shapes/transformer_weights.csv
     where: {model: $models}
   - {<<: *weights, m: $decode}
-  # Attention in Llama 3.1 8B, whose 32 heads of 128 share 8 keys and values: the scores, then their weighted sum.
+  # Attention in Llama 3.1 8B (32 query heads of size 128, 8 key-value heads): the scores, then the weighted sum.
   - workload: gemm
     libraries: [openblas, mkl, onednn, torch, cublas, opencl]
     dtype: $dtype

@@ -1,4 +1,4 @@
-# The shapes of oneDNN's benchdnn that the Phoronix Test Suite runs. Each is a case of its own, not a term in a sum.
+# The shapes of oneDNN's benchdnn that the Phoronix Test Suite runs. Phoronix sums their times; here each is a case.
 settings: {dtype: [float32, bfloat16, int8], rnn_dtype: [float32, bfloat16]}
 baseline: onednn
 benchmarks:
@@ -37,7 +37,7 @@ benchmarks:
     layout: row
     batch: [16, 2048]
     shapes: [{m: 40, n: 40, k: 64}, {m: 40, n: 64, k: 40}]
-  # GNMT's decoder and encoder, then DeepSpeech 2. Training has a batch of 128, and here a real backward pass.
+  # GNMT's decoder and encoder, then DeepSpeech 2. Training has a batch of 128, and here includes the backward pass.
   - workload: rnn
     libraries: *all
     dtype: $rnn_dtype

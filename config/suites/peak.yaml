@@ -1,4 +1,4 @@
-# What a device can reach. Its results become the ceilings in every suite's summary and figures.
+# A device's peak compute rate and bandwidth. The results become the ceilings in every suite's summary and figures.
 benchmarks:
   - workload: fma
     libraries: [opencl]
@@ -8,7 +8,7 @@ benchmarks:
     libraries: [openblas, mkl, onednn, torch, cublas, opencl]
     dtype: [float32, float64, float16, bfloat16, tf32, int8]
     shapes: [{m: 2304, n: 2304, k: 2304}]
-  # 512 MiB each way is past any cache.
+  # 512 MiB each way is larger than any cache.
   - workload: copy
     libraries: [numpy, torch, opencl]
     shapes: [{size: 134217728}]
@@ -19,7 +19,7 @@ benchmarks:
     libraries: [torch, opencl]
     shapes: [{size: 1}]
 
-  # A GPU needs more work to fill it.
+  # A GPU needs more work to saturate it.
   - workload: fma
     only_on: gpu
     libraries: [opencl]
@@ -30,7 +30,7 @@ benchmarks:
     libraries: [torch, cublas, opencl]
     dtype: [float32, float64, float16, bfloat16, tf32, int8]
     shapes: [{m: 8192, n: 8192, k: 8192, a_t: true}]
-  # AI Matrix's search: 30 shapes in its three formats.
+  # AI Matrix's search for the peak: 30 shapes in three dtypes.
   - workload: gemm
     only_on: gpu
     libraries: [torch, cublas]

@@ -1,4 +1,4 @@
-# The machine-learning tests of the Phoronix Test Suite that the suites `phoronix-models` and `onednn` leave.
+# The machine-learning tests of the Phoronix Test Suite that are not in the suites `phoronix-models` and `onednn`.
 # Run all three with `--config suite=phoronix-ml,phoronix-models,onednn`.
 benchmarks:
   - {workload: svm, libraries: &fits [scikit-learn, mlpack], samples: 10000, features: 300, boundary: [rbf, linear]}

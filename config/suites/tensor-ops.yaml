@@ -1,4 +1,4 @@
-# TensorStream's cases, at its sizes and at sizes that fill a device.
+# TensorStream's cases, at their original sizes and at sizes that saturate a device.
 settings: {large: 4096, large_square: 2048}
 baseline: numpy
 benchmarks:
@@ -25,7 +25,7 @@ benchmarks:
     libraries: *all
     layout: row
     shapes: [{m: 32, n: 32, k: 32}, {m: $large_square, n: $large_square, k: $large_square}]
-  # SAME padding of a 2×2 filter is one row and column at the end. Its two gradients are timed apart.
+  # SAME padding of a 2×2 filter is one row and column at the end. The two gradients are timed separately.
   - workload: conv2d
     libraries: [python, torch, onednn, onnxruntime, openvino, opencl]
     phase: [forward, backward_data, backward_weights]

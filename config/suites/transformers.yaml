@@ -1,4 +1,4 @@
-# BERT-base, ViT-B/16, and GPT-2 on a prompt and on the token after it.
+# BERT-base, ViT-B/16, and GPT-2 in prefill (the prompt) and decode (the next token).
 settings: {batch: [1, 8], dtype: [float32], sequence: [128]}
 baseline: torch
 benchmarks:
