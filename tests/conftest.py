@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import preloaded
 from gridmark.config.study import FEWEST_ROUNDS
@@ -14,6 +15,9 @@ from gridmark.measure.measurement import Measurement
 from project import Project
 
 ALL_CPUS = sorted(os.sched_getaffinity(0))
+# A test's own arithmetic has one CPU, on which more threads would only spin. Workers get theirs from the device.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+threadpool_limits(1)
 
 
 @pytest.hookimpl(tryfirst=True)

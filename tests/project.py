@@ -43,10 +43,15 @@ ON_A_GPU = f"""{ADAPTER}
 """
 
 
-def need(is_there, what):
-    """CI has everything, and must not skip."""
+def need(is_there, what, unless="CI"):
+    """Skip for lack of something that ./run installs where it can. With the variable `unless` set, fail instead."""
     if not is_there:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        (pytest.fail if os.environ.get(unless) else pytest.skip)(f"needs {what}")
+
+
+def need_system_package(is_there, what):
+    """The same for what only root can install. Mark the test `system_packages`, so that CI runs it once it has them."""
+    need(is_there, what, unless="HAS_SYSTEM_PACKAGES")
 
 
 def cubes(*sizes):

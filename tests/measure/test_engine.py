@@ -69,7 +69,6 @@ def test_a_long_call_is_made_only_a_few_times(project):
     assert len(calls(project)) - 2 * repeats <= 6
 
 
-@pytest.mark.all_cpus
 def test_samples_and_provenance_are_stored(project):
     project.suite(["numpy"], [{"m": 1024, "n": 1024, "k": 4}, *cubes(16)], mode=["latency", "throughput"])
     rows = project.measure(budget=0.4).set_index("case")

@@ -9,7 +9,7 @@ import yaml
 
 from gridmark.plan import make_plans
 from gridmark.prepare.steps import ENVIRONMENT, pending, take_all
-from project import SUMMARY, need
+from project import SUMMARY, need_system_package
 
 RUNTIMES = ["torch", "onnxruntime", "openvino", "ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]
 # With its loopback down, a namespace has no route at all, and the kernel counts each try to use one.
@@ -46,9 +46,10 @@ def tries_to_connect(project):
     return int(counts["OutNoRoutes"]) + int(counts.get("Ip6OutNoRoutes", 0))
 
 
+@pytest.mark.system_packages
 def test_every_runtime_is_right_and_none_tries_to_connect(project):
-    need(not subprocess.run([*OFFLINE, "true"]).returncode, "a network namespace")
-    need(list(Path("/usr/share/vulkan/icd.d").glob("lvp*")), "Mesa's lavapipe")
+    need_system_package(not subprocess.run([*OFFLINE, "true"]).returncode, "a network namespace")
+    need_system_package(list(Path("/usr/share/vulkan/icd.d").glob("lvp*")), "Mesa's lavapipe")
     subprocess.run([*OFFLINE, sys.executable, "-c", "import socket; socket.socket().connect_ex(('127.0.0.1', 9))"])
     assert tries_to_connect(project) == 1
 

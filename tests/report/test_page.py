@@ -13,7 +13,7 @@ from gridmark.report.page import write_page
 from gridmark.results import load_samples, load_summary
 from gridmark.workloads.gemm import Gemm
 from invented import invent
-from project import cubes, need
+from project import cubes, need_system_package
 
 HOSTILE = "</script><img src=x onerror=alert(1)>'$(x)"
 CASES = [Gemm(m=size, n=8, k=8) for size in range(8, 38)]
@@ -26,7 +26,7 @@ const choose = (name, value) => { page.forms.filters[name].value = value; page.f
 
 def in_browser(steps):
     """Open the report in a frame, run the JavaScript `steps` with its document as `page`, and return their result."""
-    need(shutil.which("chromium"), "chromium")
+    need_system_package(shutil.which("chromium"), "chromium")
     script = f"const page = frames[0].document; {HELPERS} document.title = JSON.stringify((() => {{ {steps} }})());"
     Path("driver.html").write_text(f'<script>onload = () => {{ {script} }}</script><iframe src="report.html"></iframe>')
     options = ["--headless", "--no-sandbox", "--allow-file-access-from-files", "--enable-logging=stderr", "--dump-dom"]
@@ -42,6 +42,7 @@ def write(project):
     write_page("study", load_summary(history=True), load_samples(), project.folder, Path("report.html"))
 
 
+@pytest.mark.system_packages
 def test_filters_history_and_details(project):
     invent(CASES, ["mkl", HOSTILE], version="1")
     invent(CASES, ["mkl"], version="2", day=2, speed=2)
@@ -73,6 +74,7 @@ def test_filters_history_and_details(project):
     assert shown == pytest.approx((expected["seconds"] * 1e6).tolist(), rel=0.006)
 
 
+@pytest.mark.system_packages
 def test_the_command_that_it_shows_repeats_the_measurement(project):
     project.define(HOSTILE, adapter="numpy")
     project.suite([HOSTILE], cubes(8))

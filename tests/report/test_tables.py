@@ -16,7 +16,7 @@ from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.model import Model
 from gridmark.workloads.routines import Routine
 from invented import invent
-from project import need
+from project import need_system_package
 
 NAMES = ["a_b%c&d<e>f=g", '[1]*#$^~\\input{x}|"--é中', "mkl", "blis", "numpy", "=x"]
 PAPER = r"""\documentclass{article}\usepackage{booktabs,longtable}\input{numbers}\begin{document}
@@ -51,13 +51,14 @@ def test_rounding_follows_the_interval():
         assert shown > 0 and abs(shown - value) <= half / 2 and value * share <= half * 1.000001 <= 1.4 * value * share
 
 
+@pytest.mark.system_packages
 def test_a_paper_compiles_and_names_stay_text(project):
     invent([Gemm(m=size, n=8, k=8) for size in range(8, 53)], NAMES, hardware="R&D #1")
     write_tables(load_summary(history=True), project.folder)
     assert r"a_b%c\&d\<e\>f=g" in Path("gemm-float32.md").read_text() and "R\\&D" in Path("methods.md").read_text()
     assert "'=x" in pd.read_csv("gemm-float32.csv")["library"].tolist()
 
-    need(shutil.which("pdflatex"), "pdflatex")
+    need_system_package(shutil.which("pdflatex"), "pdflatex")
     done = compiled("a_b(25)c(26)d(3c)e(3e)f=g")
     assert done.returncode == 0, done.stdout[-2000:]
     text = subprocess.run(["pdftotext", "paper.pdf", "-"], capture_output=True, text=True, check=True).stdout

@@ -58,7 +58,7 @@ def write_table(comparisons: Sequence[Comparison], path: Path) -> None:
         for comparison in comparisons
         if comparison.verdict
     ]
-    write_csv(pd.DataFrame(records).convert_dtypes(convert_string=False), path)
+    write_csv(pd.DataFrame(records).convert_dtypes(), path)
 
 
 def _cells(comparison: Comparison, varying: Sequence[str]) -> list[object]:
