@@ -1,7 +1,5 @@
-"""Expand a suite into jobs that measure into the store, then write a summary, figures, tables and a report.
-
-config/README.md describes the configuration, and docs/workflow.md the rules and how to add your own.
-"""
+# Expands a suite into jobs that measure into the store, then writes a summary, figures, tables and a report.
+# config/README.md describes the configuration, and docs/workflow.md the rules and how to add your own.
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Check what a run of `quick` has left in the working folder. The arguments are the libraries that must be ok, or all."""
+"""Check what `quick` has left in the working folder. The arguments are the libraries that must be ok, or `all`."""
 
 import sys
 from pathlib import Path

@@ -102,5 +102,6 @@ def _entries(path: Path) -> list[Entry]:
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         say(f"skipping damaged {path} ({str(error).splitlines()[0][:120]}); its cases count as new")
         return []
-    columns = [table["measured_at"].cast(pa.int64()), *table.columns[1:]]
+    # `cast` would import pyarrow.compute, which takes 5% of a run that has nothing to do.
+    columns = [table["measured_at"].combine_chunks().view(pa.int64()), *table.columns[1:]]
     return list(map(Entry, *(column.to_pylist() for column in columns), strict=True))
