@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from gridmark.workloads.dtypes import Array
+from gridmark.workloads.hard_inputs import Judge
 
 Unit = Literal["GFLOP/s", "GB/s", "items/s", "s"]
 
@@ -37,6 +38,8 @@ class Case(ABC):
     unit: ClassVar[Unit] = "GFLOP/s"  # the unit of its speed; items/s counts the parameter `batch`
     is_heavy: ClassVar[bool] = False  # a visit takes far longer than that of a small kernel
     is_self_reported: ClassVar[bool] = False  # an external program times itself, so its output cannot be checked
+    # Its inputs come from a file, or its time depends on their values. Other cases get new ones in each round.
+    has_fixed_inputs: ClassVar[bool] = False
     # What other tools call our parameters. Used only to suggest the right name.
     aliases: ClassVar[Mapping[str, str]] = {}
 
@@ -181,3 +184,16 @@ class Case(ABC):
     @abstractmethod
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         """Compute the reference in float64, and return a function that gives an output's error against it."""
+
+    @property
+    def hard_passes(self) -> int:
+        """How many sets of hard inputs a library must get right. Each costs it one call, in its first visit."""
+        return 0
+
+    def harden(self, index: int, inputs: list[Array], rng: "np.random.Generator") -> None:
+        """Turn ordinary inputs into the hard ones of this pass, in place. Constant operands must stay as they are."""
+        raise NotImplementedError
+
+    def hard_reference(self, index: int, inputs: list[Array], rng: "np.random.Generator") -> Judge:
+        """Compute the reference for inputs that `harden` made, and return the judge of an output."""
+        raise NotImplementedError
