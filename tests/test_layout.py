@@ -43,7 +43,7 @@ def test_libraries_holds_adapters_and_nothing_else():
 
 def test_generic_code_names_no_library_or_workload():
     names = {*WORKLOADS, *adapter_facts(), *built_in_libraries()} - HOMONYMS
-    particular_module = re.compile(r"gridmark\.(libraries\.|workloads\.(?!case$|dtypes$))")
+    particular_module = re.compile(r"gridmark\.(libraries\.|workloads\.(?!(case|dtypes|guards|hard_inputs)$))")
     found = []
     for file, source in SOURCES.items():
         for node in [] if PARTICULAR.match(file) else ast.walk(ast.parse(source)):

@@ -136,7 +136,9 @@ def test_a_failure_is_kept_until_it_is_asked_for_again(project, blas):
     project.suite(["native"], cubes(8, 24))
     assert len(project.newly_measured()) == 2
     assert project.newly_measured() == []
-    assert project.newly_measured("--config", "remeasure=failed") == [("native", "m=24 n=24 k=24")]
+    disturbed = project.stored().query("status == 'ok' and disturbed")  # which are measured again too
+    expected = [("native", "m=24 n=24 k=24"), *[("native", "m=8 n=8 k=8")] * len(disturbed)]
+    assert project.newly_measured("--config", "remeasure=failed") == expected
 
 
 def test_a_damaged_or_deleted_store_file_is_measured_again(measured):

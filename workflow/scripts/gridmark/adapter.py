@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from gridmark.base.errors import Unavailable, Unsupported
+from gridmark.workloads import guards
 from gridmark.workloads.case import Case
 from gridmark.workloads.dtypes import Array
 
@@ -26,8 +27,6 @@ __all__ = [
 Call = Callable[[], object]
 # Tuned parameters by section, as in {"float32": {"depth": 512}}.
 Tuning = dict[str, dict[str, int]]
-# Buffers start on a cache line (bytes). Otherwise the speed of wide vector loads would depend on the allocator.
-ALIGNMENT = 64
 # Writing this many bytes empties any current GPU's caches. Drivers report only the size of the first level.
 SWEEP_BYTES = 512 << 20
 
@@ -123,9 +122,12 @@ class Adapter:
         raise Unsupported("the library transfers nothing on this device")
 
     def allocate(self, like: Array) -> Any:
-        raw = np.empty(like.nbytes + ALIGNMENT, np.uint8)
-        start = -raw.ctypes.data % ALIGNMENT
-        return raw[start : start + like.nbytes].view(like.dtype).reshape(like.shape)
+        """A buffer for an array like this. Unless you override it, gridmark fills and reads the buffers itself."""
+        return guards.guarded_array(like)
+
+    def is_overrun(self, buffer: Any) -> bool:
+        """Whether something has written just outside a buffer, as far as its allocation lets that be seen."""
+        return guards.is_overrun(buffer)
 
     def upload(self, buffer: Any, array: Array) -> None:
         np.copyto(buffer, array)

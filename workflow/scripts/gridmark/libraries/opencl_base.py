@@ -15,6 +15,7 @@ from gridmark.drivers.opencl import devices_by_address, driver_of, kind_of
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.guards import GUARD_BYTES, guard_for
 
 REALS = {"float32": "float", "float64": "double", "int32": "int"}
 # CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY
@@ -42,7 +43,17 @@ class OpenClAdapter(Adapter):
         return described(self.device)
 
     def allocate(self, like: Array) -> cl.Buffer:
-        return self._buffer(like.nbytes)
+        buffer = self._buffer(like.nbytes + GUARD_BYTES)
+        cl.enqueue_copy(self.queue, buffer, guard_for(buffer.int_ptr), dst_offset=like.nbytes)
+        return buffer
+
+    def is_overrun(self, buffer: cl.Buffer) -> bool:
+        """Only a write past the end shows, since a kernel gets a buffer from its start."""
+        if type(self).allocate is not OpenClAdapter.allocate:
+            return False
+        found = np.empty(GUARD_BYTES, np.uint8)
+        cl.enqueue_copy(self.queue, found, buffer, src_offset=buffer.size - GUARD_BYTES)
+        return not np.array_equal(found, guard_for(buffer.int_ptr))
 
     def pin(self, like: Array) -> Array:
         buffer = self._buffer(like.nbytes, cl.mem_flags.ALLOC_HOST_PTR)

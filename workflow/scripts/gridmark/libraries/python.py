@@ -5,7 +5,7 @@ import platform
 import random
 from collections.abc import Callable
 from itertools import chain, product
-from math import cos, exp, sin
+from math import cos, exp, sin, tanh
 from operator import mul
 from typing import Any
 
@@ -70,7 +70,8 @@ class Python(Adapter):
         def call() -> Matrix:
             (u,), (v,) = p, q
             return [
-                [1 / ((1 + exp(-x * u)) * (1 + exp(-y * v))) + z for x, y, z in zip(*rows)] for rows in zip(a, b, c)
+                [(1 + tanh(x * u / 2)) * (1 + tanh(y * v / 2)) / 4 + z for x, y, z in zip(*rows)]  # exp would overflow
+                for rows in zip(a, b, c)
             ]
 
         return _result(case, call)

@@ -113,6 +113,15 @@ def private_memory(peak: bool = False) -> int:
     return (int(kib.get("VmHWM" if peak else "VmRSS", 0)) - int(kib.get("RssShmem", 0))) * 1024
 
 
+def seconds_waited_for_cpus() -> float:
+    """How long this process's living threads have been ready to run without a CPU. 0 if the kernel does not count."""
+    nanoseconds = 0
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            nanoseconds += int((thread / "schedstat").read_bytes().split()[1])
+    return nanoseconds / 1e9
+
+
 def reset_peak_memory() -> None:
     with suppress(OSError):  # some sandboxes have no such file
         Path("/proc/self/clear_refs").write_text("5")

@@ -28,7 +28,7 @@ OUTPUT_TAIL_BYTES = 4000
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 # Something that a worker may ask its parent to read.
-type Sensor = Callable[[], object]
+type Sensor = Callable[..., object]
 
 
 class Died(Failure):
@@ -74,7 +74,7 @@ class Worker:
         """Wait for the reply. Then stop the worker, since its idle threads would spin and slow the next library."""
         while "status" not in (message := json.loads(self._next_line(timeout))):
             if message:  # an empty one is only a sign of life
-                self.send(sensors[message["sensor"]]())
+                self.send(sensors[message["sensor"]](*message["arguments"]))
         linux.signal_group(self.process.pid, "SIGSTOP")
         return dict(message)
 

@@ -4,21 +4,19 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, groupby
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gridmark.base.digests import digest
 from gridmark.base.errors import Failure
 from gridmark.config.study import ROUND_COST_S
 from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
+from gridmark.measure.checker import Checker
 from gridmark.measure.measurement import Measurement
-from gridmark.measure.rounds import Prepared, Round, shuffled_by
+from gridmark.measure.rounds import Round, shuffled_by
 from gridmark.measure.sensors import sensors_of
 from gridmark.plan.cases import PlannedCase, by_case
 from gridmark.plan.forecast import GROUP_S, Forecast, in_parts
 from gridmark.worker.arena import Arena
-from gridmark.workloads import Case
 
 # The share of free memory that the operands of a group may fill.
 GROUP_MEMORY = 0.2
@@ -54,15 +52,15 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
     # Idle threads of the parent's own BLAS would spin on the CPUs that are being measured.
     with closing(Arena()) as arena, threadpool_limits(1):
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
-        arena.grow(max((case.output.nbytes for case in cases), default=0))
-        prepared = {case: _prepare(case, arena) for case in cases}
+        arena.reserve_shared(cases)
+        checkers = {case: Checker(case, arena) for case in cases}
         load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group))
         sensors = sensors_of(device)
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
             due = _due(unfinished) if paced else unfinished
             # A GPU may admit only one process at a time, so there each library has a round to itself.
             for together in [due] if device.kind == "cpu" else shuffled_by(due, lambda measurement: measurement.build):
-                with closing(Round(arena, prepared, load, sensors)) as current:
+                with closing(Round(arena, checkers, load, sensors)) as current:
                     yield from current.run(together)
 
 
@@ -77,12 +75,5 @@ def _require_runnable(measurement: Measurement, free_bytes: float) -> None:
     if answer.status != "ok":
         raise Failure(answer.status, answer.reason or "")
     case.require()
-    if (needed := 2 * case.nbytes) > free_bytes:  # the arena's copy and the worker's
+    if (needed := 3 * case.nbytes) > free_bytes:  # the arena's, its copy with hard inputs, and the worker's
         raise Failure("oom", f"needs {needed / 2**30:,.1f} GiB of memory; {free_bytes / 2**30:.1f} are free")
-
-
-def _prepare(case: Case, arena: Arena) -> Prepared:
-    rng = np.random.default_rng(int(digest(case.id), 16))
-    offsets = arena.add_inputs(case, lambda inputs: case.fill(inputs, rng))
-    error = case.reference(arena.operands(case, offsets).inputs, rng)
-    return Prepared(offsets, lambda: error(arena.output(case)))

@@ -12,6 +12,7 @@ from gridmark.base.privacy import shareable
 from gridmark.base.units import SECONDS, SELF_REPORTED, cost_of
 from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.machine.workers import tidy
+from gridmark.measure.ceiling import why_impossible
 from gridmark.plan.cases import PlannedCase
 from gridmark.store.schema import Row
 from gridmark.worker.record import Visit
@@ -71,11 +72,15 @@ class Measurement:
         self.visits.append(visit)
         error, tolerance = visit.error, self.case.tolerance
         if not error < float("inf"):
-            self.failure = Failure("wrong", "the timed calls left NaN or infinity in the output, or never wrote it")
+            seen = "a timed call left NaN or infinity in the output, or never wrote it"
+            self.failure = Failure("wrong", f"{seen}; write every element before the call returns")
         elif error > tolerance:
-            self.failure = Failure("wrong", f"error {error:.1e} is above the tolerance of {tolerance:.1e}")
+            seen = f"error {error:.1e} is above the tolerance of {tolerance:.1e}"
+            self.failure = Failure("wrong", f"{seen}; check the precision and the edges, and cache nothing")
         elif error < self.case.least_error:
             self.failure = Unsupported(f"computes in float32 instead: its error is only {error:.0e}")
+        elif reason := why_impossible(self.case, self.build.device, median(visit.samples_s)):
+            self.failure = Failure("wrong", reason)
 
     def stop_if_settled(self) -> None:
         if self.failure or len(self.visits) < FEWEST_ROUNDS:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from time import perf_counter
-from typing import NamedTuple
 
 import psutil
 
 from gridmark.base.errors import Failure, InputError
 from gridmark.machine.load import LoadWatch
 from gridmark.machine.workers import Died, Worker
+from gridmark.measure.checker import Checker, VisitCheck
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.sensors import DeviceSensors
 from gridmark.plan.builds import Build
@@ -30,18 +30,11 @@ MOST_REPEATS = 5
 SHORTEST_WARM_UP, LONGEST_WARM_UP, ALL_WARM_UPS = 0.06, 1, 3
 
 
-class Prepared(NamedTuple):
-    """Where a case's inputs are in the arena, and a function that gives the error of the output now there."""
-
-    offsets: list[int]
-    error: Callable[[], float]
-
-
 class Round:
     """Only the worker that is visiting a case runs; the others are stopped."""
 
-    def __init__(self, arena: Arena, prepared: dict[Case, Prepared], load: LoadWatch, sensors: DeviceSensors) -> None:
-        self.arena, self.prepared, self.load, self.sensors = arena, prepared, load, sensors
+    def __init__(self, arena: Arena, checkers: dict[Case, Checker], load: LoadWatch, sensors: DeviceSensors) -> None:
+        self.arena, self.checkers, self.load, self.sensors = arena, checkers, load, sensors
         self.workers: dict[Build, Worker] = {}
         self.confirmed: set[Build] = set()  # whose worker has confirmed its device and build
         self.first_warm_up_s = 0.0
@@ -56,10 +49,13 @@ class Round:
             with suppress(Failure):  # its first case tries again, and gets the failure if it repeats
                 self._ready_worker(build, timeout)
         for libraries in shuffled_by(measurements, lambda measurement: measurement.case):
+            checker = self.checkers[libraries[0].case]
+            checker.begin_round()
             for measurement in libraries:
                 if not measurement.is_finished:
                     self._visit_or_fail(measurement)
                     yield measurement
+            checker.end_round()
 
     def close(self) -> None:
         for build in list(self.workers):
@@ -118,26 +114,29 @@ class Round:
 
     def _visit(self, measurement: Measurement) -> Visit:
         case, build, timeout = measurement.case, measurement.build, measurement.effort.timeout
-        worker, (offsets, error), sensors = self._ready_worker(build, timeout), self.prepared[case], self.sensors
+        worker, checker, sensors = self._ready_worker(build, timeout), self.checkers[case], self.sensors
         settings = VisitSettings(
             self.first_warm_up_s,
             measurement.sampling_s,
             list(build.device.cpus),
             has_card_state="card_state" in sensors.readers,
             energy_window_s=sensors.energy_window_s,
+            hard_passes=0 if measurement.visits else case.hard_passes,
         )
+        check, offsets = VisitCheck(checker), checker.offsets
         request = {"operation": "visit", "case": case.message, "arena": self.arena.descriptor, "offsets": offsets}
         self.load.wait_for_quiet()
         start, was_disturbed = perf_counter(), self.load.watch(worker.process)
         worker.send(request | {"earlier": measurement.earlier_rounds, "settings": settings})
         try:
-            visit = Visit(**worker.result(timeout, sensors.readers))
+            visit = Visit(**worker.result(timeout, sensors.readers | check.sensors))
         finally:
             if output := worker.take_output():
                 log.info("%s on %s printed:\n%s", build.library.name, case.id, output)
         visit.disturbed, visit.load = was_disturbed(), psutil.getloadavg()[0]
-        visit.error = error()
+        visit.error, visit.seed = check.error(), checker.seed
         visit.elapsed_s = perf_counter() - start
+        checker.visiting_s += visit.elapsed_s
         return visit
 
 

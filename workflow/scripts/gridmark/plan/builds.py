@@ -22,7 +22,7 @@ from gridmark.prepare.steps import Step, environment_step
 from gridmark.workloads import Case
 
 # Raise this with any change to how cases are timed or checked that could move a number.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import mmap
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,52 +16,65 @@ PAGE = mmap.ALLOCATIONGRANULARITY
 
 class Operands(NamedTuple):
     inputs: list[Array]  # of the timed calls
-    decoys: list[Array]  # of the call before them: the inputs, rotated by one element unless constant
-    output: Array
+    decoys: list[Array]  # of other calls: the inputs, rotated by one element unless constant
+    hard_inputs: list[Array]
+    outputs: tuple[Array, Array]
 
 
 class Arena:
-    """A file in memory that holds one output, which all cases share, and then each case's inputs.
+    """A file in memory. It starts with room that all cases share, for two outputs and one set of hard inputs.
 
-    A copy of an input's last element stands just before it. Its decoy is then a view that starts one element
-    earlier, and takes no memory.
+    Each case's own inputs follow. A copy of an input's last element stands just before it. Its decoy is then a view
+    that starts one element earlier, and takes no memory.
     """
 
     def __init__(self, descriptor: int | None = None) -> None:
         self.descriptor = linux.anonymous_file() if descriptor is None else descriptor
 
-    def grow(self, nbytes: int) -> int:
-        """Add room, and return its offset. The first call must make room for the largest output."""
-        start = os.fstat(self.descriptor).st_size
-        os.ftruncate(self.descriptor, start + -(-nbytes // PAGE) * PAGE)
-        return start
+    def reserve_shared(self, cases: Iterable[Case]) -> None:
+        """Call this first."""
+        self._grow(max((sum(_pages(operand.nbytes) for operand in _shared(case)) for case in cases), default=0))
 
-    def add_inputs(self, case: Case, fill: Callable[[list[Array]], None]) -> list[int]:
-        offsets = [self.grow(PAGE + operand.nbytes) for operand in case.inputs]
-        inputs, decoys = self._inputs(case, offsets, writable=True)
+    def reserve_inputs(self, case: Case) -> list[int]:
+        """Returns the offset of each input."""
+        return [self._grow(PAGE + operand.nbytes) for operand in case.inputs]
+
+    def fill(self, case: Case, offsets: Sequence[int], fill: Callable[[list[Array]], None]) -> None:
+        inputs, decoys, *_ = self.operands(case, offsets, writable=True)
         fill(inputs)
         for operand, array, decoy in zip(case.inputs, inputs, decoys, strict=True):
             if not operand.constant:
                 decoy.flat[0] = array.flat[-1]
-        return offsets
 
-    def operands(self, case: Case, offsets: Sequence[int]) -> Operands:
-        """The inputs are read-only: no library can change what the next one gets."""
-        return Operands(*self._inputs(case, offsets, writable=False), self.output(case))
-
-    def output(self, case: Case) -> Array:
-        return _view(linux.map_shared(self.descriptor, 0, case.output.nbytes, writable=True), case.output, 0)
-
-    def close(self) -> None:
-        os.close(self.descriptor)
-
-    def _inputs(self, case: Case, offsets: Sequence[int], writable: bool) -> tuple[list[Array], list[Array]]:
-        inputs, decoys = [], []
+    def operands(self, case: Case, offsets: Sequence[int], writable: bool = False) -> Operands:
+        """A worker's inputs are read-only: no library can change what the next one gets."""
+        inputs, decoys, shared, start = [], [], [], 0
         for operand, offset in zip(case.inputs, offsets, strict=True):
             memory = linux.map_shared(self.descriptor, offset, PAGE + operand.nbytes, writable)
             inputs.append(_view(memory, operand, PAGE))
             decoys.append(_view(memory, operand, PAGE - (0 if operand.constant else np.dtype(operand.dtype).itemsize)))
-        return inputs, decoys
+        for index, operand in enumerate(_shared(case)):
+            memory = linux.map_shared(self.descriptor, start, operand.nbytes, writable or index < 2)
+            shared.append(_view(memory, operand, 0))
+            start += _pages(operand.nbytes)
+        return Operands(inputs, decoys, shared[2:], (shared[0], shared[1]))
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    def _grow(self, nbytes: int) -> int:
+        start = os.fstat(self.descriptor).st_size
+        os.ftruncate(self.descriptor, start + _pages(nbytes))
+        return start
+
+
+def _shared(case: Case) -> list[Operand]:
+    return [case.output, case.output, *(case.inputs if case.hard_passes else [])]
+
+
+def _pages(nbytes: int) -> int:
+    """The bytes of the whole pages that hold this many."""
+    return -(-nbytes // PAGE) * PAGE
 
 
 def _view(memory: mmap.mmap, operand: Operand, start: int) -> Array:

@@ -28,7 +28,7 @@ class Channel:
         if monotonic() - self._last_contact > HEARTBEAT_S:
             self.send({})
 
-    def read_sensor(self, name: str) -> Any:
-        """Have the parent read a sensor now. It has the libraries for that, which a worker's environment may lack."""
-        self.send({"sensor": name})
+    def read_sensor(self, name: str, *arguments: object) -> Any:
+        """Have the parent read a sensor now, or check an output. A worker may lack the libraries and the reference."""
+        self.send({"sensor": name, "arguments": arguments})
         return json.loads(self._incoming.readline())

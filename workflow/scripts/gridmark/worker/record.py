@@ -54,6 +54,7 @@ class Visit:
     elapsed_s: float = 0
     energy_j: float | None = metric("median", "Joules per call")
     error: float = 0
+    seed: int | None = None  # of its inputs
     busy_cpus: float | None = metric(meter=_busy_cpus)
     load: float | None = None
     disturbed: bool = False

@@ -13,6 +13,7 @@ from gridmark.base.errors import Failure, Unsupported
 from gridmark.machine import linux
 from gridmark.worker.arena import Arena
 from gridmark.worker.channel import Channel
+from gridmark.worker.clock import Seal
 from gridmark.worker.footprint import Footprint
 from gridmark.worker.loading import USERS_MODULE, load_adapter, read_back
 from gridmark.worker.record import Visit
@@ -27,7 +28,7 @@ class Server:
     idle_bytes: int
 
     def __init__(self, channel: Channel) -> None:
-        self.channel = channel
+        self.channel, self.seal = channel, Seal()
 
     def answer(self, operation: str, track_files: bool = False, **arguments: Any) -> None:
         """Run one operation and reply. With `track_files`, the reply also lists the files that it loaded."""
@@ -73,8 +74,11 @@ class Server:
             return asdict(self._run_program(work))
         operands = Arena(arena).operands(work, offsets)
         linux.reset_peak_memory()
-        visitor = Visitor(self.adapter, work, operands, self.channel, VisitSettings(*settings))
-        record = visitor.visit(EarlierRounds(*earlier) if earlier else None)
+        known = EarlierRounds(*earlier) if earlier else None
+        visitor = Visitor(self.adapter, work, operands, self.channel, VisitSettings(*settings), known)
+        self.seal.require_unbroken()
+        record = visitor.visit()
+        self.seal.require_unbroken()
         record.peak_memory_bytes = max(0, linux.private_memory(peak=True) - self.idle_bytes)
         return asdict(record)
 

@@ -9,6 +9,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from gridmark.adapter import Call
+from gridmark.base.errors import Failure
 
 # A sample lasts at least this long, so that reading the clock (some 50 ns) is lost in it.
 SAMPLE_S = 0.5e-3
@@ -46,11 +47,14 @@ class Timer:
         self.sampling_s = SAMPLING_S
         self.result: object = None  # of the last call
         self.calls_made = 0
+        # Alters one element of the output before a loop, and returns a test of whether the loop has rewritten it.
+        self.mark: Callable[[], Callable[[], bool]] | None = None
 
     def time(self, calls: int = 1) -> float:
         """Time a loop of calls, and return the seconds per call."""
         self.result = result = None
         call, wait, loop = self.call, self.wait, repeat(None, calls)
+        is_rewritten = self.mark() if self.mark else None
         if self.evict:
             self.evict()
         if wait and not self.queued:
@@ -65,6 +69,12 @@ class Timer:
             if wait:
                 wait()
         seconds = perf_counter() - start
+        if is_rewritten and not is_rewritten():
+            raise Failure(
+                "wrong",
+                "a timed call had not written all of its output when it returned; "
+                "compute everything in every call, and wait for any thread or stream",
+            )
         self.result = result
         self.calls_made += calls
         self.show_progress()

@@ -22,6 +22,7 @@ class Denoise(Case):
     workload: ClassVar[str] = "denoise"
     unit: ClassVar[Unit] = "s"
     is_heavy: ClassVar[bool] = True
+    has_fixed_inputs: ClassVar[bool] = True
 
     dtype: Literal["float32"] = "float32"
     seconds: int = 10

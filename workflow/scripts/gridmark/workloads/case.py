@@ -117,6 +117,25 @@ class Case(ABC):
         """
         return rotated
 
+    def varied(self, inputs: list[Array], attempt: int) -> list[Array]:
+        """Inputs that no call has seen, and that take as long to compute with. Scaling keeps zeros and symmetry."""
+        varying = [array for operand, array in zip(self.inputs, inputs, strict=True) if not operand.constant]
+        has_floats = any(array.dtype.kind == "f" for array in varying)
+
+        def changed(array: Array) -> Array:
+            if array.dtype.kind == "f":
+                return np.asarray(array * (1 - attempt / 256))
+            return array if has_floats else np.roll(array, attempt + 1)
+
+        return [
+            array if operand.constant else changed(array) for operand, array in zip(self.inputs, inputs, strict=True)
+        ]
+
+    @property
+    def least_work(self) -> tuple[float, float]:
+        """The FLOPs and the bytes that any way to compute the case needs. They bound its speed on a device."""
+        return (self.flops if self.has_ceiling and self.unit == "GFLOP/s" else 0), 0
+
     @cached_property
     def nbytes(self) -> int:
         return sum(operand.nbytes for operand in [*self.inputs, self.output])

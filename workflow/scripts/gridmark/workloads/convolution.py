@@ -12,9 +12,10 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.case import Operand
 from gridmark.workloads.dtypes import DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
 from gridmark.workloads.gemm import product_tolerance
+from gridmark.workloads.linear import Linear
 from gridmark.workloads.windows import Axis, channels_first, reaches, require_fit, setting_label, stored
 
 Role = Literal["image", "weights", "map"]
@@ -24,7 +25,7 @@ TRANSFORM_LEEWAY = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Convolution(Case):
+class Convolution(Linear):
     family: ClassVar[str] = "convolution"
     dimensions: ClassVar[str]
     is_transposed: ClassVar[bool] = False
@@ -109,6 +110,11 @@ class Convolution(Case):
     @property
     def flops(self) -> int:
         return 2 * prod(self.shapes["map"]) * prod(self.shapes["weights"][1:])
+
+    @property
+    def least_work(self) -> tuple[float, float]:
+        """With Winograd's or Fourier's transform, the work hardly grows with the size of the filter."""
+        return self.flops / prod(self.each("filter")), 0
 
     @property
     def inputs(self) -> tuple[Operand, ...]:

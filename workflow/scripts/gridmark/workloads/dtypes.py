@@ -45,6 +45,12 @@ def encoded(values: Array, dtype: np.dtype[Any]) -> Array:
     return values.astype(dtype, copy=False)
 
 
+def same_bits(first: Array, second: Array) -> bool:
+    """Whether two contiguous arrays are identical, NaNs included."""
+    ours, theirs = (array.reshape(-1).view(f"u{array.itemsize}") for array in (first, second))
+    return all(np.array_equal(ours[i : i + CHUNK], theirs[i : i + CHUNK]) for i in range(0, ours.size, CHUNK))
+
+
 def fill_randomly(array: Array, rng: "np.random.Generator", scale: float = 1) -> None:
     flat = array.reshape(-1)
     for start in range(0, flat.size, CHUNK):

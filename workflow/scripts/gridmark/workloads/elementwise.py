@@ -170,6 +170,10 @@ class Dropout(OnMatrix):
     workload = "dropout"
     KEEP = 0.8
 
+    @property
+    def hard_passes(self) -> int:
+        return 0  # among zeros, a dropped element could not be told from a kept one
+
     def compute(self, *inputs: Array) -> Array:
         """The value of each element if it is kept."""
         return inputs[0] / self.KEEP

@@ -19,6 +19,7 @@ class Fit(Case):
 
     unit: ClassVar[Unit] = "s"
     is_heavy: ClassVar[bool] = True
+    has_fixed_inputs: ClassVar[bool] = True
     SAMPLES_PER_FEATURE: ClassVar[int] = 20
 
     dtype: Literal["float64"] = "float64"

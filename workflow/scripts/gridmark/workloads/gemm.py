@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.case import Operand
 from gridmark.workloads.dtypes import CHUNK, DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
+from gridmark.workloads.linear import Linear
 
 # With two random directions, errors that cancel along one are still seen along the other.
 DIRECTIONS = 2
@@ -17,7 +18,7 @@ FLOAT16_RANGE, OTHER_RANGE = (1e-4, 1e4), (1e-30, 1e30)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gemm(Case):
+class Gemm(Linear):
     workload: ClassVar[str] = "gemm"
     grid_axes: ClassVar[tuple[str, str, str]] = ("m", "n", "k")
     aliases: ClassVar[Mapping[str, str]] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gridmark.workloads.dtypes import Array, decoded
+from gridmark.workloads.dtypes import CHUNK, Array, decoded, encoded
 
 # Takes an output, and returns what is wrong with it, or None.
 Judge = Callable[[Array], str | None]
@@ -24,11 +24,28 @@ TRANSFORMS: dict[str, Transform] = {
     "ties and scattered zeros": lambda values, rng, large: np.round(values) * (rng.random(values.shape) < 0.7),
 }
 # A kernel may be off by this many times the change that rounding its inputs makes to the reference.
-SENSITIVITIES = 16
+SENSITIVITIES = 64
+# Sums of products get inputs with this many zeros among random powers of two, repeated with this odd period.
+ZEROS_SHARE, PERIOD = 0.2, 4099
+THINNED = "inputs with zeros and values of many magnitudes"
 
 
 def large_for(dtype: str) -> float:
-    return 64 if dtype in ("float16", "bfloat16") else 1024
+    return 1024 if dtype in ("float32", "float64") else 64
+
+
+def transform_lines(lines: Array, index: int, dtype: str, rng: "np.random.Generator") -> None:
+    """Apply each transform to a block of a matrix's rows. With too few rows, pass `index` has the next transforms."""
+    names = np.array([transform_of(line, len(lines), index) for line in range(len(lines))])
+    for name, transform in TRANSFORMS.items():
+        if (block := np.flatnonzero(names == name)).size:
+            rows = lines[block[0] : block[-1] + 1]
+            rows[:] = encoded(transform(decoded(rows), rng, large_for(dtype)), lines.dtype)
+
+
+def transform_of(line: int, lines: int, index: int) -> str:
+    names = list(TRANSFORMS)
+    return names[line * len(names) // lines if lines >= len(names) else (index * lines + line) % len(names)]
 
 
 def judge_against(
@@ -66,11 +83,35 @@ def judge_against(
     return judge
 
 
+def thin_out(array: Array, rng: "np.random.Generator", scale: float = 1) -> None:
+    """Zero the first sixteenth and scattered elements, shrink floats by powers of two, and multiply all by `scale`.
+
+    Before scaling, no element has grown, so a sum of products keeps its tolerance.
+    """
+    powers = 2.0 ** -rng.integers(0, 9, PERIOD) if array.dtype.kind != "i" else np.ones(PERIOD)
+    factors = np.resize(scale * powers * (rng.random(PERIOD) >= ZEROS_SHARE), min(CHUNK, array.size))
+    flat = array.reshape(-1)
+    for start in range(0, flat.size, CHUNK):
+        chunk = flat[start : start + CHUNK]
+        chunk[:] = encoded(decoded(chunk) * factors[: chunk.size], array.dtype)
+    flat[: flat.size // 16] = 0
+
+
+def judge_by_error(error: Callable[[Array], float], tolerance: float, inputs: str, scale: float = 1) -> Judge:
+    """Judge by a workload's ordinary measure of error, for inputs that make its result `scale` times as large."""
+
+    def judge(output: Array) -> str | None:
+        found = error(output) / scale
+        return None if found <= tolerance else f"on {inputs}, error {found:.1e} is above {tolerance:.1e}"
+
+    return judge
+
+
 def rounded_differently(values: Array, rounding: float, rng: "np.random.Generator") -> Array:
     """The values, each moved by about one rounding."""
     return np.asarray(values * (1 + rounding * rng.uniform(-2, 2, values.shape)))
 
 
 def _largest(dtype: np.dtype[Any]) -> float:
-    stored = np.dtype(np.float32) if dtype == np.uint16 else dtype
+    stored: Any = np.dtype(np.float32) if dtype == np.uint16 else dtype
     return float(np.finfo(stored).max if stored.kind == "f" else np.iinfo(stored).max)

@@ -100,6 +100,10 @@ class Pool(OnImages):
     def output(self) -> Operand:
         return self.operand(*stored(self.layout, (self.n, self.c, *(axis.places for axis in self.axes))))
 
+    @property
+    def least_work(self) -> tuple[float, float]:
+        return 0, self.output.nbytes  # a stride may skip most of the input
+
     def folded(self, x: Array, combine: np.ufunc, start: float) -> Array:
         """Reduce each window of `x` with `combine`, beginning from `start`."""
         result = np.full_like(x, start, shape=(*x.shape[:2], *(axis.places for axis in self.axes)))
@@ -169,6 +173,10 @@ class Lrn(OnImages):
     @property
     def flops(self) -> int:
         return (self.terms + 4) * prod(self.sizes)
+
+    @property
+    def mixes_hard_rows(self) -> bool:
+        return False  # the usual algorithm keeps a running sum along the channels
 
     def on_nchw(self, x: Array, *constants: Array) -> Array:
         squares = np.moveaxis(x * x, 1, -1)

@@ -32,6 +32,7 @@ class Model(Case):
     workload: ClassVar[str] = "model"
     unit: ClassVar[Unit] = "items/s"
     is_heavy: ClassVar[bool] = True
+    has_fixed_inputs: ClassVar[bool] = True
     is_slow_to_prepare: ClassVar[bool] = True
     has_ceiling: ClassVar[bool] = False  # its speed is in items/s
 

@@ -39,6 +39,10 @@ class Peak(Operator):
     def tolerance(self) -> float:
         return 0
 
+    @property
+    def hard_passes(self) -> int:
+        return 0  # it probes the device, not a library
+
     def compute(self, *inputs: Array) -> Array:
         return inputs[0]
 

@@ -8,14 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridmark.workloads.case import Case, Operand, Unit
+from gridmark.workloads.case import Operand, Unit
 from gridmark.workloads.dtypes import AnyDType, Array
 from gridmark.workloads.gemm import Gemm
+from gridmark.workloads.linear import Linear
 from gridmark.workloads.operators import Operator, softmax
 
 
 @dataclass(frozen=True, kw_only=True)
-class FullyConnected(Case):
+class FullyConnected(Linear):
     """x Wᵀ with no bias. Unlike in a GEMM, a library may pack the weights beforehand."""
 
     workload: ClassVar[str] = "fully_connected"

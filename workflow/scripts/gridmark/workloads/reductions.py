@@ -8,6 +8,7 @@ import numpy as np
 from gridmark.workloads.case import Operand
 from gridmark.workloads.dtypes import MEAN_SQUARE, Array, decoded
 from gridmark.workloads.elementwise import OnMatrix
+from gridmark.workloads.hard_inputs import TRANSFORMS, Judge, judge_by_error, transform_lines
 from gridmark.workloads.operators import softmax
 
 
@@ -82,6 +83,17 @@ class Argmin(OnMatrix):
             return float((decoded(inputs[0][output, np.arange(self.columns)]) - least).max())
 
         return error
+
+    @property
+    def hard_passes(self) -> int:
+        return -(-len(TRANSFORMS) // self.columns)
+
+    def harden(self, index: int, inputs: list[Array], rng: "np.random.Generator") -> None:
+        transform_lines(inputs[0].T, index, self.dtype, rng)
+
+    def hard_reference(self, index: int, inputs: list[Array], rng: "np.random.Generator") -> Judge:
+        words = "columns with ties, zeros, offsets or large values"
+        return judge_by_error(self.reference(inputs, rng), self.tolerance, words)
 
 
 class Softmax(OnMatrix):

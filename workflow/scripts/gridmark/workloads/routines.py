@@ -107,6 +107,7 @@ class Routine(Operator):
     unit: ClassVar[Unit] = "s"
     is_by_row: ClassVar[bool] = False
     is_scored: ClassVar[bool] = True
+    has_fixed_inputs: ClassVar[bool] = True
 
     dtype: Literal["float32", "float64"] = "float64"
     routine: Literal[tuple(ROUTINES)]  # type: ignore[valid-type]
@@ -144,6 +145,10 @@ class Routine(Operator):
     @property
     def output(self) -> Operand:
         return self.operand(self.size, self.size)
+
+    @property
+    def hard_passes(self) -> int:
+        return 0  # some routines are defined only on the ordinary range
 
     def compute(self, *inputs: Array) -> Array:
         return np.asarray(ROUTINES[self.routine](np, *inputs))

@@ -7,13 +7,14 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from gridmark.workloads.case import Case, Operand
+from gridmark.workloads.case import Operand
 from gridmark.workloads.dtypes import MEAN_SQUARE, Array, decoded, fill_randomly, unit_vectors
 from gridmark.workloads.gemm import product_tolerance
+from gridmark.workloads.linear import Linear
 
 
 @dataclass(frozen=True, kw_only=True)
-class SparseGemm(Case):
+class SparseGemm(Linear):
     """C (m×n) = A (m×k) · B (k×n), row-major. The inputs are B, then A's values, columns and row starts.
 
     With `storage: dense` they are B and the whole of A. FLOPs count only the elements that are not zero, so the
@@ -21,6 +22,7 @@ class SparseGemm(Case):
     """
 
     workload: ClassVar[str] = "sparse_gemm"
+    has_fixed_inputs: ClassVar[bool] = True
 
     dtype: Literal["float32", "float64"] = "float32"
     m: int
