@@ -60,6 +60,10 @@ class Fit(Case):
         """The same data in reverse order. The rotation is undone: mismatched samples and targets are slow to fit."""
         return [np.ascontiguousarray(np.flip(np.roll(array, -1))) for array in rotated]
 
+    def varied(self, inputs: list[Array], attempt: int) -> list[Array]:
+        """Only the samples change, since the targets may be labels."""
+        return [super().varied(inputs, attempt)[0], *inputs[1:]]
+
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         x, y = self.draw(self.samples + HELD_OUT, rng)
         inputs[0][:], inputs[1][:], inputs[2][:] = x[HELD_OUT:], y[HELD_OUT:], x[:HELD_OUT]
