@@ -89,3 +89,35 @@ def test_each_case_of_a_suite_has_a_label_of_its_own(project):
     for suite in BUILT_IN_SUITES:
         cases = project.studies(suite=suite)[0].cases
         assert len({(case.workload, case.dtype, case.label) for case in cases}) == len(cases), suite
+
+
+def sizes(project, shape, **shared):
+    project.suite(["mkl"], [shape], **shared)
+    return [case.sizes for case in project.studies()[0].cases]
+
+
+def test_a_size_sweeps_upward(project):
+    doubling, stepping = {"from": 64, "multiply_by": 2, "up_to": 300}, {"from": 1, "step": 2, "up_to": 5}
+    assert sizes(project, {"m": doubling, "n": 1, "k": 1}) == [(64, 1, 1), (128, 1, 1), (256, 1, 1)]
+    assert sizes(project, {"m": stepping, "n": 1, "k": 1}) == [(1, 1, 1), (3, 1, 1), (5, 1, 1)]
+
+
+def test_a_parameter_can_equal_another(project):
+    assert sizes(project, {"m": [8, 16], "n": "m"}, k="N") == [(8, 8, 8), (16, 16, 16)]
+    assert sizes(project, {"m": 8, "n": [1, "m"], "k": 4}) == [(8, 1, 4), (8, 8, 4)]
+
+
+@pytest.mark.parametrize(
+    ("m", "message"),
+    [
+        ("n", "m = n = m goes in a circle"),
+        ("batch", "m is to equal batch, which is not set"),
+        ("dtype", "m cannot equal dtype: expected a whole number"),
+        ({"from": 8, "multiply_by": 1, "up_to": 64}, "a sweep multiplies by 2 or more"),
+        ({"from": 80, "multiply_by": 2, "up_to": 64}, "starts at 80, above its end of 64"),
+        ({"from": 1, "step": 1, "up_to": 2 * 10**9}, "the sweep has 2,000,000,000 sizes"),
+    ],
+)
+def test_a_bad_sweep_or_tie_is_refused(project, m, message):
+    with pytest.raises(InputError, match=message):
+        sizes(project, {"m": m, "n": "m", "k": 8}, dtype="float32")

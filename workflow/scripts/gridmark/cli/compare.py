@@ -7,6 +7,7 @@ import typer
 
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.folders import STORE
+from gridmark.base.variants import library_meant, selects
 from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
 
 if TYPE_CHECKING:
@@ -37,11 +38,16 @@ def compare(
     fraction, libraries = _read_threshold(threshold), library_names(configuration)
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"--out: cannot write {out}; it must be a file in a folder that exists")
-    if old in libraries and new in libraries:
+    named = [name for name in (old, new) if any(selects(name, library) for library in libraries)]
+    if len(named) == 2:
+        try:
+            old, new = (library_meant(name, libraries) for name in named)
+        except ValueError as error:
+            raise InputError(str(error)) from error
         comparisons = _compare_libraries(configuration, old, new, fraction)
     elif Path(old).is_dir() and Path(new).is_dir():
         comparisons = _compare_folders(configuration, Path(old), Path(new), fraction)
-    elif neither := [name for name in (old, new) if name not in libraries and not Path(name).is_dir()]:
+    elif neither := [name for name in (old, new) if name not in named and not Path(name).is_dir()]:
         raise InputError(f"there is no folder {neither[0]!r}, and it is an {unknown('library', neither[0], libraries)}")
     else:
         raise InputError("OLD and NEW are either two libraries or two results folders, not one of each")

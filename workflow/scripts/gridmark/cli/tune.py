@@ -29,7 +29,7 @@ def tune(
     `--config device=gpu0` chooses the device, and `library=NAME` another library that can be tuned.
     """
     from gridmark.config import check_keys
-    from gridmark.config.names import device_requests, library_named, selected_libraries
+    from gridmark.config.names import device_requests, libraries_named, selected_libraries
     from gridmark.measure.searches import searches_of
     from gridmark.measure.tuner import Tuner
     from gridmark.plan import tunings
@@ -40,7 +40,8 @@ def tune(
     end, dtypes = monotonic() + _read_seconds(budget), _read_dtypes(dtype)
     check_keys(configuration := read_configuration(config, more, files, folder))
     names, timeout = selected_libraries(configuration) or [DEFAULT_LIBRARY], configuration.settings.timeout
-    libraries, devices = [library_named(configuration, name) for name in names], resolve(device_requests(configuration))
+    libraries = [library for name in names for library in libraries_named(configuration, name)]
+    devices = resolve(device_requests(configuration))
     builds = [build for device in devices for build in find_builds(device, libraries, timeout)]
     work = [(build, search) for build in builds for search in searches_of(build, dtypes, timeout)]
 

@@ -7,7 +7,14 @@ from pathlib import Path
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.spelling import plain
 from gridmark.config.documents import Document
-from gridmark.config.names import device_requests, library_named, library_names, selected_libraries, suite_files
+from gridmark.config.names import (
+    device_requests,
+    library_named,
+    library_names,
+    selected_libraries,
+    suite_files,
+    user_libraries,
+)
 from gridmark.config.settings import Configuration
 from gridmark.config.study import Effort, Study
 from gridmark.config.suites import Benchmark, Suite
@@ -44,8 +51,9 @@ def load_studies(config: Configuration, measuring: bool = True) -> list[Study]:
     """One study for each suite. Without `measuring` it has no devices or libraries, so none need be installed."""
     suites = load_suites(config)
     in_suites = list(dict.fromkeys(name for suite in suites for name in suite.libraries))
+    defined = user_libraries(config)
     for name in selected_libraries(config) or []:
-        if name not in in_suites and name not in config.settings.libraries:
+        if name not in in_suites and name not in defined:
             files = " and ".join(suite.document.name for suite in suites)
             raise config.error(["library"], f"{name!r} is not among the libraries of {files}: {', '.join(in_suites)}")
     libraries = {suite: _libraries_by_benchmark(config, suite) for suite in suites}
@@ -89,7 +97,7 @@ def load_pair(config: Configuration, old: str, new: str) -> Study:
 def _libraries_by_benchmark(config: Configuration, suite: Suite) -> list[tuple[str, ...]]:
     """The libraries to run for each benchmark. A selected user library that the suite does not name is added to all."""
     selected = selected_libraries(config) or suite.libraries
-    added = [name for name in config.settings.libraries if name not in suite.libraries]
+    added = set(user_libraries(config)) - set(suite.libraries)
     return [
         tuple(name for name in selected if name in benchmark.libraries or name in added)
         if _is_selected(config, benchmark)

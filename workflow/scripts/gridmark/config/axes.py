@@ -1,7 +1,8 @@
-"""The values that a suite gives a parameter: one, a list, a sweep, or one of the suite's settings."""
+"""The values that a suite gives a parameter: one, a list, a sweep, another parameter, or a suite's setting."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,12 +11,21 @@ from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
 from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
-from gridmark.config.values import Reader, read_size
+from gridmark.config.values import Reader, listed, read_size
 from gridmark.workloads import Case
 
 # The values of each parameter. The cases are their Cartesian product.
 Axes = dict[str, list[Any]]
-SWEEP = ["from", "divide_by", "down_to"]
+# The keys of each kind of sweep: its start, its step and its end.
+SWEEPS = [("from", "multiply_by", "up_to"), ("from", "divide_by", "down_to"), ("from", "step", "up_to")]
+LONGEST_SWEEP = 100_000
+
+
+@dataclass(frozen=True)
+class Tie:
+    """In place of a value, as in `n: m`: whatever value this other parameter has in the same case."""
+
+    parameter: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class AxisReader:
                 mappings = [dict(zip(value, combination, strict=True)) for combination in product(*lists)]
                 axes[name] = self._values([*route, key], read[name], mappings)
             else:
-                axes[name] = self._values([*route, key], read[name], value)
+                axes[name] = self._values([*route, key], partial(_value_or_tie, read[name], read), value)
         return axes
 
     def resolved(self, route: Route, given: Any) -> Any:
@@ -61,22 +71,33 @@ class AxisReader:
         return values
 
     def _sweep(self, route: Route, given: dict[str, Any]) -> list[int]:
-        if given.keys() != set(SWEEP):
-            raise self.suite.error(route, "a sweep looks like {from: 2048, divide_by: 4, down_to: 32}")
+        keys = next((keys for keys in SWEEPS if given.keys() == set(keys)), None)
+        if keys is None:
+            forms = "{from: 64, multiply_by: 2, up_to: 4096} or {from: 64, step: 64, up_to: 512}"
+            raise self.suite.error(route, f"a sweep looks like {{from: 2048, divide_by: 4, down_to: 32}}, {forms}")
         numbers = []
-        for key in SWEEP:
+        for key in keys:
             number, *others = self._values([*route, key], read_size, given[key])
             if others:
                 raise self.error([*route, key], given[key], "expected one number, not a list")
             numbers.append(number)
-        size, step, smallest = numbers
-        if step == 1:
-            raise self.error([*route, "divide_by"], given["divide_by"], "a sweep divides by 2 or more, not 1")
-        if size < smallest:
-            key = "down_to" if self._is_overridden(given["down_to"]) else "from"
-            raise self.error([*route, key], given[key], f"the sweep starts at {size}, below its end of {smallest}")
-        sizes = (size // step**power for power in range(size.bit_length()))
-        return [value for value in sizes if value >= smallest]
+        (start, step, end), (_, step_key, end_key) = numbers, keys
+        descends = step_key == "divide_by"
+        if step == 1 and step_key != "step":
+            problem = f"a sweep {'divides' if descends else 'multiplies'} by 2 or more, not 1"
+            raise self.error([*route, step_key], given[step_key], problem)
+        if start < end if descends else start > end:
+            key = end_key if self._is_overridden(given[end_key]) else "from"
+            problem = f"the sweep starts at {start}, {'below' if descends else 'above'} its end of {end}"
+            raise self.error([*route, key], given[key], problem)
+        if step_key == "step":
+            if len(sizes := range(start, end + 1, step)) > LONGEST_SWEEP:
+                raise self.suite.error(route, f"the sweep has {len(sizes):,} sizes; the limit is {LONGEST_SWEEP:,}")
+            return list(sizes)
+        factors = [step**power for power in range(max(start, end).bit_length())]
+        if descends:
+            return [start // factor for factor in factors if start // factor >= end]
+        return [start * factor for factor in factors if start * factor <= end]
 
     def _is_overridden(self, given: Any) -> bool:
         return setting_in(given) in self.config.others
@@ -90,8 +111,33 @@ class AxisReader:
         return self.suite.error(["settings", name], problem)
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def with_ties_resolved(workload: type[Case], values: dict[str, Any]) -> dict[str, Any]:
+    """One case's parameters, with each tie replaced by the value that it leads to. Raises ValueError if none."""
+    resolved = {}
+    for name, value in values.items():
+        chain = [name]
+        while isinstance(value, Tie):
+            if value.parameter in chain:
+                raise ValueError(f"{' = '.join([*chain, value.parameter])} goes in a circle; give one of them a value")
+            if value.parameter not in values:
+                raise ValueError(f"{chain[-1]} is to equal {value.parameter}, which is not set")
+            chain.append(value.parameter)
+            value = values[value.parameter]
+        try:
+            resolved[name] = readers(workload)[name](value) if len(chain) > 1 else value
+        except ValueError as error:
+            raise ValueError(f"{name} cannot equal {chain[-1]}: {error}") from error
+    return resolved
+
+
+def _value_or_tie(read: Reader, parameters: Collection[str], given: object) -> Any:
+    """Text that is no value of this parameter, and is the name of another, ties the two."""
+    try:
+        return read(given)
+    except ValueError:
+        if isinstance(given, str) and plain(given) in parameters:
+            return Tie(plain(given))
+        raise
 
 
 def setting_in(value: Any) -> str | None:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
 from gridmark.base.errors import unknown
-from gridmark.base.spelling import plain, respelled
-from gridmark.config.axes import listed
+from gridmark.base.spelling import plain
+from gridmark.base.variants import library_meant
 from gridmark.config.documents import Document, Route, Section
 from gridmark.config.figure_kinds import CAPTIONS, WIDTHS, Figure
 from gridmark.config.parameters import readers
+from gridmark.config.values import listed
 from gridmark.workloads import WORKLOADS, Case
 
 # The columns that a filter may use besides a case's parameters. Their values depend on the store, so any is valid.
@@ -39,8 +40,10 @@ def figures_of(
             raise document.error([*route, "kind"], unknown("kind", section.kind, CAPTIONS))
         if not re.fullmatch(r"\w[\w-]{0,80}", name, re.ASCII) or name in [other.name for other in figures]:
             raise document.error([*route, "name"], "a figure needs a name of its own, of letters, digits, - and _")
-        if (baseline := section.baseline and respelled(section.baseline, libraries)) and baseline not in libraries:
-            raise document.error([*route, "baseline"], unknown("library", baseline, libraries))
+        try:
+            baseline = section.baseline and library_meant(section.baseline, libraries)
+        except ValueError as error:
+            raise document.error([*route, "baseline"], str(error)) from error
         chosen = {
             plain(key): _values(document, [*route, "filter", key], listed(value), workloads or WORKLOADS.values())
             for key, value in section.filter.items()

@@ -2,18 +2,21 @@
 
 import pkgutil
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from gridmark.base.errors import unknown
 from gridmark.base.folders import STORE, TUNINGS
 from gridmark.base.spelling import plain, respelled
+from gridmark.base.variants import libraries_meant
 from gridmark.config.documents import Route, shown
 from gridmark.config.programs import program_options
 from gridmark.config.recipes import environment_named
 from gridmark.config.settings import Configuration, DeviceSection, LibrarySection, options_of
 from gridmark.config.study import DeviceRequest, Library
+from gridmark.config.sweeps import variants
 from gridmark.home import HOME
-from gridmark.libraries import USER_ADAPTER, adapter_facts, built_in_libraries
+from gridmark.libraries import ARRAYS, FUNCTION_ADAPTER, USER_ADAPTER, adapter_facts, built_in_libraries
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
@@ -80,36 +83,50 @@ def _defined(name: str, section: DeviceSection, place: str) -> DeviceRequest:
 
 
 def library_names(config: Configuration) -> list[str]:
-    """The names of the built-in libraries and the user's. Raises if one of the user's definitions is invalid."""
-    for name, section in config.settings.libraries.items():
-        _check_name(config, ["libraries", name])
-        if not section.adapter.endswith(".py"):
-            _check_options(config, name, section)
-    return list(built_in_libraries() | config.settings.libraries)
+    """The names of the built-in libraries and the user's, with each swept library replaced by its variants.
+
+    Raises if one of the user's definitions is invalid.
+    """
+    return list(_definitions(config))
+
+
+def user_libraries(config: Configuration) -> list[str]:
+    """The names of the libraries that the configuration defines."""
+    return [name for name, (family, _) in _definitions(config).items() if family in config.settings.libraries]
 
 
 def selected_libraries(config: Configuration) -> list[str] | None:
     known = library_names(config)
-    selected = list(dict.fromkeys(respelled(name, known) for name in config.settings.library or []))
-    for name in selected:
-        if name not in known:
-            raise config.error(["library"], unknown("library", name, known))
-    return selected or None
+    try:
+        selected = [name for given in config.settings.library or [] for name in libraries_meant(given, known)]
+    except ValueError as error:
+        raise config.error(["library"], str(error)) from error
+    return list(dict.fromkeys(selected)) or None
+
+
+def libraries_named(config: Configuration, name: str) -> list[Library]:
+    """The library of this name or, if it is swept, its variants."""
+    return [library_named(config, variant) for variant in libraries_meant(name, library_names(config))]
 
 
 def library_named(config: Configuration, name: str) -> Library:
     """A library's definition, with its paths made absolute and the files that its options name read."""
-    section = config.settings.libraries.get(name) or LibrarySection.model_validate(built_in_libraries()[name])
-    route, adapter, options = ["libraries", name], section.adapter, options_of(section)
+    family, section = _definitions(config)[name]
+    route, adapter, options = ["libraries", family], str(section.adapter), options_of(section)
     facts = adapter_facts().get(adapter)
-    if facts is None:
-        adapter, facts = str(_adapter_file(config, [*route, "adapter"], adapter)), USER_ADAPTER
+    if section.function is not None:
+        adapter, facts = FUNCTION_ADAPTER, USER_ADAPTER
+        options |= _function_options(config, route, section)
+    elif facts is None:
+        adapter, facts = str(_python_file(config, [*route, "adapter"], adapter, "adapter")), USER_ADAPTER
     elif facts.is_program:
-        options = program_options(config, name)
+        options = program_options(config, family, section)
     else:
         options = {option: _as_declared(value, facts.options.get(option, ())) for option, value in options.items()}
+    if facts is USER_ADAPTER:
+        options = {option: config.typed([*route, option], value) for option, value in options.items()}
     if section.path:
-        options["path"] = str(config.path([*route, "path"], section.path))
+        options["path"] = str(config.path([*route, "path"], str(section.path)))
     for option, reader in facts.option_readers.items():
         if option in options:
             path = config.path([*route, option], str(options[option]))
@@ -119,18 +136,37 @@ def library_named(config: Configuration, name: str) -> Library:
                 raise config.error([*route, option], str(error)) from error
     if not section.environment:
         return Library(name, adapter, options)
-    return Library(name, adapter, options, *environment_named(config, [*route, "environment"], section.environment))
+    environment = environment_named(config, [*route, "environment"], str(section.environment))
+    return Library(name, adapter, options, *environment)
+
+
+@lru_cache(maxsize=1)
+def _definitions(config: Configuration) -> dict[str, tuple[str, LibrarySection]]:
+    """For each library, the name under which it was defined, and its definition with no list left to sweep."""
+    definitions = {}
+    for family in built_in_libraries() | config.settings.libraries:
+        if family not in config.settings.libraries:
+            definitions[family] = family, LibrarySection.model_validate(built_in_libraries()[family])
+            continue
+        _check_name(config, ["libraries", family])
+        for name, section in variants(config, family).items():
+            if name in definitions:
+                raise config.error(["libraries", family], f"two libraries would be named {name!r}; rename one")
+            if section.adapter is not None and not section.adapter.endswith(".py"):
+                _check_options(config, family, section)
+            definitions[name] = family, section
+    return definitions
 
 
 def _check_options(config: Configuration, name: str, section: LibrarySection) -> None:
     """Check a definition against the facts of its built-in adapter."""
-    route, facts = ["libraries", name], adapter_facts().get(section.adapter)
+    route, facts = ["libraries", name], adapter_facts().get(str(section.adapter))
     if facts is None:
         aliases = {library: str(definition["adapter"]) for library, definition in built_in_libraries().items()}
         problem = unknown("adapter", section.adapter, adapter_facts(), aliases)
         raise config.error([*route, "adapter"], f"{problem}; your own is a path that ends in .py")
     if facts.is_program:
-        program_options(config, name)
+        program_options(config, name, section)
         return
     options = options_of(section)
     for option, value in options.items():
@@ -144,10 +180,24 @@ def _check_options(config: Configuration, name: str, section: LibrarySection) ->
         raise config.error(route, f"the {section.adapter} adapter needs either {alternatives}")
 
 
-def _adapter_file(config: Configuration, route: Route, name: str) -> Path:
+def _function_options(config: Configuration, route: Route, section: LibrarySection) -> dict[str, object]:
+    """The file and the name in `function: mine.py:kernel`, and the kind of arrays if one is given."""
+    file, _, function = str(section.function).rpartition(":")
+    if not file.endswith(".py") or not function.isidentifier():
+        problem = f"expected a Python file and a function in it, as in mine.py:kernel, not {section.function!r}"
+        raise config.error([*route, "function"], problem)
+    options: dict[str, object] = {"path": str(_python_file(config, [*route, "function"], file, "file"))}
+    if (arrays := options_of(section).get("arrays")) is not None:
+        if plain(arrays) not in ARRAYS:
+            raise config.error([*route, "arrays"], unknown("value", arrays, ARRAYS))
+        options["arrays"] = plain(arrays)
+    return options | {"function": function}
+
+
+def _python_file(config: Configuration, route: Route, name: str, kind: str) -> Path:
     path = config.path(route, name)
     if not path.is_file():
-        problem = unknown("adapter", path.name, sorted(file.name for file in path.parent.glob("*.py")))
+        problem = unknown(kind, path.name, sorted(file.name for file in path.parent.glob("*.py")))
         raise config.error(route, f"there is no {shown(path)}: {problem}")
     return path
 

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from gridmark.config.documents import Section, first_problem
-from gridmark.config.settings import Configuration, options_of
+from gridmark.config.settings import Configuration, LibrarySection, options_of
 from gridmark.config.values import Reader, read_text
 
 
@@ -55,10 +55,10 @@ class ProgramSection(Section):
         return pattern
 
 
-def program_options(config: Configuration, name: str) -> dict[str, object]:
-    """The checked options of the library `name`, with their defaults."""
+def program_options(config: Configuration, name: str, definition: LibrarySection) -> dict[str, object]:
+    """The checked options of one variant of the library `name`, with their defaults."""
     try:
-        section = ProgramSection.model_validate(options_of(config.settings.libraries[name]))
+        section = ProgramSection.model_validate(options_of(definition))
     except ValidationError as error:
         within, problem = first_problem(error)
         raise config.error(["libraries", name, *within], problem) from error

@@ -34,7 +34,6 @@ def _config() -> Schema:
     schema = Settings.model_json_schema()
     schema["properties"] |= dict.fromkeys(["suite", "device", "library", "workload"], NAMES)
     schema["properties"]["precision"] = {"type": ["number", "string"], "pattern": "%$"}
-    schema["$defs"]["LibrarySection"].pop("required")  # a built-in library needs no adapter
     schema["$defs"]["DeviceSection"]["additionalProperties"] = False
     return schema
 
@@ -61,12 +60,12 @@ def _parameters(workload: type[Case]) -> Schema:
         parameter.name: PLAIN.get(parameter.type) or {"enum": get_args(parameter.type)}
         for parameter in workload.parameters()
     }
-    return {
-        "properties": {
-            name: {"anyOf": [values[name], {"type": "array", "items": values[name]}, SETTING]}
-            for name in readers(workload)
-        }
-    }
+    properties = {}
+    for name in readers(workload):
+        ties = [other for other in readers(workload) if other != name and values[other] == values[name]]
+        value = {"anyOf": [values[name], {"enum": ties}]} if ties else values[name]
+        properties[name] = {"anyOf": [value, {"type": "array", "items": value}, SETTING]}
+    return {"properties": properties}
 
 
 if __name__ == "__main__":

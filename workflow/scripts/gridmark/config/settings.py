@@ -1,23 +1,25 @@
 """The configuration: its keys, and the files and command-line values that it is merged from."""
 
+import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from gridmark.base.errors import InputError, unknown
 from gridmark.config.documents import Document, Route, Section, first_problem
+from gridmark.config.values import listed
 from gridmark.home import HOME
 from gridmark.libraries import adapter_facts, built_in_libraries
 
 
 def _split(names: object) -> object:
     """A selector takes a name, `a,b` or a list."""
-    items = names if isinstance(names, list) else [names]
-    parts = (part.strip() for item in items for part in str(item).split(","))
+    parts = (part.strip() for item in listed(names) for part in str(item).split(","))
     if not (found := list(dict.fromkeys(filter(None, parts)))) or names is None:
         raise ValueError("expected at least one name")
     return found
@@ -27,7 +29,15 @@ def _fraction(value: object) -> object:
     return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
 
 
+def _texts(value: object) -> object:
+    """Raise one plain message, where pydantic would give one for each member of the union."""
+    if value is not None and not all(type(item) in (str, int, float) for item in listed(value)):
+        raise ValueError(f"expected text, or a list of texts to sweep, not {value!r}")
+    return value
+
+
 Names = Annotated[list[str], BeforeValidator(_split)]
+Sweepable = Annotated[str | list[str] | None, BeforeValidator(_texts)]
 
 
 class DeviceSection(Section):
@@ -42,13 +52,24 @@ class DeviceSection(Section):
 
 
 class LibrarySection(Section):
-    """All other keys are the adapter's options."""
+    """All other keys are options, for the adapter or the function. A list makes one library for each value."""
 
     model_config = ConfigDict(extra="allow")
 
-    adapter: str
-    path: str | None = None
-    environment: str | None = None
+    adapter: str | None = None
+    function: str | None = None
+    path: Sweepable = None
+    environment: Sweepable = None
+
+    @model_validator(mode="after")
+    def _has_adapter_or_function(self) -> Self:
+        if self.adapter is None and self.function is None:
+            raise ValueError("'adapter' is missing; give one, or a `function` such as mine.py:kernel")
+        if self.adapter is not None and self.function is not None:
+            raise ValueError("it has both an `adapter` and a `function`; keep one")
+        if self.function is not None and self.path is not None:
+            raise ValueError("`function` already names the file, so there can be no `path`")
+        return self
 
 
 def options_of(section: LibrarySection) -> dict[str, object]:
@@ -98,7 +119,7 @@ class Settings(Section):
 def _with_preset(name: str, definition: object) -> object:
     """Add a built-in library's adapter and options, except an option for which the user gives an alternative."""
     preset = built_in_libraries().get(name)
-    if preset is None or not isinstance(definition, dict) or "adapter" in definition:
+    if preset is None or not isinstance(definition, dict) or definition.keys() & {"adapter", "function"}:
         return definition
     alternatives = adapter_facts()[str(preset["adapter"])].exactly_one_of
     if any(option in definition for option in alternatives):
@@ -118,6 +139,8 @@ class Configuration:
             *(Document.read(path) for path in files),
             Document("--config", dict(values), Path.cwd()),
         ]
+        # Without `standard`, the values are a module's configuration, which has kept its types.
+        self._command_line = self.layers[-1] if standard else None
         try:
             self.settings = Settings.model_validate(reduce(_merged, (layer.data for layer in self.layers), {}))
         except ValidationError as error:
@@ -143,6 +166,10 @@ class Configuration:
         places = [folder / Path(value).expanduser() for folder in [Path.cwd(), self._source(route).folder]]
         return next(filter(Path.exists, places), places[0])
 
+    def typed(self, route: Route, value: Any) -> Any:
+        """--config gives nested values as text. Read 16 or true there as a file would have given it."""
+        return _typed(value) if self._source(route) is self._command_line else value
+
     def _source(self, route: Route) -> Document:
         """The last layer that sets this value. If none does, the layer that has the longest part of the route."""
 
@@ -155,6 +182,13 @@ class Configuration:
             return len(route)
 
         return max(reversed(self.layers), key=depth)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    is_literal = isinstance(value, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,18})(\.\d+)?", value)
+    return json.loads(value) if is_literal else value
 
 
 def _merged(old: Any, new: Any) -> Any:

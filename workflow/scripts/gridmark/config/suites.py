@@ -10,14 +10,18 @@ from typing import Any, Literal
 from pydantic import ConfigDict, ValidationError
 
 from gridmark.base.errors import InputError, unknown
-from gridmark.base.spelling import column_name, plain, respelled
-from gridmark.config.axes import Axes, AxisReader, listed, setting_in
+from gridmark.base.spelling import column_name, plain
+from gridmark.base.variants import libraries_meant, library_meant
+from gridmark.config.axes import Axes, AxisReader, setting_in, with_ties_resolved
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.figures import FigureSection, figures_of
 from gridmark.config.models import with_file
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.tables import read_table
+from gridmark.config.values import listed
+from gridmark.home import HOME
+from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS, Case
 
 
@@ -61,7 +65,8 @@ class Benchmark:
             axes = self.shared | shape
             for values in product(*axes.values()):
                 try:
-                    yield with_file(self.workload(**dict(zip(axes, values, strict=True))), self.folder)
+                    parameters = with_ties_resolved(self.workload, dict(zip(axes, values, strict=True)))
+                    yield with_file(self.workload(**parameters), self.folder)
                 except ValueError as error:
                     raise InputError(f"{self.place}: {error}") from error
 
@@ -90,11 +95,18 @@ class Suite:
             if unmatched := _unmatched(listed(self.reader.resolved([], given)), labels):
                 raise self.reader.error([], given, unknown("value", unmatched[0], labels))
         self.libraries = list(dict.fromkeys(name for benchmark in self.benchmarks for name in benchmark.libraries))
-        self.baseline = section.baseline and respelled(section.baseline, libraries)
-        if self.baseline is not None and self.baseline not in libraries:
-            raise document.error(["baseline"], unknown("library", self.baseline, libraries))
+        self.baseline = None if section.baseline is None else self._baseline(section.baseline)
         workloads = [] if self.whole_store else list(dict.fromkeys(benchmark.workload for benchmark in self.benchmarks))
         self.figures = figures_of(section.figures, document, workloads, libraries)
+
+    def _baseline(self, name: str) -> str:
+        """A built-in suite cannot know that the user sweeps its baseline, so it takes the first variant."""
+        try:
+            if name in built_in_libraries() and self.document.folder == HOME / "config/suites":
+                return libraries_meant(name, self.known_libraries)[0]
+            return library_meant(name, self.known_libraries)
+        except ValueError as error:
+            raise self.document.error(["baseline"], str(error)) from error
 
     def _benchmark(self, route: Route, data: dict[str, Any]) -> Benchmark:
         error = self.document.error
@@ -111,11 +123,13 @@ class Suite:
         except ValidationError as invalid:
             within, problem = first_problem(invalid)
             raise error([*route, *within], problem) from invalid
-        libraries = list(dict.fromkeys(respelled(name, self.known_libraries) for name in section.libraries))
-        for index, name in enumerate(libraries):
-            if name not in self.known_libraries:
+        libraries: list[str] = []
+        for index, name in enumerate(section.libraries):
+            try:
+                libraries = list(dict.fromkeys([*libraries, *libraries_meant(name, self.known_libraries)]))
+            except ValueError as unmatched:
                 step = [index] if data["libraries"] == section.libraries else []
-                raise error([*route, "libraries", *step], unknown("library", name, self.known_libraries))
+                raise error([*route, "libraries", *step], str(unmatched)) from unmatched
 
         workload = WORKLOADS[plain(section.workload)]
         shared = self.reader.axes(route, workload, section.model_extra or {})

@@ -28,6 +28,10 @@ OTHER_NAMES = {
 }
 
 
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def read_size(value: object, least: int = 1) -> int:
     """A whole number such as 1760, 1,760 or 1.76E+03. Text with two readings, such as 1.000, is refused."""
     text, readings = str(value).strip(), set()

@@ -54,6 +54,8 @@ class Facts:
     variables: tuple[str, ...] = ()
     # The constructor's options, with their valid values. An empty tuple allows any value.
     options: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
+    # The options whose value is a list by nature. A list in any other makes one library for each value.
+    list_options: tuple[str, ...] = ()
     # Alternative options, of which a library must have exactly one.
     exactly_one_of: tuple[str, ...] = ()
     # For an option that names a file or folder, the "module:function" that reads it during planning. The function
@@ -80,6 +82,9 @@ class Facts:
 
 # A user's adapter declares no facts, and may use anything.
 USER_ADAPTER = Facts(variables=(*NUMPY, *TORCH, *OPENCL), uses_opencl=True, models=ONNX_MODELS)
+# The adapter of a library that is defined by a `function`, and the kinds of `arrays` that it can pass to one.
+FUNCTION_ADAPTER = "function"
+ARRAYS = ("numpy", "torch")
 
 
 @cache

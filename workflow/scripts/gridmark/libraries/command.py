@@ -14,7 +14,7 @@ from gridmark.libraries import BLAS, ONEDNN, OPENCL, Facts
 from gridmark.machine.linux import linked_libraries
 from gridmark.workloads.commands import Command
 
-FACTS = Facts(variables=(*BLAS, *ONEDNN, *OPENCL), is_program=True, libraries={})
+FACTS = Facts(variables=(*BLAS, *ONEDNN, *OPENCL), is_program=True, list_options=("arguments", "version"), libraries={})
 
 
 class Program(Adapter):

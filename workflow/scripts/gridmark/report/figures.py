@@ -19,6 +19,7 @@ from gridmark.analysis.summary import with_speedups
 from gridmark.base.errors import say
 from gridmark.base.spelling import plain
 from gridmark.base.spreadsheets import write_csv
+from gridmark.base.variants import selects
 from gridmark.config.figure_kinds import CAPTIONS, Figure
 from gridmark.report.looks import Looks
 from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
@@ -73,8 +74,15 @@ def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator
 
 def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
     for column, values in figure.filter.items():
-        rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
+        if column == "library":
+            rows = rows[rows[column].isin([name for name in set(rows[column]) if _is_among(name, values)])]
+        else:
+            rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
     return rows
+
+
+def _is_among(library: str, selectors: Sequence[str]) -> bool:
+    return any(selects(selector, library) for selector in selectors)
 
 
 def _is_drawn_by_default(kind: str, rows: pd.DataFrame) -> bool:
