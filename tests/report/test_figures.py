@@ -30,7 +30,7 @@ def declare(project, *figures):
 
 
 def test_every_kind_is_valid_vega_lite_with_no_empty_panel(project):
-    libraries = ["mkl", "blis", "a'b\"c</svg>"]
+    libraries = ["mkl", "blis", "a'b\"c</svg>", "mine[tile=8]", "mine[tile=16]"]
     invent(
         [*GRID, Gemm(m=64, n=64, k=64, dtype="int8"), *(Model(model="net", batch=batch) for batch in (1, 4))], libraries
     )

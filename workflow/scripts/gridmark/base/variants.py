@@ -1,7 +1,7 @@
 """The names of a swept library's variants, such as mine[tile=16][unroll=2], and the names that select them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from gridmark.base.spelling import plain, respelled
 
 SETTING = re.compile(r"\[([^\[\]=]+)=([^\[\]]*)\]")
 VARIANT = re.compile(rf"(.+?)((?:{SETTING.pattern})+)")
+# A hyphen after a letter or digit is no minus sign.
+NUMBER = r"(?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[+-]\d+)?"
 
 
 class Variant(NamedTuple):
@@ -51,3 +53,17 @@ def library_meant(selector: str, libraries: Collection[str]) -> str:
     if others:
         raise ValueError(f"{selector!r} is swept into {len(others) + 1} libraries; name one of them, such as {first!r}")
     return first
+
+
+def number_in(value: str) -> float | None:
+    """The number that a swept value spells, if it is one."""
+    return float(value) if re.fullmatch(NUMBER, value) else None
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """The distinct names or values, sorted with the numbers in them by size: tile=8 comes before tile=16."""
+
+    def parts(name: str) -> list[str | float]:
+        return [float(part) if index % 2 else part for index, part in enumerate(re.split(f"({NUMBER})", name))]
+
+    return sorted(set(names), key=lambda name: (parts(name), name))

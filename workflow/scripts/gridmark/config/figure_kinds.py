@@ -7,6 +7,8 @@ CAPTIONS = {
     "throughput": "Speed against the size of the work; higher is better. Shading shows 95% intervals.",
     "speedup": "The baseline's time over each library's, so above 1 is faster. Bars show 95% intervals.",
     "winners": "The quickest library for each shape, and its lead over the next. Hollow markers are ties.",
+    "sweep": "Speed against a swept option, with the best setting for each case. Settings tie if their 95% intervals "
+    "overlap.",
     "roofline": "Speed against FLOPs per byte, under the measured peaks. Work that fits a cache may pass the slope.",
     "latency": "Time per call; shorter is better. Whiskers show 95% intervals. Many cases are shown as a distribution.",
     "batches": "Latency against throughput as the batch grows. Towards the bottom right is better.",

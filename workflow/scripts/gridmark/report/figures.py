@@ -51,9 +51,10 @@ def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure
 def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
     """Yield the figures that the suite declares, which have names, and then the default ones."""
     alt.utils.schemapi.disable_debug_mode()  # debug mode validates thousands of objects one by one
-    looks, rows = Looks(summary["library"]), with_places(summary)
-    rows = rows[(rows["status"] == "ok") & rows["dtype"].notna()]
+    looks, attempted = Looks(summary["library"]), with_places(summary).dropna(subset="dtype")
+    passed = attempted[attempted["status"] == "ok"]
     for figure in [*declared, *map(Figure, CAPTIONS)]:
+        rows = attempted if figure.kind == "sweep" else passed
         kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
         is_drawn = False
         chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)

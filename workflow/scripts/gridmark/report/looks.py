@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, product
 
 import altair as alt
 
 from gridmark.base.digests import digest
+from gridmark.base.variants import in_natural_order, variant_of
 from gridmark.libraries import built_in_looks
 
 
@@ -83,7 +85,8 @@ SPARE_MARKERS = [
 class Looks:
     """A library that declares no look gets one from a hash of its name, so that it is the same in every figure.
 
-    If an earlier name has taken that marker, it gets the next of those that are least used.
+    If an earlier name has taken that marker, it gets the next of those that are least used. The variants of a swept
+    library come last, in the order of their values, and each takes the colour that is least used so far.
     """
 
     def __init__(self, libraries: Iterable[str]) -> None:
@@ -91,11 +94,15 @@ class Looks:
             name: (NAMED_COLOURS.get(colour, colour), NAMED_MARKERS.get(marker, marker))
             for name, (colour, marker) in built_in_looks().items()
         }
-        for name in sorted(set(libraries) - self.looks.keys()):
+        names = set(libraries)
+        variants = in_natural_order(name for name in names if variant_of(name).setting)
+        for name in sorted(names.difference(self.looks, variants)):
             start, uses = int(digest(name), 16), Counter(marker for _, marker in self.looks.values())
             candidates = range(start, start + len(SPARE_MARKERS))
             index = min(candidates, key=lambda candidate: uses[SPARE_MARKERS[candidate % len(SPARE_MARKERS)]])
             self.looks[name] = COLOURS[index % len(COLOURS)], SPARE_MARKERS[index % len(SPARE_MARKERS)]
+        for name in variants:
+            self.looks[name] = _least_used([look for other, look in self.looks.items() if other in names])
 
     def in_order(self, libraries: Iterable[str]) -> list[str]:
         shown = set(libraries)
@@ -104,6 +111,12 @@ class Looks:
     def channels(self, libraries: Iterable[str]) -> tuple[alt.Color, alt.Shape]:
         shown = self.in_order(libraries)
         return channels("library", shown, *zip(*map(self.looks.__getitem__, shown), strict=True))
+
+
+def _least_used(taken: list[tuple[str, str]]) -> tuple[str, str]:
+    """The colour and spare marker that are least used: together first of all, and then each by itself."""
+    pairs, parts = Counter(taken), Counter(chain(*taken))
+    return min(product(COLOURS, SPARE_MARKERS), key=lambda look: (pairs[look], parts[look[1]], parts[look[0]]))
 
 
 def channels(

@@ -57,4 +57,4 @@ def _rounded(value: float, low: float, high: float) -> str:
 
 def _in_key(name: str) -> str:
     """Replace each of TeX's special characters by its code point, so that different names keep different keys."""
-    return re.sub(r"[^A-Za-z0-9 _.,=+-]", lambda found: f"({ord(found[0]):x})", " ".join(name.split()))
+    return re.sub(r"[^A-Za-z0-9 _.,=+\[\]-]", lambda found: f"({ord(found[0]):x})", " ".join(name.split()))
