@@ -13,7 +13,7 @@ from gridmark.analysis.speeds import geometric_mean, shared, unit_of, with_rates
 from gridmark.base.intervals import Interval
 from gridmark.base.numbers import rounded
 from gridmark.store.schema import EXTERNAL
-from gridmark.workloads import WORKLOADS
+from gridmark.workloads import workload_named
 
 ALL_SYSTEMS = "all systems"
 
@@ -65,7 +65,7 @@ class Contest:
     def subject(self) -> str:
         if self.workload == EXTERNAL:
             return "other tools' tests"
-        if WORKLOADS[self.workload].is_self_reported:
+        if workload_named(self.workload).is_self_reported:
             return "programs' own tests"
         return f"{self.workload} {self.dtype}"
 
@@ -80,7 +80,7 @@ class Contest:
     @property
     def is_scored(self) -> bool:
         """Whether each contender gets a single score, which needs cases that all of them finished."""
-        return self.workload != EXTERNAL and WORKLOADS[self.workload].is_scored and not self.shared_cases.empty
+        return self.workload != EXTERNAL and workload_named(self.workload).is_scored and not self.shared_cases.empty
 
     @property
     def cases(self) -> int:
@@ -146,4 +146,4 @@ def contests(summary: pd.DataFrame) -> Iterator[Contest]:
 
 def _has_mixed_units(workload: str) -> bool:
     """Imported and self-reported tests each have their own unit, so they are ranked only across systems."""
-    return workload == EXTERNAL or WORKLOADS[workload].is_self_reported
+    return workload == EXTERNAL or workload_named(workload).is_self_reported

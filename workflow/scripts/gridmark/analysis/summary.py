@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,8 @@ from gridmark.base.intervals import Interval, independent_ratio, mean_interval, 
 from gridmark.base.privacy import shareable
 from gridmark.base.spreadsheets import write_csv
 from gridmark.base.units import SELF_REPORTED
-from gridmark.store.schema import EXTERNAL
-from gridmark.workloads import WORKLOADS, Case, case_from
+from gridmark.store.schema import EXTERNAL, Row
+from gridmark.workloads import WORKLOADS, Case, FileCase, case_from
 
 FIGURES_KEY = b"gridmark_figures"
 # Rows that agree in these may be ranked against each other.
@@ -38,6 +38,7 @@ LAST_COLUMNS = [
 ]
 # Columns that the history has and the summary drops.
 DETAILS = ["is_current", "parameters", "provenance", "runs"]
+STORED_COLUMNS = [field.name for field in fields(Row)]
 FACTS = dict.fromkeys(["provenance", "tuning", "cpu", "os", "governor", "gridmark"], "str")
 FACTS |= {"memory_gib": "float", "weights": "Int64"}
 # A parameter is missing in the rows of other workloads. Nullable types keep it from becoming a float.
@@ -135,11 +136,12 @@ def _with_values(rows: pd.DataFrame) -> pd.DataFrame:
 def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
     """One row per case: the suite's cases in its order, then other stored cases, then imported tests."""
     in_suite = {case.id: case for case in suite_cases}
-    stored = {
-        case_id: json.loads(text)
-        for case_id, text in zip(rows["case_id"], rows["parameters"], strict=True)
-        if case_id not in in_suite
-    }
+    stored = {}
+    for case_id, text in zip(rows["case_id"], rows["parameters"], strict=True):
+        if case_id not in in_suite:
+            stored[case_id] = json.loads(text)
+        elif isinstance(in_suite[case_id], FileCase):  # without the file, only the store knows its operands
+            in_suite[case_id] = case_from(json.loads(text))
     others = sorted(
         (case_from(record) for record in stored.values() if record["workload"] != EXTERNAL), key=_case_order
     )
@@ -149,10 +151,7 @@ def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
         records.append({"case_id": case_id, "workload": EXTERNAL, "case": tests[case_id]})
 
     cases = pd.DataFrame(records)
-    fields = (
-        field for name in cases["workload"].unique() if name != EXTERNAL for field in WORKLOADS[name].parameters()
-    )
-    types = {field.name: NULLABLE[field.type] for field in fields if field.type in NULLABLE}
+    types = _parameter_types(records)
     required = {"dtype": "str", "phase": "str", "mode": "str", "bytes": "float", "dense_id": "str"}
     cases = cases.reindex(columns=list(dict.fromkeys([*cases, *required]))).astype(types | required)
     cases["dtype"] = cases["dtype"].mask(cases["dtype"] == "")
@@ -163,8 +162,24 @@ def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
 
 
 def _case_columns(case: Case) -> dict[str, Any]:
-    columns = {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)}
-    return columns | {"dense_id": twin.id if (twin := case.dense_twin) else None} | case.record
+    columns: dict[str, Any] = {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)}
+    columns["dense_id"] = twin.id if (twin := case.dense_twin) else None
+    if not isinstance(case, FileCase):
+        return columns | case.record
+    # A user's parameter may have the name of one of our columns, as `kernel` does.
+    taken = {*FIRST_COLUMNS, *LAST_COLUMNS, *DETAILS, *STORED_COLUMNS, *columns, "position", "stored"} - {"phase"}
+    own = {f"{name}_" if name in taken else name: value for name, value in case.arguments.items()}
+    return columns | {"workload": case.workload, "dtype": case.dtype, "mode": case.mode, "cache": case.cache} | own
+
+
+def _parameter_types(records: list[dict[str, Any]]) -> dict[str, str]:
+    """The nullable type of each column that needs one. Users' workloads may give one name values of several types."""
+    found: dict[str, set[type]] = {}
+    for record in records:
+        for name, value in record.items():
+            found.setdefault(name, set()).add(type(value))
+    single = {name: NULLABLE[kind] for name, (kind, *others) in found.items() if kind in NULLABLE and not others}
+    return single | {name: "str" for name, kinds in found.items() if len(kinds - {type(None)}) > 1 and kinds - {int, float}}
 
 
 def _case_order(case: Case) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from gridmark.config.study import Study
 from gridmark.plan import remeasuring
 from gridmark.plan.cases import PlannedCase, plan_cases
 from gridmark.plan.models import with_stored_files
+from gridmark.plan.workload_files import with_described_cases, with_stored_cases
 from gridmark.prepare import steps
 from gridmark.store import Address, Store
 
@@ -48,6 +49,7 @@ class Plan:
 def make_plan(study: Study, store: Store, cases: list[PlannedCase] | None = None) -> Plan:
     """Without `cases`, they are planned on this machine. With `remeasure`, every library is probed again."""
     cases = plan_cases(study, afresh=bool(study.remeasure)) if cases is None else cases
+    study = with_stored_cases(with_described_cases(study), store)
     return Plan(with_stored_files(study, store), store, cases, remeasuring.superseded(study, store))
 
 

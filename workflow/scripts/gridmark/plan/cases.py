@@ -9,6 +9,7 @@ from gridmark.plan import models, programs
 from gridmark.plan.builds import Build, find_builds
 from gridmark.plan.devices import resolve
 from gridmark.plan.model_checks import WeightFiles, check_models
+from gridmark.plan.workload_files import with_described_cases
 from gridmark.prepare.steps import Step
 from gridmark.workloads import Case
 
@@ -35,7 +36,7 @@ def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
 
 def cases_on(builds: Sequence[Build], study: Study, weight_files: WeightFiles) -> list[PlannedCase]:
     """`builds` are grouped by device. The result is in order of device, then case, then library."""
-    planned = []
+    planned, study = [], with_described_cases(study)
     for (_, kind), on_device in groupby(builds, lambda build: (build.device.name, build.device.kind)):
         by_name = {build.library.name: build for build in on_device}
         for case in study.cases:

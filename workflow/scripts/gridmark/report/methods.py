@@ -7,7 +7,7 @@ import pandas as pd
 
 from gridmark.analysis.places import is_imported, is_reported
 from gridmark.base.numbers import counted
-from gridmark.workloads import WORKLOADS, case_from
+from gridmark.workloads import workload_named, case_from
 
 
 def methods(summary: pd.DataFrame) -> str:
@@ -43,7 +43,7 @@ def _of_measurements(verified: pd.DataFrame) -> list[str]:
 
 def _workload_notes(rows: pd.DataFrame) -> Iterator[str]:
     for workload, records in rows.drop_duplicates("case_id").groupby("workload")["parameters"]:
-        yield WORKLOADS[str(workload)].methods_note([case_from(json.loads(record)) for record in records])
+        yield workload_named(str(workload)).methods_note([case_from(json.loads(record)) for record in records])
 
 
 def _of_system(rows: pd.DataFrame) -> str:

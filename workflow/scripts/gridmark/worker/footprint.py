@@ -17,11 +17,11 @@ CODE_FILE = re.compile(r"[\w ./+-]{1,200}\.(cl|cu|c|cpp|h|ptx|spv|so(\.\d+)*)")
 
 
 class Footprint:
-    """Notes what is loaded from now on: shared objects, Python modules, and files read beside the adapter."""
+    """Notes what is loaded from now on: shared objects, Python modules, and files read beside the user's file."""
 
-    def __init__(self, adapter: str | None) -> None:
-        self.users_adapter = Path(adapter) if adapter and adapter.endswith(".py") else None
-        self.folder = self.users_adapter.parent if self.users_adapter else PACKAGE / "libraries"
+    def __init__(self, users_file: str | None) -> None:
+        self.users_file = Path(users_file) if users_file else None
+        self.folder = self.users_file.parent if self.users_file else PACKAGE / "libraries"
         self.before = _loaded()
         self.libraries: set[str] = set()
         self.read: set[str] = set()
@@ -32,8 +32,8 @@ class Footprint:
         found = (_loaded() - self.before) | self.libraries | (self.read - self.written)
         if with_numpy:
             found |= set(filter(NUMPY_AND_ITS_BLAS.search, self.before))
-        if self.users_adapter:
-            found |= set(map(str, _named_in(self.users_adapter)))
+        if self.users_file:
+            found |= set(map(str, _named_in(self.users_file)))
         return sorted(path for path in found if Path(path).is_file())
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:

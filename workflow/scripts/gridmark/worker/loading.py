@@ -8,14 +8,13 @@ from typing import Any
 
 from gridmark.adapter import Adapter, Description, Target
 from gridmark.base.errors import Failure, Unavailable, Unsupported
+from gridmark.base.user_files import run_file
 from gridmark.libraries import adapter_facts
-
-USERS_MODULE = "gridmark_user_adapter"
 
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
     """`name` is a built-in adapter's name, or the path of a Python file."""
-    module = _run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
+    module = run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
     defined = [
         value
         for value in vars(module).values()
@@ -54,13 +53,3 @@ def _import_built_in(name: str) -> ModuleType:
             f"{name} has no build for Python {running}; "
             f"use Python {newest}, or give the library an `environment` that has it"
         ) from error
-
-
-def _run_file(path: Path) -> ModuleType:
-    # Python's bytecode cache misses an edit that keeps a file's size within one second.
-    sys.dont_write_bytecode = True
-    sys.path.append(str(path.parent))
-    module = sys.modules[USERS_MODULE] = ModuleType(USERS_MODULE)
-    module.__file__ = str(path)
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module

@@ -10,11 +10,12 @@ from typing import Any
 
 from gridmark.adapter import Adapter, Target
 from gridmark.base.errors import Failure, Unsupported
+from gridmark.base.user_files import USERS_MODULE
 from gridmark.machine import linux
 from gridmark.worker.arena import Arena
 from gridmark.worker.channel import Channel
 from gridmark.worker.footprint import Footprint
-from gridmark.worker.loading import USERS_MODULE, load_adapter, read_back
+from gridmark.worker.loading import load_adapter, read_back
 from gridmark.worker.record import Visit
 from gridmark.worker.visit import EarlierRounds, Visitor, VisitSettings
 from gridmark.workloads import WORKLOADS, Case, case_from
@@ -31,7 +32,7 @@ class Server:
 
     def answer(self, operation: str, track_files: bool = False, **arguments: Any) -> None:
         """Run one operation and reply. With `track_files`, the reply also lists the files that it loaded."""
-        footprint = Footprint(arguments.get("adapter")) if track_files else None
+        footprint = Footprint(_users_file(arguments)) if track_files else None
         try:
             reply = {"status": "ok", "result": getattr(self, operation)(**arguments)}
         except Exception as error:
@@ -47,6 +48,9 @@ class Server:
     def call(self, function: str, arguments: list[Any]) -> object:
         """Call a function, named as `module:name`, that needs a library which the parent must not load."""
         return pkgutil.resolve_name(function)(*arguments)
+
+    def describe_workload(self, case: dict[str, Any]) -> object:
+        return self.call("gridmark.worker.references:describe", [case])
 
     def convert(self, function: str, case: dict[str, Any], folders: list[str]) -> None:
         self.call(function, [case_from(case), *map(Path, folders)])
@@ -85,13 +89,20 @@ class Server:
         return Visit(samples_s=[cost], first_call_s=cost)
 
 
+def _users_file(arguments: dict[str, Any]) -> str | None:
+    """The user's Python file that an operation runs: an adapter, the file of a function, or a workload."""
+    named = [arguments.get("adapter"), arguments.get("options", {}).get("path"), arguments.get("case", {}).get("source")]
+    return next((name for name in named if name and name.endswith(".py")), None)
+
+
 def as_failure(error: Exception) -> Failure:
     if isinstance(error, Failure):
         return error
     traceback.print_exception(error)
     cause = f"{type(error).__name__}: {error}"
     frames = traceback.walk_tb(error.__traceback__)
-    if in_users_file := [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == USERS_MODULE]:
+    in_users_file = [at for at in frames if str(at[0].f_globals.get("__name__")).startswith(USERS_MODULE)]
+    if in_users_file:
         frame, line = in_users_file[-1]
         cause += f" ({Path(frame.f_code.co_filename).name}, line {line})"
     if isinstance(error, ImportError):

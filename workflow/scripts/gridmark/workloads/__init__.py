@@ -21,8 +21,9 @@ from gridmark.workloads import (  # noqa: F401 (importing a module registers its
     sparse,
 )
 from gridmark.workloads.case import Case
+from gridmark.workloads.files import FileCase, file_case, file_workload
 
-__all__ = ["WORKLOADS", "Case", "case_from"]
+__all__ = ["WORKLOADS", "Case", "FileCase", "case_from", "workload_named"]
 
 
 def _workloads_under(base: type[Case]) -> Iterator[type[Case]]:
@@ -39,4 +40,10 @@ WORKLOADS = {kind.workload: kind for kind in sorted(_workloads_under(Case), key=
 def case_from(record: Mapping[str, Any]) -> Case:
     """The inverse of `Case.record` and `Case.message`."""
     parameters = dict(record)
-    return WORKLOADS[parameters.pop("workload")](**parameters)
+    name = parameters.pop("workload")
+    return file_case(name, parameters) if "operands" in parameters else WORKLOADS[name](**parameters)
+
+
+def workload_named(name: str, has_flops: bool = True) -> type[Case]:
+    """The class that holds a stored workload's traits. A name that is not built in is that of a user's file."""
+    return WORKLOADS.get(name) or file_workload(name, unit="GFLOP/s" if has_flops else "GB/s")
