@@ -3,7 +3,7 @@ settings: {dtype: [float32, bfloat16], tokens: [512]}
 baseline: torch
 benchmarks:
   - workload: attention
-    libraries: [torch, onnxruntime, openvino]
+    libraries: [torch, onnxruntime, openvino, numpy, cupy]
     dtype: $dtype
     head_size: 64
     shapes:
@@ -13,9 +13,15 @@ benchmarks:
       - {heads: 32, queries: 2048, keys: 2048, causal: true}
       - {heads: 32, queries: 1, keys: [512, 8192]}
   - workload: layer_norm
-    libraries: [torch, onednn, onnxruntime, openvino, numpy, cupy]
+    libraries: &with-arrays [torch, onednn, onnxruntime, openvino, numpy, cupy]
     dtype: $dtype
     shapes: [{rows: $tokens, columns: [768, 2048]}, {rows: 1, columns: 2048}]
+  - {workload: rms_norm, libraries: *with-arrays, dtype: $dtype, columns: 2048, shapes: [{rows: $tokens}, {rows: 1}]}
+  - {workload: swiglu, libraries: *with-arrays, dtype: $dtype, columns: 8192, shapes: [{rows: $tokens}, {rows: 1}]}
+  - workload: rope
+    libraries: [torch, onnxruntime, openvino, numpy, cupy]
+    dtype: $dtype
+    shapes: [{heads: [32, 8], tokens: $tokens, head_size: 64}]   # the queries, and the keys
   - workload: gelu
     libraries: &all [torch, onednn, onnxruntime, openvino, opencl]
     dtype: $dtype

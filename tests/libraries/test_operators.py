@@ -31,6 +31,7 @@ SHAPES = {
     "lrn": [IMAGES],
     "fully_connected": [{"batch": [1, 19], "features": 70, "outputs": 45}],
     "attention": [{"batch": 2, "heads": 3, "queries": 17, "keys": 17, "head_size": 8, "causal": [False, True]}],
+    "rope": [{"batch": 2, "heads": 3, "tokens": [1, 17], "head_size": 10}],
     "rnn": [
         {"batch": 5, "timesteps": 6, "features": 7, "hidden": 18, "cell": ["vanilla", "lstm", "gru"]}
         | {"bidirectional": [False, True], "phase": ["forward", "backward"]}
@@ -49,9 +50,10 @@ TENSOR_STREAM = {
 }
 CONVOLUTIONS = {name for name in ALL if "conv" in name}
 ACTIVATIONS, POOLS = {"relu", "sigmoid", "tanh", "gelu"}, {"max_pool", "average_pool"}
-NORMS, PEAKS = {"batch_norm", "layer_norm", "lrn"}, {"fma", "copy", "launch", "transfer"}
+NORMS, PEAKS = {"batch_norm", "layer_norm", "rms_norm", "lrn"}, {"fma", "copy", "launch", "transfer"}
 SUMS = {"sum", "row_sum", "bias_add_grad"}
 ARRAYS = TENSOR_STREAM | (ACTIVATIONS - {"gelu"}) | (NORMS - {"lrn"}) | {"fully_connected", "sparse_gemm", "copy"}
+ARRAYS |= {"attention", "swiglu", "rope"}
 OPENCL = TENSOR_STREAM | ACTIVATIONS | POOLS | PEAKS | (CONVOLUTIONS - {"conv3d", "deconv3d"}) | {"fully_connected"}
 HAS = {
     "torch": ALL - {"fma", "transfer"},
@@ -63,7 +65,7 @@ HAS = {
     | POOLS
     | NORMS
     | SUMS
-    | {"softmax", "fully_connected", "rnn", "minimum", "cube", "bias_add"},
+    | {"softmax", "fully_connected", "rnn", "minimum", "cube", "bias_add", "swiglu"},
     "clblast": {"conv2d", "fully_connected"},
     "python": TENSOR_STREAM | {"conv2d"},
     "opencl": OPENCL,

@@ -14,6 +14,7 @@ from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import OnImages, Pool
+from gridmark.workloads.language_layers import RMS_EPSILON
 from gridmark.workloads.products import Attention
 from gridmark.workloads.recurrent import Rnn
 
@@ -89,6 +90,16 @@ def _attention(g: Graph, case: Attention, *inputs: str) -> Any:
     return g.Reshape(g.MatMul(g.Softmax(scores, axis=-1), v), case.output.shape)
 
 
+def _rms_norm(g: Graph, case: Case, x: str, weight: str) -> Any:
+    """The chain of operators that exporters write, and that runtimes look for to fuse."""
+    return g.Mul(g.Div(x, g.Sqrt(g.Add(g.ReduceMean(g.Pow(x, 2.0), [-1]), RMS_EPSILON))), weight)
+
+
+def _rope(g: Graph, case: Case, x: str, cos: str, sin: str) -> Any:
+    first, second = g.Split(x, outputs=2, num_outputs=2, axis=-1)
+    return g.Concat(g.Sub(g.Mul(first, cos), g.Mul(second, sin)), g.Add(g.Mul(second, cos), g.Mul(first, sin)), axis=-1)
+
+
 def _rnn(g: Graph, case: Rnn, x: str, *constants: Array) -> Any:
     if case.phase != "forward":
         raise Unsupported("an inference runtime has no gradients")
@@ -128,6 +139,9 @@ GRAPHS: dict[str, Callable[..., Any]] = {
         g, case, x, partial(g.LRN, size=case.terms, alpha=case.ALPHA * case.terms, beta=case.BETA)
     ),
     "layer_norm": lambda g, case, *inputs: g.LayerNormalization(*inputs, epsilon=case.EPSILON),
+    "rms_norm": _rms_norm,
+    "rope": _rope,
+    "swiglu": lambda g, case, gate, up: g.Mul(g.Mul(gate, g.Sigmoid(gate)), up),
     "softmax": lambda g, case, x: g.Softmax(x),
     "relu": lambda g, case, x: g.Relu(x),
     "sigmoid": lambda g, case, x: g.Sigmoid(x),

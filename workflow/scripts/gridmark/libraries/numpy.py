@@ -18,6 +18,8 @@ from gridmark.workloads import Case
 from gridmark.workloads.elementwise import Dropout, Minimum
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm
+from gridmark.workloads.language_layers import RMS_EPSILON
+from gridmark.workloads.products import Attention
 from gridmark.workloads.reductions import LayerNorm
 from gridmark.workloads.routines import ROUTINES, Routine
 from gridmark.workloads.sparse import SparseGemm
@@ -117,8 +119,24 @@ class ArrayAdapter(Adapter):
         xp = self.xp
 
         def call() -> None:
-            xp.exp(xp.subtract(x, x.max(axis=1, keepdims=True), y), y)
-            xp.multiply(y, 1 / y.sum(axis=1, keepdims=True), y)
+            xp.exp(xp.subtract(x, x.max(axis=-1, keepdims=True), y), y)
+            xp.multiply(y, 1 / y.sum(axis=-1, keepdims=True), y)
+
+        return call
+
+    def attention(self, case: Attention, q: Any, k: Any, v: Any, y: Any) -> Call:
+        """One head at a time, so that only one matrix of scores is in memory."""
+        xp, scores = self.xp, self.xp.empty((case.queries, case.keys), y.dtype)
+        hidden = xp.triu(xp.full_like(scores, -np.inf), 1) if case.causal else None
+        softmax, scale, group = self.softmax(case, scores, scores), case.head_size**-0.5, len(q) // len(k)
+
+        def call() -> None:
+            for head in range(len(q)):
+                xp.matmul(q[head] * scale, k[head // group].T, scores)
+                if case.causal:
+                    xp.add(scores, hidden, scores)
+                softmax()
+                xp.matmul(scores, v[head // group], y[head])
 
         return call
 
@@ -129,6 +147,30 @@ class ArrayAdapter(Adapter):
             xp.subtract(x, x.mean(axis=1, keepdims=True), y)
             spread = xp.sqrt(xp.einsum("rc,rc->r", y, y) / case.columns + case.EPSILON)
             xp.add(xp.multiply(xp.multiply(y, 1 / spread[:, None], y), scale, y), shift, y)
+
+        return call
+
+    def rms_norm(self, case: Case, x: Any, weight: Any, y: Any) -> Call:
+        xp = self.xp
+
+        def call() -> None:
+            size = xp.sqrt(xp.einsum("rc,rc->r", x, x) / x.shape[1] + RMS_EPSILON)
+            xp.multiply(xp.multiply(x, 1 / size[:, None], y), weight, y)
+
+        return call
+
+    def swiglu(self, case: Case, gate: Any, up: Any, y: Any) -> Call:
+        xp = self.xp
+        return lambda: xp.multiply(xp.divide(gate, xp.add(xp.exp(xp.negative(gate, y), y), 1, y), y), up, y)
+
+    def rope(self, case: Case, x: Any, cos: Any, sin: Any, y: Any) -> Call:
+        xp = self.xp
+        first, second, y_first, y_second = *xp.split(x, 2, axis=-1), *xp.split(y, 2, axis=-1)
+        spare = xp.empty_like(first)
+
+        def call() -> None:
+            xp.subtract(xp.multiply(first, cos, y_first), xp.multiply(second, sin, spare), y_first)
+            xp.add(xp.multiply(second, cos, y_second), xp.multiply(first, sin, spare), y_second)
 
         return call
 

@@ -12,6 +12,7 @@ from gridmark.workloads import (  # noqa: F401 (importing a module registers its
     fits,
     gemm,
     images,
+    language_layers,
     model,
     peaks,
     products,

@@ -8,13 +8,14 @@ import numpy as np
 from gridmark.adapter import Adapter, Call, Description, Target, Unsupported
 from gridmark.drivers import shared_libraries
 from gridmark.libraries import ONEDNN, Facts, Look
-from gridmark.libraries.onednn.primitives import DESTINATION, SOURCE, Primitives, Tensor, dimensions
+from gridmark.libraries.onednn.primitives import DATA_TYPES, DESTINATION, SOURCE, Primitives, Tensor, dimensions
 from gridmark.workloads import Case
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.dtypes import Array, decoded
 from gridmark.workloads.elementwise import Minimum
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm, Lrn, Pool
+from gridmark.workloads.language_layers import RMS_EPSILON
 from gridmark.workloads.recurrent import Rnn
 from gridmark.workloads.reductions import LayerNorm
 
@@ -25,11 +26,11 @@ FACTS = Facts(variables=ONEDNN, options={"path": ()}, look=Look("wine", "triangl
 WEIGHTS, RECURRENT, BIAS, MEAN, VARIANCE, SCALE, SHIFT, GRADIENT_OF = 33, 34, 41, 49, 50, 51, 52, 128
 SECOND_SOURCE = 2
 TRAINING, INFERENCE = 64, 96
-GIVEN_STATISTICS, SCALE_AND_SHIFT = 1, 6
+GIVEN_STATISTICS, SCALE_ONLY, SCALE_AND_SHIFT, WITHOUT_MEAN = 1, 2, 6, 0x20
 ALGORITHMS = {
     **{"convolution": 0x3, "deconvolution": 0xA, "max_pool": 0x1FF, "average_pool": 0x2FF, "lrn": 0xAFF},
     **{"relu": 0x20, "tanh": 0x21, "linear": 0x26, "sigmoid": 0x29, "gelu": 0x31, "softmax": 0x30000},
-    **{"clip": 0x2E, "power": 0x30, "add": 0x1FFF0, "sum": 0x2FFF4},
+    **{"clip": 0x2E, "power": 0x30, "swish": 0x2C, "add": 0x1FFF0, "multiply": 0x1FFF1, "sum": 0x2FFF4},
 }
 ONE_WAY, BOTH_WAYS = 1, 3
 # The dnnl_cpu_isa_t bits that each dtype needs. Without them, oneDNN would convert it to float32.
@@ -130,9 +131,11 @@ class OneDnn(Adapter):
         return self._layer("eltwise", ALGORITHMS["power"], x, y, c_float(1), c_float(3))
 
     def bias_add(self, case: Case, x: Array, bias: Array, y: Array) -> Call:
-        inputs = {SOURCE: Tensor(x), SECOND_SOURCE: Tensor(bias.reshape(1, -1))}
-        descriptor = self.api.descriptor("binary", ALGORITHMS["add"], *inputs.values(), Tensor(y), None)
-        return self.api.runner(descriptor, inputs, {DESTINATION: Tensor(y)})
+        return self._binary("add", x, bias.reshape(1, -1), y)
+
+    def swiglu(self, case: Case, gate: Array, up: Array, y: Array) -> Call:
+        swish = self._layer("eltwise", ALGORITHMS["swish"], gate, y, c_float(1), c_float(0))
+        return shared_libraries.in_turn([swish, self._binary("multiply", y, up, y)])
 
     def sum(self, case: Case, x: Array, y: Array) -> Call:
         if x.size == y.size:
@@ -162,6 +165,18 @@ class OneDnn(Adapter):
 
     def layer_norm(self, case: LayerNorm, x: Array, scale: Array, shift: Array, y: Array) -> Call:
         return self._normalisation("layer", x, [scale, shift], y, None, c_float(case.EPSILON), SCALE_AND_SHIFT)
+
+    def rms_norm(self, case: Case, x: Array, weight: Array, y: Array) -> Call:
+        """The second version of the descriptor takes the weights in the case's dtype."""
+        settings = (None, DATA_TYPES[weight.dtype.name], c_float(RMS_EPSILON), SCALE_ONLY | WITHOUT_MEAN, None)
+        kind = "layer_normalization_forward"
+        descriptor = self.api.descriptor(kind, INFERENCE, Tensor(x), Tensor(y), *settings, version="_v2")
+        return self.api.runner(descriptor, {SOURCE: Tensor(x), SCALE: Tensor(weight)}, {DESTINATION: Tensor(y)})
+
+    def _binary(self, algorithm: str, first: Array, second: Array, y: Array) -> Call:
+        inputs = {SOURCE: Tensor(first), SECOND_SOURCE: Tensor(second)}
+        descriptor = self.api.descriptor("binary", ALGORITHMS[algorithm], *inputs.values(), Tensor(y), None)
+        return self.api.runner(descriptor, inputs, {DESTINATION: Tensor(y)})
 
     def _matmul(self, a: Array, b: Tensor, c: Array, attributes: object) -> Call:
         source, destination = Tensor(_unsigned(a)), Tensor(c)

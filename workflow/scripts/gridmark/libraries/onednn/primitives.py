@@ -47,12 +47,12 @@ class Primitives:
     def close(self) -> None:
         self.objects.close()
 
-    def descriptor(self, kind: str, *arguments: object) -> c_void_p:
+    def descriptor(self, kind: str, *arguments: object, version: str = "") -> c_void_p:
         """Create a primitive descriptor. Each `Tensor` among the arguments is passed as its memory descriptor."""
         values = (
             self._layout(value.array, value.is_free) if isinstance(value, Tensor) else value for value in arguments
         )
-        return self.create("primitive_desc", f"{kind}_primitive_desc_create", self.engine, *values)
+        return self.create("primitive_desc", f"{kind}_primitive_desc_create{version}", self.engine, *values)
 
     def implementation(self, descriptor: c_void_p) -> str:
         self.call("primitive_desc_query", descriptor, QUERY_IMPLEMENTATION, 0, byref(name := c_char_p()))

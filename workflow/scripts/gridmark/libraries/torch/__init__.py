@@ -19,6 +19,7 @@ from gridmark.workloads.dtypes import Array
 from gridmark.workloads.elementwise import Dropout, Minimum, Split
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.images import BatchNorm, Lrn, Pool
+from gridmark.workloads.language_layers import RMS_EPSILON
 from gridmark.workloads.model import Model
 from gridmark.workloads.products import Attention, FullyConnected
 from gridmark.workloads.recurrent import Rnn
@@ -212,6 +213,22 @@ class Torch(Adapter):
 
     def layer_norm(self, case: LayerNorm, x: Any, scale: Any, shift: Any, y: Any) -> Returning:
         return Returning(partial(torch.layer_norm, x, (case.columns,), scale, shift, case.EPSILON))
+
+    def rms_norm(self, case: Case, x: Any, weight: Any, y: Any) -> Returning:
+        return Returning(partial(functional.rms_norm, x, weight.shape, weight, RMS_EPSILON))
+
+    def swiglu(self, case: Case, gate: Any, up: Any, y: Any) -> Call:
+        silu = torch.ops.aten.silu.out
+        return lambda: silu(gate, out=y).mul_(up)
+
+    def rope(self, case: Case, x: Any, cos: Any, sin: Any, y: Any) -> Call:
+        first, second, y_first, y_second = *x.chunk(2, -1), *y.chunk(2, -1)
+
+        def call() -> None:
+            torch.mul(first, cos, out=y_first).addcmul_(second, sin, value=-1)
+            torch.mul(second, cos, out=y_second).addcmul_(first, sin)
+
+        return call
 
     def matmul_sum(self, case: Case, a: Any, b: Any, c: Any, d: Any, y: Any) -> Call:
         return lambda: torch.mm(a, b, out=y).addmm_(c, d)
