@@ -88,3 +88,13 @@ def test_the_store_alone_gives_the_figure_the_page_and_the_macros(project):
     assert pd.read_csv(folder / "figures/gemm-float32-sweep.csv")["value"].tolist() == [8, 16]
     assert "figures/gemm-float32-sweep.pdf" in (folder / "report.html").read_text()
     assert "{gemm/float32/mine[tile=16]/speedup}" in (folder / "tables/numbers.tex").read_text()
+
+
+def test_a_programs_sweep_is_drawn_in_its_own_unit(project):
+    options = {"arguments": ["echo", "{level}"], "pattern": r"(\d+)", "unit": "frames/s", "better": "higher"}
+    project.define("mine", adapter="command", placeholders={"level": [20, 90, "none"]}, **options)
+    project.write("study.yaml", "benchmarks: [{workload: command, libraries: mine, test: Decoding}]")
+    (drawn,) = drawings(project.measure())
+    assert drawn.name == "command-sweep" and drawn.data["won"].tolist() == [False, True, False]
+    assert drawn.data["rate"].tolist()[:2] == [20, 90]
+    assert "frames/s; higher is better" in vl_convert.vegalite_to_svg(drawn.spec)

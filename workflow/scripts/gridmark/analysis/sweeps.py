@@ -14,8 +14,8 @@ SWEEP_OF_A_CASE = ["place", "sweep", "case"]
 def with_best_settings(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows of swept libraries, from rows of one workload and dtype with places.
 
-    Adds `sweep`, which names the library, and `won` and `tied` among its own variants. A variant that is not `ok` has
-    neither. A sweep with no `ok` row at all is left out.
+    Adds `sweep`, which names the library; `won` and `tied` among its own variants; and `share`, the speed as a
+    fraction of the quickest variant's. A sweep with no `ok` row at all is left out.
     """
     variants = {name: variant for name in rows["library"].unique() if (variant := variant_of(name)).setting}
     # The store may also hold an earlier sweep of the same library, over other options.
@@ -27,4 +27,5 @@ def with_best_settings(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(sweep=rows["library"].map(names)).dropna(subset="sweep")
     passed = with_leads(with_costs(rows[rows["status"] == "ok"]), SWEEP_OF_A_CASE)
     rows = rows[rows["sweep"].isin(passed["sweep"])]
+    rows = rows.assign(share=passed.groupby(SWEEP_OF_A_CASE)["cost"].transform("min") / passed["cost"])
     return rows.assign(**{column: passed[column].reindex(rows.index, fill_value=False) for column in ["won", "tied"]})

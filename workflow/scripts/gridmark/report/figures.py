@@ -51,14 +51,14 @@ def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure
 def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
     """Yield the figures that the suite declares, which have names, and then the default ones."""
     alt.utils.schemapi.disable_debug_mode()  # debug mode validates thousands of objects one by one
-    looks, attempted = Looks(summary["library"]), with_places(summary).dropna(subset="dtype")
-    passed = attempted[attempted["status"] == "ok"]
+    looks, attempted = Looks(summary["library"]), with_places(summary)
+    passed = attempted[(attempted["status"] == "ok") & attempted["dtype"].notna()]
     for figure in [*declared, *map(Figure, CAPTIONS)]:
         rows = attempted if figure.kind == "sweep" else passed
         kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
         is_drawn = False
         chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)
-        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"])
+        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"], dropna=False)
         for keys, group in groups:
             if not figure.name and not _is_drawn_by_default(figure.kind, group):
                 continue
@@ -66,7 +66,7 @@ def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator
             if not drawing:
                 continue
             is_drawn = True
-            subject = list(map(str, keys))
+            subject = [str(key) for key in keys if pd.notna(key)]
             name = _file_stem(figure, subject, len(groups))
             yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
         if figure.name and not is_drawn:

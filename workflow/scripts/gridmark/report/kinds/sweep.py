@@ -1,8 +1,9 @@
 """Speed against a library's swept option: a panel for each case or, if there are many, a grid of cases and settings.
 
-Unlike other kinds, it also gets the rows that are not `ok`.
+Unlike other kinds, it also gets the rows that are not `ok`, and those of programs.
 """
 
+import json
 from itertools import cycle, islice
 from typing import Any
 
@@ -30,7 +31,7 @@ from gridmark.report.style import (
 MOST_PANELS, MOST_LINES, NARROWEST = 18, 6, 165
 # The most cases of a grid that fit a page.
 MOST_ROWS = 60
-COLUMNS = ["place", "case", "library", "status", "rate", "low", "high", "noisy", "won", "tied"]
+COLUMNS = ["place", "case", "library", "status", "rate", "low", "high", "unit", "noisy", "won", "tied"]
 HAS_FAILED = "datum.status != 'ok'"
 
 
@@ -39,10 +40,12 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     if rows.empty:
         return None
     ranks = {name: rank for rank, name in enumerate(in_natural_order(rows["library"]))}
-    rows = with_rates(rows)[["workload", "dtype", "sweep", *COLUMNS]]
+    rows = _with_speeds(rows)[["sweep", "share", *COLUMNS]]
     rows = rows.assign(rank=rows["library"].map(ranks), position=pd.factorize(rows["case"])[0])
     rows = rows.sort_values(["place", "sweep", "position", "rank"]).reset_index(drop=True)
     rows = rows.merge(pd.concat(_settings(names) for _, names in rows.groupby("sweep")["library"]), on="library")
+    for _, case_rows in rows.groupby(SWEEP_OF_A_CASE):
+        rows.loc[case_rows.index, "verdict"] = _verdict(case_rows)
     # What all panels share goes in the notes, and the rest in each panel's heading.
     varying = [column for column in ["sweep", "place"] if rows[column].nunique() > 1]
     common = [rows[column].iloc[0] for column in ["sweep", "place"] if column not in varying]
@@ -53,6 +56,15 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     if rows.groupby(SWEEP_OF_A_CASE).ngroups <= MOST_PANELS and lines <= MOST_LINES:
         return _panels_by_case(rows, canvas, varying, notes)
     return _grids(rows, varying, notes)
+
+
+def _with_speeds(rows: pd.DataFrame) -> pd.DataFrame:
+    """A program's result has no dtype, and is shown as the program reported it."""
+    if rows["dtype"].notna().all():
+        return with_rates(rows).assign(unit=unit_of(rows))
+    value = rows["value"]
+    ends = {end: rows[f"value_{end}"].fillna(value) for end in ["low", "high"]}
+    return rows.assign(rate=value, unit=rows["unit"] + "; " + rows["better"] + " is better", **ends)
 
 
 def _settings(libraries: pd.Series) -> pd.DataFrame:
@@ -72,9 +84,7 @@ def _settings(libraries: pd.Series) -> pd.DataFrame:
 
 
 def _panels_by_case(rows: pd.DataFrame, canvas: Canvas, varying: list[str], notes: list[str]) -> Drawing:
-    for _, case_rows in rows.groupby(SWEEP_OF_A_CASE):
-        subject = ", ".join(case_rows[["case", *varying]].iloc[0])
-        rows.loc[case_rows.index, "panel"] = f"{subject}: {_verdict(case_rows)}"
+    rows = rows.assign(panel=rows[["case", *varying]].agg(", ".join, axis=1) + ": " + rows["verdict"])
     most_points = rows.groupby("panel").size().max()
     columns = min(rows["panel"].nunique(), canvas.columns(max(NARROWEST, AXIS_WIDTH + 7 * most_points)))
     lines = in_natural_order(rows["line"])
@@ -100,10 +110,10 @@ def _panels_by_case(rows: pd.DataFrame, canvas: Canvas, varying: list[str], note
 def _verdict(rows: pd.DataFrame) -> str:
     if rows["won"].any():
         return f"{rows.loc[rows['won'], 'setting'].iloc[0]} is best"
-    tied = rows.loc[rows["tied"], "setting"]
+    tied = rows[rows["tied"]].sort_values("share", ascending=False, kind="stable")["setting"]
     if tied.empty:
         return "no result"
-    return f"{' and '.join(tied)} tie" if len(tied) == 2 else f"{len(tied)} settings tie"
+    return f"{' and '.join(tied)} tie" if len(tied) == 2 else f"{tied.iloc[0]} ties with {len(tied) - 1} others"
 
 
 def _layers(
@@ -115,7 +125,7 @@ def _layers(
         return [crosses]
     low, high = passed["low"].min(), passed["high"].max()
     room = max(1.05, (high / low) ** 0.08)
-    y = log_axis(unit_of(rows), [low / room, high * room])
+    y = log_axis(passed["unit"].iloc[0], [low / room, high * room])
     floor = float(y["scale"]["domain"][0])
     middle = base.encode(alt.Y("rate:Q", **y))
     ring: dict[str, Any] = {"shape": "circle", "size": 130, "color": "black", "strokeWidth": 0.9, "opacity": 1}
@@ -131,10 +141,7 @@ def _layers(
 
 def _grids(rows: pd.DataFrame, varying: list[str], notes: list[str]) -> Drawing:
     """One grid for each sweep and place, shaded by each setting's speed as a share of the case's best."""
-    rows = rows.assign(
-        panel=rows[varying].agg(", ".join, axis=1) if varying else "",
-        share=rows["rate"] / rows.groupby(SWEEP_OF_A_CASE)["rate"].transform("max"),
-    )
+    rows = rows.assign(panel=rows[varying].agg(", ".join, axis=1) if varying else "")
     cases = list(rows.sort_values("position")["case"].unique())
     stride = -(-len(cases) // MOST_ROWS)
     rows["is_shown"] = rows["case"].isin(cases[::stride])
@@ -148,23 +155,30 @@ def _grids(rows: pd.DataFrame, varying: list[str], notes: list[str]) -> Drawing:
     for name, panel_rows in by_panel(rows):
         settings = list(panel_rows.sort_values("rank")["setting"].unique())
         shown = alt.Scale(domain=[case for case in cases[::stride] if case in set(panel_rows["case"])])
+        x = _setting_axis("setting", settings, None, NARROWEST * 1.5)
         base = alt.Chart().transform_filter("datum.is_shown")
         base = base.encode(
-            _setting_axis("setting", settings, None, NARROWEST * 2),
+            x,
             alt.Y("case:N", title=None, scale=shown, axis=alt.Axis(ticks=False, domain=False, labelPadding=3)),
         )
+        verdicts = base.transform_aggregate(groupby=["case", "verdict"], count="count()")
+        verdicts = verdicts.transform_calculate(setting=json.dumps(settings[-1]))
+        right_edge = x.bandPosition(1)
         dot: dict[str, Any] = {"color": "black", "size": 16, "strokeWidth": 0.7, "opacity": 1}
         panels[name] = layered(
             base.mark_rect(stroke="white", strokeWidth=0.5).encode(shade),
             base.transform_filter("datum.won").mark_point(filled=True, **dot),
             base.transform_filter("datum.tied").mark_point(**dot),
             base.transform_filter(HAS_FAILED).mark_text(text="×", fontSize=TYPE + 1),
+            verdicts.mark_text(align="left", dx=4, fontSize=TYPE).encode(right_edge, text="verdict:N"),
             height=LINE * len(shown["domain"]),
         )
     notes = [*notes, "A dot marks the best setting. Hollow dots tie: their intervals overlap."]
     if stride > 1:
         notes.append(f"This is one in {stride} of the {len(cases)} cases; the figure's CSV has all.")
-    return Drawing("Sweep", rows[["panel", *COLUMNS, "setting", "share", "is_shown"]], panels, 1, notes, legend=None)
+    return Drawing(
+        "Sweep", rows[["panel", *COLUMNS, "setting", "share", "verdict", "is_shown"]], panels, 1, notes, legend=None
+    )
 
 
 def _setting_axis(field: str, values: list[str], title: str | None, width: float) -> alt.X:
