@@ -21,7 +21,7 @@ PARTICULAR = re.compile(
     r"(libraries|workloads|models|drivers|formats|prepare)/|\w+/(models?|programs)[._]|cli/(init|tune)"
 )
 # Words that also name a library or workload, but mean something else where they stand.
-HOMONYMS = {"python", "sum", "index", "model", "command", "split", "copy", "minimum"}
+HOMONYMS = {"python", "sum", "index", "model", "command", "split", "copy", "minimum", "function", "reference"}
 # Runs gridmark on a system that has none of Linux's calls.
 ELSEWHERE = """
 import mmap, os, runpy, signal, sys
@@ -43,7 +43,9 @@ def test_libraries_holds_adapters_and_nothing_else():
 
 def test_generic_code_names_no_library_or_workload():
     names = {*WORKLOADS, *adapter_facts(), *built_in_libraries()} - HOMONYMS
-    particular_module = re.compile(r"gridmark\.(libraries\.|workloads\.(?!case$|dtypes$))")
+    particular_module = re.compile(
+        r"gridmark\.(libraries\.|workloads\.(?!(case|dtypes|hard_inputs|expectations|files|functions|signatures)$))"
+    )
     found = []
     for file, source in SOURCES.items():
         for node in [] if PARTICULAR.match(file) else ast.walk(ast.parse(source)):

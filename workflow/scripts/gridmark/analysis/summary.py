@@ -162,7 +162,12 @@ def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
 
 
 def _case_columns(case: Case) -> dict[str, Any]:
-    columns: dict[str, Any] = {"case_id": case.id, "case": case.label, "phase": "forward", "bytes": float(case.bytes_moved)}
+    columns: dict[str, Any] = {
+        "case_id": case.id,
+        "case": case.label,
+        "phase": "forward",
+        "bytes": float(case.bytes_moved),
+    }
     columns["dense_id"] = twin.id if (twin := case.dense_twin) else None
     if not isinstance(case, FileCase):
         return columns | case.record
@@ -179,7 +184,9 @@ def _parameter_types(records: list[dict[str, Any]]) -> dict[str, str]:
         for name, value in record.items():
             found.setdefault(name, set()).add(type(value))
     single = {name: NULLABLE[kind] for name, (kind, *others) in found.items() if kind in NULLABLE and not others}
-    return single | {name: "str" for name, kinds in found.items() if len(kinds - {type(None)}) > 1 and kinds - {int, float}}
+    return single | {
+        name: "str" for name, kinds in found.items() if len(kinds - {type(None)}) > 1 and kinds - {int, float}
+    }
 
 
 def _case_order(case: Case) -> tuple[Any, ...]:

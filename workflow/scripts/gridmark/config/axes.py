@@ -12,7 +12,7 @@ from gridmark.config.documents import Document, Route
 from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
 from gridmark.config.values import Reader, listed, read_size
-from gridmark.workloads import Case
+from gridmark.workloads import Case, FileCase
 
 # The values of each parameter. The cases are their Cartesian product.
 Axes = dict[str, list[Any]]
@@ -41,7 +41,7 @@ class AxisReader:
                 raise self.suite.error([*route, str(key)], unknown("key", key, read, workload.aliases))
             if name in axes:
                 raise self.suite.error([*route, key], f"{name!r} is given twice")
-            if isinstance(value, dict) and read[name] is read_size:
+            if isinstance(value, dict) and (read[name] is read_size or issubclass(workload, FileCase)):
                 axes[name] = self._sweep([*route, key], value)
             elif isinstance(value, dict) and name in MAPPING_READERS:
                 # Lists inside a mapping multiply too.

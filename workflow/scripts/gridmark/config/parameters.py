@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from gridmark.config import models, programs
-from gridmark.config.values import Reader, read_choice, read_number, read_padding, read_size, read_truth
+from gridmark.config.values import Reader, read_any, read_choice, read_number, read_padding, read_size, read_truth
 from gridmark.workloads import Case
 
 __all__ = ["MAPPING_READERS", "readers", "required"]
@@ -19,15 +19,18 @@ TEXT_READERS = models.TEXT_READERS | programs.TEXT_READERS | MAPPING_READERS
 @cache
 def readers(workload: type[Case]) -> dict[str, Reader]:
     """The reader of each parameter that a suite may set."""
-    return {parameter.name: reader for parameter in workload.parameters() if (reader := _reader(parameter))}
+    names = tuple(parameter.name for parameter in workload.parameters())
+    return {parameter.name: reader for parameter in workload.parameters() if (reader := _reader(parameter, names))}
 
 
 def required(workload: type[Case]) -> list[str]:
     return [parameter.name for parameter in workload.parameters() if parameter.default is MISSING]
 
 
-def _reader(parameter: Field[Any]) -> Reader | None:
+def _reader(parameter: Field[Any], names: tuple[str, ...]) -> Reader | None:
     """None for text that gridmark fills in itself, such as the digest of a file."""
+    if parameter.type is object:  # of a user's file, which declares no types
+        return partial(read_any, names)
     if parameter.type is str:
         return TEXT_READERS.get(parameter.name)
     if parameter.type is int and parameter.default == 0:

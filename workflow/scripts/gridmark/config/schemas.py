@@ -15,6 +15,7 @@ Schema = dict[str, Any]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 NAMES = {"type": ["string", "array"], "items": {"type": "string"}}
 SETTING = {"type": "string", "pattern": "^\\$"}
+USERS_FILE = {"type": "string", "pattern": "\\.py$"}
 PLAIN: dict[object, Schema] = {
     int: {"type": ["integer", "object"], "minimum": 0},  # an object is a sweep
     float: {"type": "number"},
@@ -40,7 +41,7 @@ def _config() -> Schema:
 
 def _suite() -> Schema:
     schema, benchmark = SuiteSection.model_json_schema(), BenchmarkSection.model_json_schema()
-    benchmark["properties"] |= {"workload": {"enum": list(WORKLOADS)}, "libraries": NAMES}
+    benchmark["properties"] |= {"workload": {"anyOf": [{"enum": list(WORKLOADS)}, USERS_FILE]}, "libraries": NAMES}
     benchmark["allOf"] = []
     for name, workload in WORKLOADS.items():
         schema["$defs"][name], same = _parameters(workload), {"$ref": f"#/$defs/{name}"}
@@ -49,6 +50,8 @@ def _suite() -> Schema:
         benchmark["allOf"].append(
             {"if": {"properties": {"workload": {"const": name}}}, "then": same | {"properties": {"shapes": shapes}}}
         )
+    any_parameters = {"if": {"properties": {"workload": USERS_FILE}}, "then": {"additionalProperties": True}}
+    benchmark["allOf"].append(any_parameters)
     del benchmark["additionalProperties"]
     schema["properties"]["benchmarks"]["items"] = benchmark | {"unevaluatedProperties": False}
     schema["$defs"]["FigureSection"]["properties"]["kind"] = {"enum": list(CAPTIONS)}

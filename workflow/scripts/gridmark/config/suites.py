@@ -20,6 +20,7 @@ from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.tables import read_table
 from gridmark.config.values import listed
+from gridmark.config.workload_files import names_a_file, workload_in
 from gridmark.home import HOME
 from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS, Case
@@ -110,8 +111,7 @@ class Suite:
 
     def _benchmark(self, route: Route, data: dict[str, Any]) -> Benchmark:
         error = self.document.error
-        if (workload := WORKLOADS.get(plain(data.get("workload")))) is None and "workload" in data:
-            raise error([*route, "workload"], unknown("workload", data["workload"], WORKLOADS))
+        workload = self._workload(route, data) if "workload" in data else None
         possible = [workload] if workload else WORKLOADS.values()
         parameters = [name for candidate in possible for name in readers(candidate)]
         for key in data:
@@ -131,7 +131,7 @@ class Suite:
                 step = [index] if data["libraries"] == section.libraries else []
                 raise error([*route, "libraries", *step], str(unmatched)) from unmatched
 
-        workload = WORKLOADS[plain(section.workload)]
+        assert workload
         shared = self.reader.axes(route, workload, section.model_extra or {})
         if isinstance(section.shapes, str):
             shapes = self._table(route, workload, section, shared)
@@ -140,6 +140,17 @@ class Suite:
         return Benchmark(
             workload, libraries, shared, shapes, section.only_on, self.document.place(route), self.document.folder
         )
+
+    def _workload(self, route: Route, data: dict[str, Any]) -> type[Case]:
+        name, folder = data["workload"], self.document.folder
+        try:
+            if names_a_file(name):
+                return workload_in(name, data, folder)
+            if plain(name) not in WORKLOADS:
+                raise ValueError(f"{unknown('workload', name, WORKLOADS)}; your own is a path that ends in .py")
+        except ValueError as error:
+            raise self.document.error([*route, "workload"], str(error)) from error
+        return WORKLOADS[plain(name)]
 
     def _inline(self, route: Route, workload: type[Case], section: BenchmarkSection, shared: Axes) -> list[Axes]:
         if section.where is not None:

@@ -74,6 +74,17 @@ def read_truth(value: object) -> bool:
     return TRUTHS[text]
 
 
+def read_any(parameters: tuple[str, ...], value: object) -> int | float | str:
+    """A number, a truth value or text. A table or --config gives them all as text."""
+    if isinstance(value, bool) or (text := read_text(value)).casefold() in ("true", "false"):
+        return read_truth(value)
+    if text.casefold() in parameters:
+        raise ValueError(f"{text!r} is the name of a parameter")
+    if re.fullmatch(r"[+-]?\d+", text):
+        return int(text)
+    return read_number(value) if re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", text, re.IGNORECASE) else text
+
+
 def read_choice(choices: tuple[str, ...], value: object) -> str:
     if (text := str(value).strip().casefold()) not in choices:
         aliases = {alias: name for alias, name in OTHER_NAMES.items() if name in choices}

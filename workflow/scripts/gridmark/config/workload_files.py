@@ -30,20 +30,22 @@ def workload_name(path: Path) -> str:
     return f"{stem}.py" if stem in WORKLOADS or stem == EXTERNAL else stem
 
 
-def workload_in(path: Path, benchmark: Mapping[str, Any], folder: Path) -> type[FileCase]:
-    """Raises ValueError for a file that cannot be a workload.
+def workload_in(name: str, benchmark: Mapping[str, Any], folder: Path) -> type[FileCase]:
+    """Raises ValueError for a file that cannot be a workload. It is sought in `folder`, then the working folder.
 
     Where the source does not show the parameters, they are those that the benchmark gives. So figures need no file.
     """
+    places = [(start / Path(name).expanduser()).absolute() for start in (folder, Path.cwd())]
+    path = next(filter(Path.is_file, places), places[0])
     declared = _declared(parsed(path)) if path.is_file() else None
     found = dict.fromkeys(_given(benchmark, folder), field) if declared is None else declared
-    parameters = {name.casefold(): default for name, default in found.items() if name not in COMMON_PARAMETERS}
+    parameters = {key.casefold(): default for key, default in found.items() if key not in COMMON_PARAMETERS}
     if len(parameters) < len(found.keys() - COMMON_PARAMETERS):
         raise ValueError(f"in {shown(path)}, two parameters of `inputs` differ only in letter case; rename one")
-    for name in parameters:
-        if name in dir(FileCase) or name in (*BENCHMARK_KEYS, "stem") or iskeyword(name) or not name.isidentifier():
-            raise ValueError(f"in {shown(path)}, a parameter cannot be named {name!r}; rename it")
-    return file_workload_with(workload_name(path), parameters)
+    for key in parameters:
+        if key in dir(FileCase) or key in (*BENCHMARK_KEYS, "stem") or iskeyword(key) or not key.isidentifier():
+            raise ValueError(f"in {shown(path)}, a parameter cannot be named {key!r}; rename it")
+    return file_workload_with(workload_name(path), parameters, source=str(path))
 
 
 def parsed(path: Path) -> ast.Module:

@@ -13,6 +13,7 @@ from gridmark.config.study import ROUND_COST_S
 from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.references import References
 from gridmark.measure.rounds import Prepared, Round, shuffled_by
 from gridmark.measure.sensors import sensors_of
 from gridmark.plan.cases import PlannedCase, by_case
@@ -52,10 +53,10 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
             yield measurement
 
     # Idle threads of the parent's own BLAS would spin on the CPUs that are being measured.
-    with closing(Arena()) as arena, threadpool_limits(1):
+    with closing(Arena()) as arena, closing(References(group[0].effort.timeout)) as references, threadpool_limits(1):
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.grow(max((case.output.nbytes for case in cases), default=0))
-        prepared = {case: _prepare(case, arena) for case in cases}
+        prepared = {case: _prepare(references.serving(case), arena) for case in cases}
         load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group))
         sensors = sensors_of(device)
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:

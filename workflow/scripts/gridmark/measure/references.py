@@ -4,9 +4,10 @@ import os
 import pickle
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from gridmark.base.errors import Failure
+from gridmark.base.errors import Failure, InputError
 from gridmark.machine import host, linux
 from gridmark.machine.workers import Worker
 from gridmark.plan.probes import calling
@@ -41,7 +42,7 @@ class References:
             self.workers.pop(case.source).close()
             reply = {"status": failure.status, "reason": failure.reason}
         if reply["status"] != "ok":
-            raise Failure("unsupported", f"the workload's own file failed: {reply['reason']}")
+            raise InputError(f"{Path(case.source).name} failed on {case.label}: {reply['reason']}")
         with open(descriptor, "rb", closefd=False) as file:
             file.seek(0)
             result = pickle.load(file)

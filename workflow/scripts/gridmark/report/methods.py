@@ -7,7 +7,7 @@ import pandas as pd
 
 from gridmark.analysis.places import is_imported, is_reported
 from gridmark.base.numbers import counted
-from gridmark.workloads import workload_named, case_from
+from gridmark.workloads import case_from, workload_named
 
 
 def methods(summary: pd.DataFrame) -> str:

@@ -101,7 +101,9 @@ def _blindness(case: FileCase) -> str:
     expectation = case.expectation(inputs, rng)
 
     def error_for(values: dict[str, Any]) -> float:
-        return expectation.error(case.runner.evaluate(values | dict(case.signature.constants), expectation.precise_dtype))
+        return expectation.error(
+            case.runner.evaluate(values | dict(case.signature.constants), expectation.precise_dtype)
+        )
 
     if not all(np.isfinite(part).any() for part in expectation.expected):
         return "the reference's result is all NaN or infinity"

@@ -91,7 +91,11 @@ class Server:
 
 def _users_file(arguments: dict[str, Any]) -> str | None:
     """The user's Python file that an operation runs: an adapter, the file of a function, or a workload."""
-    named = [arguments.get("adapter"), arguments.get("options", {}).get("path"), arguments.get("case", {}).get("source")]
+    named = [
+        arguments.get("adapter"),
+        arguments.get("options", {}).get("path"),
+        arguments.get("case", {}).get("source"),
+    ]
     return next((name for name in named if name and name.endswith(".py")), None)
 
 

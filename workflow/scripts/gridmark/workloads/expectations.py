@@ -49,7 +49,9 @@ class Expectation:
         for index, (spec, part) in enumerate(zip(self.signature.results, parts, strict=True)):
             where = f"{place} (result {index})" if len(parts) > 1 else place
             output = part if spec.is_float else part.astype(np.float64)
-            if self._fault(index, output, [], where) and (found := self._fault(index, output, self._nearby[index], where)):
+            if self._fault(index, output, [], where) and (
+                found := self._fault(index, output, self._nearby[index], where)
+            ):
                 return found
         return None
 

@@ -74,9 +74,12 @@ def file_workload(name: str, parameters: tuple[str, ...] = (), unit: Unit = "GFL
     return file_workload_with(name, dict.fromkeys(parameters, field), unit)
 
 
-def file_workload_with(name: str, parameters: Mapping[str, Any], unit: Unit = "GFLOP/s") -> type[FileCase]:
+def file_workload_with(
+    name: str, parameters: Mapping[str, Any], unit: Unit = "GFLOP/s", source: str = ""
+) -> type[FileCase]:
     """`parameters` has the default of each, or `dataclasses.field` if it has none."""
     declared = [(key, object, field() if value is field else field(default=value)) for key, value in parameters.items()]
+    declared.append(("source", str, field(default=source, compare=False)))
     namespace = {"workload": name, "stem": name.removesuffix(".py"), "unit": unit}
     made = make_dataclass(name, declared, bases=(FileCase,), namespace=namespace, frozen=True, kw_only=True, eq=False)
     made.__module__ = __name__

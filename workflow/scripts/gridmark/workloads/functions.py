@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from gridmark.base.errors import Failure, Unsupported
+from gridmark.base.errors import InputError, Unsupported
 from gridmark.workloads.case import Case, Operand, Unit
 from gridmark.workloads.dtypes import Array, encoded
 from gridmark.workloads.expectations import Expectation
@@ -24,6 +24,8 @@ BOTH_SIGNS = "values of both signs"
 HARD_INPUTS = [BOTH_SIGNS, *TRANSFORMS]
 # These only scale, so they keep a triangle's zeros, symmetry and order.
 SCALINGS = ("large values", "zeros", "values near zero")
+# What a reference raises for inputs that it cannot take. From another process, each arrives as an InputError.
+REFUSALS = (InputError, ArithmeticError, ValueError)
 COMMON_PARAMETERS = ("dtype", "mode", "cache")
 
 
@@ -126,7 +128,7 @@ class FunctionCase(Case):
         drawn = self.runner.draw(_seed(rng))
         for spec, array in zip(self.signature.inputs, inputs, strict=True):
             if np.shape(drawn.get(spec.name)) != spec.shape:
-                raise Failure("unsupported", f"the shape of the input {spec.name} must not depend on `rng`")
+                raise InputError(f"in {self.workload}, the shape of the input {spec.name} must not depend on `rng`")
             _store(spec, drawn[spec.name], array)
 
     def decoys(self, rotated: list[Array]) -> list[Array]:
@@ -137,6 +139,13 @@ class FunctionCase(Case):
             if spec.structure == "pattern":
                 _store(spec, spec.values(decoys[-1]) / 2, decoys[-1])
         return decoys
+
+    def varied(self, inputs: list[Array], attempt: int) -> list[Array]:
+        varied = [array.copy() for array in inputs]
+        for spec, array in zip(self.signature.inputs, varied, strict=True):
+            if spec.structure != "fixed":
+                _store(spec, spec.values(array) * (1 - attempt / 64), array)
+        return varied
 
     def reference(self, inputs: list[Array], rng: "np.random.Generator") -> Callable[[Array], float]:
         expectation = self.expectation(inputs, rng)
@@ -160,11 +169,11 @@ class FunctionCase(Case):
         name, changed = self._hard_inputs[index]
         try:
             expectation = self.expectation(inputs, rng)
-        except Exception:  # the reference refuses these inputs, as a factorisation does a matrix of zeros
+        except REFUSALS:  # the reference refuses these inputs, as a factorisation does a matrix of zeros
             return lambda output: None
 
         def judge(output: Array) -> str | None:
-            with suppress(Failure, ArithmeticError, ValueError):  # or it refuses them only in the case's dtype
+            with suppress(*REFUSALS):  # or it refuses them only in the case's dtype
                 return expectation.fault(self.parts(output), f"{name} in {' and '.join(changed)}")
             return None
 
@@ -252,7 +261,9 @@ def workload_from(
         for parameter in list(inspect.signature(inputs).parameters.values())[1:]
     ]
     namespace = {"workload": name, "unit": unit, "definition": (inputs, reference, flops, output)}
-    made = make_dataclass(name, parameters, bases=(BuiltInFunctionCase,), namespace=namespace, frozen=True, kw_only=True)
+    made = make_dataclass(
+        name, parameters, bases=(BuiltInFunctionCase,), namespace=namespace, frozen=True, kw_only=True
+    )
     made.__module__ = inputs.__module__  # whose source is then part of the key
     return made
 

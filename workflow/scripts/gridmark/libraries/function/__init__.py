@@ -14,13 +14,12 @@ from gridmark.libraries import NUMPY, TORCH, Facts, Look, Preset
 from gridmark.libraries.function.arrays import Arrays
 from gridmark.models.workload_files import OVERRIDES, functions_of
 from gridmark.workloads import Case, FileCase
-from gridmark.workloads.dtypes import Array
-from gridmark.workloads.functions import Functions, FunctionCase, named_by
+from gridmark.workloads.functions import FunctionCase, Functions, named_by
 
 FACTS = Facts(
     variables=(*NUMPY, *TORCH, "TORCHINDUCTOR_", "TRITON_", "NUMBA_"),
     options={"path": (), "function": (), "arrays": ("numpy", "torch")},
-    libraries={"reference": Preset({}, Look("grey", "cross"))},
+    libraries={"reference": Preset({}, Look("black", "cross"))},
 )
 
 
@@ -52,15 +51,6 @@ class Function(Adapter):
         self._use(kind)
         self.arrays.begin(case)
 
-    def allocate(self, like: Array) -> Any:
-        return self.arrays.allocate(like)
-
-    def upload(self, buffer: Any, array: Array) -> None:
-        self.arrays.upload(buffer, array)
-
-    def download(self, buffer: Any, array: Array) -> None:
-        self.arrays.download(buffer, array)
-
     def plain_function(self, case: FunctionCase, *buffers: Any) -> Call | Returning:
         *inputs, output = buffers
         specs = zip(case.signature.inputs, inputs, strict=True)
@@ -86,7 +76,8 @@ class Function(Adapter):
             tensors = importlib.import_module("gridmark.libraries.function.tensors") if kind == "torch" else None
             self.kind: str = kind
             self.arrays: Arrays = (tensors.Tensors if tensors else Arrays)(self.target)
-            self.wait, self.evict_caches = self.arrays.wait, self.arrays.evict_caches
+            for name in ("allocate", "upload", "download", "wait", "evict_caches"):
+                setattr(self, name, getattr(self.arrays, name))
 
 
 def _function_in(path: Path, name: str) -> Callable[..., Any]:

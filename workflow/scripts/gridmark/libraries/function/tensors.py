@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from gridmark.adapter import Description, Target
@@ -21,6 +20,8 @@ class Tensors(Arrays):
         self.torch = Torch(target)
         self.wait, self.evict_caches = self.torch.wait, self.torch.evict_caches
         self.is_on_host = target.kind == "cpu"
+        if not self.is_on_host:
+            self.allocate, self.upload = self.torch.allocate, self.torch.upload  # type: ignore[method-assign]
 
     def describe(self) -> Description:
         """PyTorch's version would say nothing about the user's function."""
@@ -30,12 +31,6 @@ class Tensors(Arrays):
     def begin(self, case: Case) -> None:
         super().begin(case)
         self.torch.begin(case)
-
-    def allocate(self, like: Array) -> Any:
-        return super().allocate(like) if self.is_on_host else self.torch.allocate(like)
-
-    def upload(self, buffer: Any, array: Array) -> None:
-        (super() if self.is_on_host else self.torch).upload(buffer, array)
 
     def given(self, buffer: Any) -> Any:
         return as_tensor(buffer) if self.is_on_host else buffer
@@ -47,7 +42,7 @@ class Tensors(Arrays):
         return parts
 
     def download(self, buffer: Any, array: Array) -> None:
-        if not isinstance(buffer, torch.Tensor) and (self.is_on_host or not isinstance(buffer, np.ndarray)):
+        if not isinstance(buffer, torch.Tensor):
             return super().download(buffer, array)
         if type(buffer) not in (torch.Tensor, torch.nn.Parameter) or buffer.layout != torch.strided:
             raise self.not_an_array(buffer)
