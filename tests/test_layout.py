@@ -18,7 +18,7 @@ from project import ROOT, SUMMARY, cubes
 SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in PACKAGE.rglob("*.py")}
 # The code that is about particular libraries or workloads. All the rest is generic.
 PARTICULAR = re.compile(
-    r"(libraries|workloads|models|drivers|formats|prepare)/|\w+/(models?|programs)[._]|cli/(init|tune)"
+    r"(libraries|workloads|models|drivers|formats|prepare)/|\w+/(models?|programs)[._]|cli/(init|tune)|config/checks"
 )
 # Words that also name a library or workload, but mean something else where they stand.
 HOMONYMS = {"python", "sum", "index", "model", "command", "split", "copy", "minimum", "function", "reference"}

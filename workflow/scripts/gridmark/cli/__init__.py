@@ -6,12 +6,13 @@ import typer
 
 from gridmark import __version__
 from gridmark.base.errors import InputError, stop
-from gridmark.cli import compare, devices, export, import_, init, job, measure, plan, run, tune
+from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, tune
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(devices.devices)
 app.command()(plan.plan)
 app.command()(measure.measure)
+app.command()(check.check)
 app.command()(compare.compare)
 app.command()(tune.tune)
 app.command()(init.init)

@@ -15,11 +15,9 @@ import numpy as np
 from gridmark.base.errors import Failure
 from gridmark.base.user_files import run_file
 from gridmark.workloads.dtypes import Array
-from gridmark.workloads.files import FileCase
+from gridmark.workloads.files import MODULE_VALUES, FileCase
 from gridmark.workloads.functions import Functions, named_by, parts_of
 
-# The one parameter of a problem in KernelBench's format: its module-level values to replace, as JSON.
-OVERRIDES = "module_values"
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class FileFunctions(Functions):
 
 
 def functions_of(case: FileCase) -> FileFunctions:
-    if OVERRIDES in case.arguments:
+    if MODULE_VALUES in case.arguments:
         problem = importlib.import_module("gridmark.models.kernelbench").problem_of(case)
         assert isinstance(problem, FileFunctions)
         return problem

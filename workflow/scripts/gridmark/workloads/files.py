@@ -11,6 +11,8 @@ from gridmark.workloads.case import Unit
 from gridmark.workloads.functions import FunctionCase, Runner
 from gridmark.workloads.signatures import Signature
 
+# The one parameter of a problem in KernelBench's format: its module-level values to replace, as JSON.
+MODULE_VALUES = "module_values"
 # One `name=value` of a case's id. The value is JSON.
 SETTING = re.compile(r' (\w+)=("(?:\\.|[^"\\])*"|\S+)')
 

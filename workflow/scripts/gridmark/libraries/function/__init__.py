@@ -2,18 +2,22 @@
 
 import importlib
 import inspect
+import json
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
+from gridmark.base.digests import file_digest
 from gridmark.base.errors import Failure, unknown
 from gridmark.base.user_files import run_file
 from gridmark.libraries import NUMPY, TORCH, Facts, Look, Preset
 from gridmark.libraries.function.arrays import Arrays
-from gridmark.models.workload_files import OVERRIDES, functions_of
+from gridmark.models.workload_files import functions_of
 from gridmark.workloads import Case, FileCase
+from gridmark.workloads.files import MODULE_VALUES
 from gridmark.workloads.functions import FunctionCase, Functions, named_by
 
 FACTS = Facts(
@@ -35,7 +39,7 @@ class Function(Adapter):
         self.options, self.chosen_arrays = options, arrays
         # Only tensors can be on a GPU, so the reference must take them there.
         self._use("torch" if arrays == "torch" or (target.kind == "gpu" and not path) else "numpy")
-        self.kernel = _function_in(Path(path), function) if path else None
+        self.kernel = _function_in(Path(path), function, json.loads(options.get(MODULE_VALUES, "{}"))) if path else None
 
     def describe(self) -> Description:
         return self.arrays.describe()
@@ -56,9 +60,9 @@ class Function(Adapter):
         specs = zip(case.signature.inputs, inputs, strict=True)
         values = {spec.name: self.arrays.given(buffer).reshape(spec.shape) for spec, buffer in specs}
         values |= case.signature.constants
-        if OVERRIDES in case.arguments:
+        if MODULE_VALUES in case.arguments:
             models = importlib.import_module("gridmark.models.kernelbench")
-            return Returning(models.problem_of(case).timed_call(self.kernel, values, case))
+            return Returning(models.problem_of(case).timed_call(self.kernel, values, case, self.arrays.device))
         kernel = self.kernel or _functions(case).reference
         try:
             takes = inspect.signature(kernel)
@@ -80,8 +84,11 @@ class Function(Adapter):
                 setattr(self, name, getattr(self.arrays, name))
 
 
-def _function_in(path: Path, name: str) -> Callable[..., Any]:
-    names = vars(run_file(path))
+def _function_in(path: Path, name: str, module_values: Mapping[str, Any]) -> Callable[..., Any]:
+    # PyTorch builds an extension in a folder of its name, and many kernels' files use the same name.
+    extensions = os.environ.get("TORCH_EXTENSIONS_DIR") or Path.home() / ".cache/torch_extensions"
+    os.environ["TORCH_EXTENSIONS_DIR"] = str(Path(extensions, file_digest(path)[:16]))
+    names = vars(run_file(path, module_values))
     if not callable(function := names.get(name)):
         defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
         raise Failure("crashed", f"in {path.name}: {unknown('function', name, defined)}")

@@ -13,6 +13,7 @@ from gridmark.workloads.functions import FunctionCase
 
 class Arrays(Adapter):
     case: FunctionCase
+    device: Any = None  # as PyTorch names it, for tensors
 
     def begin(self, case: Case) -> None:
         assert isinstance(case, FunctionCase)

@@ -19,7 +19,7 @@ class Tensors(Arrays):
         super().__init__(target)
         self.torch = Torch(target)
         self.wait, self.evict_caches = self.torch.wait, self.torch.evict_caches
-        self.is_on_host = target.kind == "cpu"
+        self.device, self.is_on_host = self.torch.device, target.kind == "cpu"
         if not self.is_on_host:
             self.allocate, self.upload = self.torch.allocate, self.torch.upload  # type: ignore[method-assign]
 

@@ -1,0 +1,36 @@
+"""What `gridmark check` concludes about a candidate."""
+
+from dataclasses import dataclass
+from math import isfinite
+from statistics import median
+
+from gridmark.base.intervals import paired_ratio
+from gridmark.store.schema import Row
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The fields are the keys of `--json`."""
+
+    candidate: str
+    status: str
+    reason: str | None
+    median_s: float | None
+    speedup: float | None  # the reference's time over the candidate's
+    speedup_low: float | None
+    speedup_high: float | None
+    error: float | None
+
+
+def verdict_on(candidate: Row, reference: Row) -> Verdict:
+    """From two rows whose rounds were measured in alternation. The reference may have had more of them."""
+    speedup, reason = (None, None, None), candidate.reason
+    if candidate.status == reference.status == "ok":
+        times = [[median(visit.samples_s) for visit in row.visits[: len(candidate.visits)]] for row in (reference, candidate)]
+        speedup = tuple(map(float, paired_ratio(*times, CONFIDENCE)))
+    elif candidate.status == "ok":
+        reason = f"it has no speed-up, because the reference is {reference.status}: {reference.reason}"
+    error = candidate.error if candidate.error is not None and isfinite(candidate.error) else None
+    return Verdict(candidate.library, candidate.status, reason, candidate.call_s, *speedup, error)
