@@ -57,9 +57,9 @@ def check(
 
 
 def _details(verdict: Verdict) -> str:
-    from gridmark.base.numbers import duration, rounded
+    from gridmark.base.numbers import rounded, seconds
 
-    parts = [duration(verdict.median_s)] if verdict.median_s else []
+    parts = [seconds(verdict.median_s)] if verdict.median_s else []
     if verdict.speedup and verdict.speedup_low and verdict.speedup_high:
         low, middle, high = map(rounded, (verdict.speedup_low, verdict.speedup, verdict.speedup_high))
         parts.append(f"speed-up {middle}× ({low} to {high})")

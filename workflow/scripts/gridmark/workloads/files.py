@@ -72,7 +72,7 @@ class FileCase(FunctionCase):
 
 @cache
 def file_workload(name: str, parameters: tuple[str, ...] = (), unit: Unit = "GFLOP/s") -> type[FileCase]:
-    """The class of a file's cases. `name` is the file's stem, or its whole name if a built-in workload has that stem."""
+    """The class of a file's cases. `name` is its stem, with `.py` if a built-in workload has that name."""
     return file_workload_with(name, dict.fromkeys(parameters, field), unit)
 
 

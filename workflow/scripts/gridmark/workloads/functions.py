@@ -269,7 +269,7 @@ def workload_from(
 
 
 def named_by(function: Callable[..., Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that a function has arguments for. A suite's names are in lower case, and a function's may not be."""
+    """The parameters that a function has arguments for. It may spell them in upper case."""
     names = inspect.signature(function).parameters
     return {name: parameters[name.casefold()] for name in names if parameters.get(name.casefold()) is not None}
 
