@@ -11,6 +11,8 @@ from gridmark.workloads.case import Unit
 from gridmark.workloads.functions import FunctionCase, Runner
 from gridmark.workloads.signatures import Signature
 
+# The one parameter of a problem in KernelBench's format: its module-level values to replace, as JSON.
+MODULE_VALUES = "module_values"
 # One `name=value` of a case's id. The value is JSON.
 SETTING = re.compile(r' (\w+)=("(?:\\.|[^"\\])*"|\S+)')
 
@@ -70,13 +72,16 @@ class FileCase(FunctionCase):
 
 @cache
 def file_workload(name: str, parameters: tuple[str, ...] = (), unit: Unit = "GFLOP/s") -> type[FileCase]:
-    """The class of a file's cases. `name` is the file's stem, or its whole name if a built-in workload has that stem."""
+    """The class of a file's cases. `name` is its stem, with `.py` if a built-in workload has that name."""
     return file_workload_with(name, dict.fromkeys(parameters, field), unit)
 
 
-def file_workload_with(name: str, parameters: Mapping[str, Any], unit: Unit = "GFLOP/s") -> type[FileCase]:
+def file_workload_with(
+    name: str, parameters: Mapping[str, Any], unit: Unit = "GFLOP/s", source: str = ""
+) -> type[FileCase]:
     """`parameters` has the default of each, or `dataclasses.field` if it has none."""
     declared = [(key, object, field() if value is field else field(default=value)) for key, value in parameters.items()]
+    declared.append(("source", str, field(default=source, compare=False)))
     namespace = {"workload": name, "stem": name.removesuffix(".py"), "unit": unit}
     made = make_dataclass(name, declared, bases=(FileCase,), namespace=namespace, frozen=True, kw_only=True, eq=False)
     made.__module__ = __name__
