@@ -12,6 +12,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -60,17 +61,19 @@ def elements(path, values):
 
 
 def reduced_sizes(path):
-    """The lowest cap on all sizes that works, or else a batch of 2 and each size as low as it can go by itself."""
+    """Each cap on all sizes that works, lowest first. Then a small batch, with each size that can be lowered alone."""
     given = literals(path)
     batch = {"batch_size": 2} if "batch_size" in given else {}
     for cap in CAPS:
-        values = {name: capped(value, cap) for name, value in given.items()} | batch
-        if elements(path, values):
-            return values
+        values = {
+            name: capped(value, 4 if "groups" in name and "num" in name else cap) for name, value in given.items()
+        }
+        if sizes := next((sizes for sizes in (values | batch, values) if elements(path, sizes)), None):
+            yield sizes
     for name, value in given.items():
         if name not in batch and capped(value, 64) != value and elements(path, batch | {name: capped(value, 64)}):
             batch[name] = capped(value, 64)
-    return batch
+    yield batch
 
 
 def judged(path, sizes):
@@ -113,7 +116,11 @@ def main():
     arguments, counts = parser.parse_args(), Counter()
     for path in sorted(arguments.folder.glob("level[123]/*.py"))[:: arguments.every]:
         try:
-            status, reason = (judged if arguments.judge_only else checked)(path, reduced_sizes(path))
+            # Sizes can be too small to tell by, as a group of one element is for a norm.
+            for sizes in islice(reduced_sizes(path), 3):
+                status, reason = (judged if arguments.judge_only else checked)(path, sizes)
+                if status != "unable to tell":
+                    break
         except Exception as error:
             status, reason = "did not run", repr(error)
         counts[status] += 1

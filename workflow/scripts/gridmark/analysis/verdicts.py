@@ -28,7 +28,9 @@ def verdict_on(candidate: Row, reference: Row) -> Verdict:
     """From two rows whose rounds were measured in alternation. The reference may have had more of them."""
     speedup, reason = (None, None, None), candidate.reason
     if candidate.status == reference.status == "ok":
-        times = [[median(visit.samples_s) for visit in row.visits[: len(candidate.visits)]] for row in (reference, candidate)]
+        times = [
+            [median(visit.samples_s) for visit in row.visits[: len(candidate.visits)]] for row in (reference, candidate)
+        ]
         speedup = tuple(map(float, paired_ratio(*times, CONFIDENCE)))
     elif candidate.status == "ok":
         reason = f"it has no speed-up, because the reference is {reference.status}: {reference.reason}"

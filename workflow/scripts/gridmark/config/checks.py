@@ -15,6 +15,7 @@ from gridmark.config.parameters import readers
 from gridmark.config.settings import Configuration
 from gridmark.config.study import DeviceRequest, Effort, Library
 from gridmark.config.suites import Suite
+from gridmark.config.values import read_any
 from gridmark.config.workload_files import names_a_file, parsed, workload_name
 from gridmark.libraries import FUNCTION_ADAPTER
 from gridmark.workloads import Case, FileCase
@@ -64,11 +65,18 @@ def _model_case(path: Path, module: ast.Module, given: dict[str, Any]) -> FileCa
     """A problem in KernelBench's format. Its parameters are the names that it assigns at module level."""
     names = [name for statement in module.body for name in assigned_names(statement)]
     workload = file_workload_with(workload_name(path), {MODULE_VALUES: field}, source=str(path))
-    common = {key: readers(workload)[key](value) for key, value in given.items() if key in set(COMMON_PARAMETERS) - set(names)}
-    values = {key: value for key, value in given.items() if key not in common}
+    common = {
+        key: readers(workload)[key](value) for key, value in given.items() if key in set(COMMON_PARAMETERS) - set(names)
+    }
+    values = {key: _typed(value) for key, value in given.items() if key not in common}
     if stray := [key for key in values if key not in names]:
         raise ValueError(f"--case: in {path.name}, {unknown('name', stray[0], [*names, *COMMON_PARAMETERS])}")
     return workload(**common | {MODULE_VALUES: json.dumps(values, default=str)})
+
+
+def _typed(value: object) -> object:
+    """YAML reads a number such as 1e-5 as text."""
+    return read_any((), value) if isinstance(value, str) else value
 
 
 def _candidate(config: Configuration, name: str, case: Case, arrays: str | None) -> list[Library]:

@@ -19,7 +19,6 @@ from gridmark.workloads.files import MODULE_VALUES, FileCase
 from gridmark.workloads.functions import Functions, named_by, parts_of
 
 
-
 @dataclass(frozen=True)
 class FileFunctions(Functions):
     """They work on tensors if `inputs` gives tensors. Other processes get NumPy arrays either way."""
