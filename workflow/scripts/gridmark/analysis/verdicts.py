@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import isfinite
 from statistics import median
 
-from gridmark.base.intervals import paired_ratio
+from gridmark.base.intervals import Interval, paired_ratio
 from gridmark.store.schema import Row
 
 CONFIDENCE = 0.95
@@ -26,12 +26,11 @@ class Verdict:
 
 def verdict_on(candidate: Row, reference: Row) -> Verdict:
     """From two rows whose rounds were measured in alternation. The reference may have had more of them."""
-    speedup, reason = (None, None, None), candidate.reason
+    speedup, reason = Interval(None, None, None), candidate.reason
     if candidate.status == reference.status == "ok":
-        times = [
-            [median(visit.samples_s) for visit in row.visits[: len(candidate.visits)]] for row in (reference, candidate)
-        ]
-        speedup = tuple(map(float, paired_ratio(*times, CONFIDENCE)))
+        rounds = len(candidate.visits)
+        over, under = ([median(visit.samples_s) for visit in row.visits[:rounds]] for row in (reference, candidate))
+        speedup = Interval(*map(float, paired_ratio(over, under, CONFIDENCE)))
     elif candidate.status == "ok":
         reason = f"it has no speed-up, because the reference is {reference.status}: {reference.reason}"
     error = candidate.error if candidate.error is not None and isfinite(candidate.error) else None

@@ -71,7 +71,8 @@ def _model_case(path: Path, module: ast.Module, given: dict[str, Any]) -> FileCa
     values = {key: _typed(value) for key, value in given.items() if key not in common}
     if stray := [key for key in values if key not in names]:
         raise ValueError(f"--case: in {path.name}, {unknown('name', stray[0], [*names, *COMMON_PARAMETERS])}")
-    return workload(**common | {MODULE_VALUES: json.dumps(values, default=str)})
+    common[MODULE_VALUES] = json.dumps(values, default=str)
+    return workload(**common)
 
 
 def _typed(value: object) -> object:

@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ class Problem(FileFunctions):
         """Not if it draws random numbers, as dropout does, or keeps a state from one call to the next."""
         first = self.evaluate(values, dtype)
         model, _ = self._reference_model(dtype)
-        without_reset = Problem(**vars(self) | {"built": {dtype: (model, lambda: None)}})
+        without_reset = replace(self, built={dtype: (model, lambda: None)})
         return all(map(partial(np.array_equal, equal_nan=True), first, without_reset.evaluate(values, dtype)))
 
     def timed_call(self, candidate: Any, tensors: Mapping[str, Any], case: FileCase, device: Any) -> Callable[[], Any]:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, make_dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import prod
 from typing import Any, ClassVar, Protocol
 
@@ -26,6 +26,8 @@ HARD_INPUTS = [BOTH_SIGNS, *TRANSFORMS]
 SCALINGS = ("large values", "zeros", "values near zero")
 # What a reference raises for inputs that it cannot take. From another process, each arrives as an InputError.
 REFUSALS = (InputError, ArithmeticError, ValueError)
+# The hard references of a larger output are computed again for each library, since all of them would fill the memory.
+LARGEST_KEPT_BYTES = 32 << 20
 COMMON_PARAMETERS = ("dtype", "mode", "cache")
 
 
@@ -127,7 +129,7 @@ class FunctionCase(Case):
     def fill(self, inputs: list[Array], rng: "np.random.Generator") -> None:
         drawn = self.runner.draw(_seed(rng))
         for spec, array in zip(self.signature.inputs, inputs, strict=True):
-            if np.shape(drawn.get(spec.name)) != spec.shape:
+            if getattr(drawn.get(spec.name), "shape", None) != spec.shape:
                 raise InputError(f"in {self.workload}, the shape of the input {spec.name} must not depend on `rng`")
             _store(spec, drawn[spec.name], array)
 
@@ -166,15 +168,14 @@ class FunctionCase(Case):
                     _store(spec, TRANSFORMS[name](values, rng, large_for(self.dtype)), array)
 
     def hard_reference(self, index: int, inputs: list[Array], rng: "np.random.Generator") -> Judge:
+        """`inputs` must hold the same values whenever an output is judged."""
         name, changed = self._hard_inputs[index]
-        try:
-            expectation = self.expectation(inputs, rng)
-        except REFUSALS:  # the reference refuses these inputs, as a factorisation does a matrix of zeros
-            return lambda output: None
+        expect = partial(self.expectation, inputs, rng)
+        expectation = cache(expect) if self.output.nbytes < LARGEST_KEPT_BYTES else expect
 
         def judge(output: Array) -> str | None:
-            with suppress(*REFUSALS):  # or it refuses them only in the case's dtype
-                return expectation.fault(self.parts(output), f"{name} in {' and '.join(changed)}")
+            with suppress(*REFUSALS):  # as a factorisation refuses a matrix of zeros
+                return expectation().fault(self.parts(output), f"{name} in {' and '.join(changed)}")
             return None
 
         return judge

@@ -35,9 +35,9 @@ class Spec(NamedTuple):
         return Operand(self.shape or (1,), DTYPES[dtype].inputs if self.is_float else self.kind)
 
     def values(self, stored: Array) -> Array:
-        """A copy of a stored array in its own shape, and in a dtype that NumPy can compute in."""
+        """A stored array in its own shape, and in a dtype that NumPy can compute in."""
         is_bfloat16 = self.is_float and stored.dtype == np.uint16
-        return (decoded(stored).astype(np.float32) if is_bfloat16 else np.array(stored)).reshape(self.shape)
+        return (decoded(stored).astype(np.float32) if is_bfloat16 else stored).reshape(self.shape)
 
 
 @dataclass(frozen=True)

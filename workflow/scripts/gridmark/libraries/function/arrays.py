@@ -1,11 +1,13 @@
 """Giving a plain function NumPy arrays, and refusing a result that is not the array it should be."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
 from gridmark.adapter import Adapter
 from gridmark.base.errors import Failure
+from gridmark.models.workload_files import as_array, is_tensor
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.functions import FunctionCase
@@ -29,6 +31,8 @@ class Arrays(Adapter):
         return [self.given(part).reshape(spec.shape) for spec, part in parts]
 
     def download(self, buffer: Any, array: Array) -> None:
+        if is_tensor(buffer) and type(buffer) is sys.modules["torch"].Tensor:
+            buffer = as_array(buffer)
         # A subclass could put off its work until it is read, which is after the clock has stopped.
         if type(buffer) not in (np.ndarray, float, int, bool) and not _is_numpy_scalar(buffer):
             raise self.not_an_array(buffer)
