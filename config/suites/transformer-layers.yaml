@@ -12,6 +12,8 @@ benchmarks:
       - {heads: 32, queries: 512, keys: 512, causal: true}
       - {heads: 32, queries: 2048, keys: 2048, causal: true}
       - {heads: 32, queries: 1, keys: [512, 8192]}
+      - {heads: 32, kv_heads: 8, queries: 512, keys: 512, causal: true}
+      - {heads: 32, kv_heads: 8, queries: 1, keys: [512, 8192]}
   - workload: layer_norm
     libraries: &with-arrays [torch, onednn, onnxruntime, openvino, numpy, cupy]
     dtype: $dtype

@@ -30,7 +30,11 @@ SHAPES = {
     "batch_norm": [IMAGES],
     "lrn": [IMAGES],
     "fully_connected": [{"batch": [1, 19], "features": 70, "outputs": 45}],
-    "attention": [{"batch": 2, "heads": 3, "queries": 17, "keys": 17, "head_size": 8, "causal": [False, True]}],
+    "attention": [
+        {"batch": 2, "heads": 3, "queries": 17, "keys": 17, "head_size": 8, "causal": [False, True]},
+        {"batch": 2, "heads": 6, "kv_heads": 2, "queries": 17, "keys": 17, "head_size": 8, "causal": True},
+        {"heads": 4, "kv_heads": 1, "queries": 1, "keys": 33, "head_size": 8},
+    ],
     "rope": [{"batch": 2, "heads": 3, "tokens": [1, 17], "head_size": 10}],
     "rnn": [
         {"batch": 5, "timesteps": 6, "features": 7, "hidden": 18, "cell": ["vanilla", "lstm", "gru"]}

@@ -106,6 +106,7 @@ def test_argmin_may_name_any_least_element():
         ("conv2d", "c: 4, k: 6, h: 8, w: 8, filter_h: 3, filter_w: 3, pad_h: -1", "a whole number from 0"),
         ("deconv1d", "c: 4, k: 6, w: 8, filter_w: 3, extra_w: 1", "extra is less than its stride"),
         ("max_pool", "c: 4, h: 8, w: 8, filter_h: 2, filter_w: 2, pad_w: 2", "at most half"),
+        ("attention", "heads: 6, kv_heads: 4, queries: 2, keys: 2, head_size: 2", "kv_heads (4) must divide"),
         ("rope", "heads: 2, tokens: 3, head_size: 5", "an even head_size"),
         ("split", "rows: 6, columns: 2", "a multiple of 4"),
         ("sparse_gemm", "m: 6, n: 2, k: 6, sparsity: 90", "sparsity is from 0 to below 1"),

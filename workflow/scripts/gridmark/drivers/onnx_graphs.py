@@ -83,10 +83,12 @@ def _pool(g: Graph, case: Pool, x: str) -> Any:
 
 
 def _attention(g: Graph, case: Attention, *inputs: str) -> Any:
-    q, k, v = (g.Reshape(tensor, [case.batch, case.heads, -1, case.head_size]) for tensor in inputs)
+    """The queries of a group are stacked, so that its keys and values need no copying."""
+    q, k, v = (g.Reshape(tensor, [case.batch, case.heads // case.group, -1, case.head_size]) for tensor in inputs)
     scores = g.Mul(g.MatMul(q, g.Transpose(k, perm=[0, 1, 3, 2])), 1 / sqrt(case.head_size))
     if case.causal:
-        scores = g.Add(scores, np.triu(np.full((1, 1, case.queries, case.keys), -1e30, g.dtype), 1))
+        hidden = np.triu(np.full((1, 1, case.queries, case.keys), -1e30, g.dtype), 1)
+        scores = g.Add(scores, np.tile(hidden, (case.group, 1)))
     return g.Reshape(g.MatMul(g.Softmax(scores, axis=-1), v), case.output.shape)
 
 

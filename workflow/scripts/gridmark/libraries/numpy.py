@@ -128,7 +128,7 @@ class ArrayAdapter(Adapter):
         """One head at a time, so that only one matrix of scores is in memory."""
         xp, scores = self.xp, self.xp.empty((case.queries, case.keys), y.dtype)
         hidden = xp.triu(xp.full_like(scores, -np.inf), 1) if case.causal else None
-        softmax, scale, group = self.softmax(case, scores, scores), case.head_size**-0.5, len(q) // len(k)
+        softmax, scale, group = self.softmax(case, scores, scores), case.head_size**-0.5, case.group
 
         def call() -> None:
             for head in range(len(q)):

@@ -65,7 +65,10 @@ class FullyConnected(Linear):
 
 @dataclass(frozen=True, kw_only=True)
 class Attention(Operator):
-    """softmax(Q Kᵀ / √head_size) V. With `causal`, query i sees the keys up to i."""
+    """softmax(Q Kᵀ / √head_size) V. With `causal`, query i sees the keys up to i.
+
+    With fewer `kv_heads` than `heads`, each head of keys and values serves a group of consecutive query heads.
+    """
 
     workload: ClassVar[str] = "attention"
     unit: ClassVar[Unit] = "GFLOP/s"
@@ -76,11 +79,21 @@ class Attention(Operator):
     keys: int
     head_size: int
     causal: bool = False
+    kv_heads: int = 0  # 0 for as many as `heads`
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.causal and self.queries != self.keys:
             raise ValueError("causal attention needs as many queries as keys")
+        if self.kv_heads and self.heads % self.kv_heads:
+            raise ValueError(f"kv_heads ({self.kv_heads}) must divide heads ({self.heads})")
+        if self.kv_heads == self.heads:  # the same work as the default, so it gets the same id
+            object.__setattr__(self, "kv_heads", 0)
+
+    @property
+    def group(self) -> int:
+        """The number of query heads that share one head of keys and values."""
+        return self.heads // (self.kv_heads or self.heads)
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -88,7 +101,7 @@ class Attention(Operator):
 
     @property
     def traits(self) -> list[str]:
-        return ["causal" if self.causal else ""]
+        return ["causal" if self.causal else "", f"kv_heads {self.kv_heads}" if self.kv_heads else ""]
 
     @property
     def flops(self) -> int:
@@ -101,7 +114,7 @@ class Attention(Operator):
 
     @property
     def inputs(self) -> tuple[Operand, ...]:
-        keys = self.operand(self.batch * self.heads, self.keys, self.head_size)
+        keys = self.operand(self.batch * self.heads // self.group, self.keys, self.head_size)
         return self.output, keys, keys
 
     @property
@@ -110,8 +123,14 @@ class Attention(Operator):
 
     def compute(self, *inputs: Array) -> Array:
         hidden = np.triu(np.full((self.queries, self.keys), -np.inf), 1) if self.causal else 0
-        heads = zip(*inputs, strict=True)
+        queries, keys, values = inputs
+        heads = ((q, keys[head // self.group], values[head // self.group]) for head, q in enumerate(queries))
         return np.array([softmax(q @ k.T / sqrt(self.head_size) + hidden) @ v for q, k, v in heads])
+
+    def _distinct(self, operand: Operand, array: Array) -> Array:
+        """The queries repeat by whole groups, in step with their keys and values."""
+        period = len(super()._distinct(operand, array))
+        return array[: period * self.group if operand == self.output else period]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -148,8 +148,9 @@ class Torch(Adapter):
         return Returning(partial(functional.local_response_norm, case.view(x), case.terms, alpha, case.BETA))
 
     def attention(self, case: Attention, q: Any, k: Any, v: Any, y: Any) -> Returning:
-        q, k, v = (tensor.unflatten(0, (case.batch, case.heads)) for tensor in (q, k, v))
-        return Returning(partial(functional.scaled_dot_product_attention, q, k, v, is_causal=case.causal))
+        q, k, v = (tensor.unflatten(0, (case.batch, -1)) for tensor in (q, k, v))
+        attend = functional.scaled_dot_product_attention
+        return Returning(partial(attend, q, k, v, is_causal=case.causal, enable_gqa=case.group > 1))
 
     def rnn(self, case: Rnn, *buffers: Any) -> Returning:
         return layers.rnn(case, *buffers)
