@@ -1,7 +1,7 @@
 """Noticing other work on the CPUs that are being measured."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from time import monotonic, process_time, sleep
 
@@ -23,7 +23,11 @@ TOLERATED_SHARE = 0.03
 
 
 class LoadWatch:
-    def __init__(self, cpus: Sequence[int], budget_s: float) -> None:
+    def __init__(
+        self, cpus: Sequence[int], budget_s: float, helpers: Callable[[], Iterable[psutil.Process]] = tuple
+    ) -> None:
+        """`helpers` gives the processes that work for us while a worker waits."""
+        self.helpers = helpers
         self.cpus, self.patience_s = cpus, min(LONGEST_PATIENCE_S, PATIENCE_BUDGETS * budget_s)
         self.is_steady = False  # whether waiting for quiet has proved useless
         self._credit_s = CREDIT * self.patience_s
@@ -62,7 +66,9 @@ class LoadWatch:
         """CPU time that has gone neither to the worker nor to us, counted from an arbitrary point."""
         # Idle time is exact while busy time is sampled. Going by it also counts a hypervisor's share as busy.
         idle = linux.idle_ticks(self.cpus)
-        return len(idle) * monotonic() - TICK_S * sum(idle) - _cpu_s(worker) - process_time()
+        return (
+            len(idle) * monotonic() - TICK_S * sum(idle) - sum(map(_cpu_s, [worker, *self.helpers()])) - process_time()
+        )
 
 
 def _cpu_s(process: psutil.Process) -> float:

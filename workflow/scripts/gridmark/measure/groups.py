@@ -55,7 +55,7 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.reserve_shared(cases)
         checkers = {case: Checker(references.serving(case), arena) for case in cases}
-        load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group))
+        load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group), references.processes)
         sensors = sensors_of(device)
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
             due = _due(unfinished) if paced else unfinished

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from gridmark.base.errors import Failure, InputError
 from gridmark.machine import host, linux
 from gridmark.machine.workers import Worker
@@ -26,6 +28,9 @@ class References:
     def serving(self, case: Case) -> Case:
         """An equal case that can fill its inputs and judge an output. A built-in one already can."""
         return case.run_by(_Remote(self, case)) if isinstance(case, FileCase) else case
+
+    def processes(self) -> list[psutil.Process]:
+        return [worker.process for worker in self.workers.values()]
 
     def call(self, case: FileCase, method: str, *arguments: object) -> Any:
         descriptor = self.exchange

@@ -10,6 +10,7 @@ from gridmark.base.errors import Failure, Unsupported
 from gridmark.worker.arena import Operands
 from gridmark.worker.buffers import Buffers
 from gridmark.worker.channel import Channel
+from gridmark.worker.loading import method_for
 from gridmark.worker.timing import Timer
 from gridmark.workloads.case import Case
 from gridmark.workloads.dtypes import Array, same_bits
@@ -31,8 +32,7 @@ class Calls:
     def __init__(
         self, adapter: Adapter, case: Case, operands: Operands, channel: Channel, evict: Call | None, times_copies: bool
     ) -> None:
-        if not (method := getattr(adapter, case.workload, None) or getattr(adapter, case.family, None)):
-            raise Unsupported(f"the adapter has no {case.workload} method")
+        method = method_for(adapter, case)
         if case.dtype not in adapter.dtypes:
             raise Unsupported(f"does not compute in {case.dtype} on this device")
         self.adapter, self.case, self.operands, self.channel = adapter, case, operands, channel

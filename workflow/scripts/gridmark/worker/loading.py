@@ -8,8 +8,9 @@ from typing import Any
 
 from gridmark.adapter import Adapter, Description, Target
 from gridmark.base.errors import Failure, Unavailable, Unsupported
-from gridmark.base.user_files import run_file
+from gridmark.base.user_files import USERS_MODULE, run_file
 from gridmark.libraries import adapter_facts
+from gridmark.workloads import Case, FileCase
 
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
@@ -26,6 +27,18 @@ def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
         problem = f"defines {len(leaves)} subclasses of gridmark.adapter.Adapter; it needs one"
         raise Failure("crashed", f"{Path(name).name} {problem}")
     return leaves[0](target, **options)
+
+
+def method_for(adapter: Adapter, case: Case) -> Any:
+    """The method named after the workload, or else the one for its family."""
+    name, may_have_it = case.workload, True
+    if isinstance(case, FileCase):
+        # A built-in adapter knows no user's file, so there a method of the same name means something else.
+        name = case.stem
+        may_have_it = type(adapter).__module__.startswith(USERS_MODULE) and not hasattr(Adapter, name)
+    if not (method := (may_have_it and getattr(adapter, name, None)) or getattr(adapter, case.family, None)):
+        raise Unsupported(f"the adapter has no {case.workload} method")
+    return method
 
 
 def read_back(adapter: Adapter, target: Target) -> Description:

@@ -17,7 +17,7 @@ from gridmark.workloads.signatures import FLOAT, Signature, Spec, structure_of
 # A reference gives another result in float64, not just a more precise one, if they differ by this share of its size.
 UNRELATED = 0.1
 # An output depends on the inputs if other inputs move it by this many tolerances, in one of this many draws.
-CLEAR_TOLERANCES, DRAWS = 4, 3
+CLEAR_TOLERANCES, DRAWS = 2, 3
 
 
 def run(message: dict[str, Any], method: str, descriptor: int) -> None:
