@@ -165,7 +165,8 @@ class ArrayAdapter(Adapter):
 
     def rope(self, case: Case, x: Any, cos: Any, sin: Any, y: Any) -> Call:
         xp = self.xp
-        first, second, y_first, y_second = *xp.split(x, 2, axis=-1), *xp.split(y, 2, axis=-1)
+        first, second = xp.split(x, 2, axis=-1)
+        y_first, y_second = xp.split(y, 2, axis=-1)
         spare = xp.empty_like(first)
 
         def call() -> None:

@@ -50,6 +50,7 @@ NAMED_MARKERS = {
     "wye": _polygon(3, 0.28, 1 / 2, 1.5),
     "tripod": _polygon(3, 0.28, reach=1.5),
     "pentagon": _polygon(5),
+    "shield": _polygon(5, turn=1 / 2),
     "hourglass": "M-1,-1H1L-1,1H1Z",
     "bow": "M-1,-1V1L1,-1V1Z",
     "dash": "M-1.3,-.4H1.3V.4H-1.3Z",

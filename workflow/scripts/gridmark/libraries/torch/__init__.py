@@ -223,7 +223,8 @@ class Torch(Adapter):
         return lambda: silu(gate, out=y).mul_(up)
 
     def rope(self, case: Case, x: Any, cos: Any, sin: Any, y: Any) -> Call:
-        first, second, y_first, y_second = *x.chunk(2, -1), *y.chunk(2, -1)
+        first, second = x.chunk(2, -1)
+        y_first, y_second = y.chunk(2, -1)
 
         def call() -> None:
             torch.mul(first, cos, out=y_first).addcmul_(second, sin, value=-1)
