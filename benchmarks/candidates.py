@@ -1,6 +1,7 @@
 """How long `gridmark check` takes for each of 100 NumPy candidates, beside starting Python and importing one."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -40,9 +41,11 @@ def main():
         names = [f"candidate{number}.py:rmsnorm" for number in range(COUNT)]
         check = ["-m", "gridmark", "check", "rmsnorm.py", *names, "--case", "{rows: 64, columns: 1024}", "--json"]
         seconds, output = timed(folder, *check)
+        cpu_s = sum(os.times()[2:4])
         import_s = min(timed(folder, "candidate0.py")[0] for _ in range(5))
     print(dict(Counter(verdict["status"] for verdict in json.loads(output))))
-    print(f"{seconds / COUNT:.2f} s for each candidate, all included; importing one takes {import_s:.2f} s")
+    print(f"{seconds / COUNT:.2f} s ({cpu_s / COUNT:.2f} s of CPU) for each candidate, all included")
+    print(f"starting Python and importing one takes {import_s:.2f} s, which each round pays")
 
 
 if __name__ == "__main__":

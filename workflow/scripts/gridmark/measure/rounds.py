@@ -73,7 +73,8 @@ class Round:
             self._start(build)
         if build not in self.confirmed:
             try:
-                if (found := self.workers[build].result(timeout)) != build.answer.result:
+                found = self.workers[build].result(timeout)
+                if build.answer.result not in (None, found):  # None if it was not probed
                     raise Failure("unsupported", f"was {build.answer.result} when planned and is now {found}")
             except Failure:
                 self._dismiss(build)

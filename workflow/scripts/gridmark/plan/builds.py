@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -113,14 +113,23 @@ def find_builds(
     device: Device, libraries: Sequence[Library], timeout: float, afresh: bool = False, retry: bool = False
 ) -> list[Build]:
     """Probe each library on a device. `afresh` and `retry` are as for `ask`."""
+    # A remembered answer for a GPU could be about a card that this job has not been given.
+    afresh = afresh or device.kind == "gpu"
+    return _builds(device, libraries, lambda probes: ask(probes, timeout, afresh, retry))
+
+
+def unprobed_builds(device: Device, libraries: Sequence[Library]) -> list[Build]:
+    """For measurements that need no key. Their first round finds out whether a library loads."""
+    return _builds(device, libraries, lambda probes: [Answer("ok", None, None, "", {}, {}, "")] * len(probes))
+
+
+def _builds(
+    device: Device, libraries: Sequence[Library], answer_all: Callable[[list[Probe]], list[Answer]]
+) -> list[Build]:
     libraries = [_tuned(library, tunings.saved(library, device)) for library in libraries]
     probes = [_probe(library, device) for library in libraries]
     pending = [_pending_environment(library, device) for library in libraries]
-    # A remembered answer for a GPU could be about a card that this job has not been given.
-    afresh = afresh or device.kind == "gpu"
-    answers = iter(
-        ask([probe for probe, step in zip(probes, pending, strict=True) if not step], timeout, afresh, retry)
-    )
+    answers = iter(answer_all([probe for probe, step in zip(probes, pending, strict=True) if not step]))
     software, builds = host.software(), []
     for library, probe, step in zip(libraries, probes, pending, strict=True):
         answer = _without_environment(step) if step else next(answers)
