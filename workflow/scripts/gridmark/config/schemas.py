@@ -15,6 +15,7 @@ Schema = dict[str, Any]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 NAMES = {"type": ["string", "array"], "items": {"type": "string"}}
 SETTING = {"type": "string", "pattern": "^\\$"}
+USERS_FILE = {"type": "string", "pattern": "\\.py$"}
 PLAIN: dict[object, Schema] = {
     int: {"type": ["integer", "object"], "minimum": 0},  # an object is a sweep
     float: {"type": "number"},
@@ -34,14 +35,13 @@ def _config() -> Schema:
     schema = Settings.model_json_schema()
     schema["properties"] |= dict.fromkeys(["suite", "device", "library", "workload"], NAMES)
     schema["properties"]["precision"] = {"type": ["number", "string"], "pattern": "%$"}
-    schema["$defs"]["LibrarySection"].pop("required")  # a built-in library needs no adapter
     schema["$defs"]["DeviceSection"]["additionalProperties"] = False
     return schema
 
 
 def _suite() -> Schema:
     schema, benchmark = SuiteSection.model_json_schema(), BenchmarkSection.model_json_schema()
-    benchmark["properties"] |= {"workload": {"enum": list(WORKLOADS)}, "libraries": NAMES}
+    benchmark["properties"] |= {"workload": {"anyOf": [{"enum": list(WORKLOADS)}, USERS_FILE]}, "libraries": NAMES}
     benchmark["allOf"] = []
     for name, workload in WORKLOADS.items():
         schema["$defs"][name], same = _parameters(workload), {"$ref": f"#/$defs/{name}"}
@@ -50,6 +50,8 @@ def _suite() -> Schema:
         benchmark["allOf"].append(
             {"if": {"properties": {"workload": {"const": name}}}, "then": same | {"properties": {"shapes": shapes}}}
         )
+    any_parameters = {"if": {"properties": {"workload": USERS_FILE}}, "then": {"additionalProperties": True}}
+    benchmark["allOf"].append(any_parameters)
     del benchmark["additionalProperties"]
     schema["properties"]["benchmarks"]["items"] = benchmark | {"unevaluatedProperties": False}
     schema["$defs"]["FigureSection"]["properties"]["kind"] = {"enum": list(CAPTIONS)}
@@ -61,12 +63,12 @@ def _parameters(workload: type[Case]) -> Schema:
         parameter.name: PLAIN.get(parameter.type) or {"enum": get_args(parameter.type)}
         for parameter in workload.parameters()
     }
-    return {
-        "properties": {
-            name: {"anyOf": [values[name], {"type": "array", "items": values[name]}, SETTING]}
-            for name in readers(workload)
-        }
-    }
+    properties = {}
+    for name in readers(workload):
+        ties = [other for other in readers(workload) if other != name and values[other] == values[name]]
+        value = {"anyOf": [values[name], {"enum": ties}]} if ties else values[name]
+        properties[name] = {"anyOf": [value, {"type": "array", "items": value}, SETTING]}
+    return {"properties": properties}
 
 
 if __name__ == "__main__":

@@ -28,6 +28,10 @@ OTHER_NAMES = {
 }
 
 
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def read_size(value: object, least: int = 1) -> int:
     """A whole number such as 1760, 1,760 or 1.76E+03. Text with two readings, such as 1.000, is refused."""
     text, readings = str(value).strip(), set()
@@ -68,6 +72,17 @@ def read_truth(value: object) -> bool:
     if (text := str(value).strip().casefold()) not in TRUTHS:
         raise ValueError(f"expected true or false (or 1 or 0), not {value!r}")
     return TRUTHS[text]
+
+
+def read_any(parameters: tuple[str, ...], value: object) -> int | float | str:
+    """A number, a truth value or text. A table or --config gives them all as text."""
+    if isinstance(value, bool) or (text := read_text(value)).casefold() in ("true", "false"):
+        return read_truth(value)
+    if text.casefold() in parameters:
+        raise ValueError(f"{text!r} is the name of a parameter")
+    if re.fullmatch(r"[+-]?\d+", text):
+        return int(text)
+    return read_number(value) if re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", text, re.IGNORECASE) else text
 
 
 def read_choice(choices: tuple[str, ...], value: object) -> str:

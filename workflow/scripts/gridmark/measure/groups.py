@@ -12,6 +12,7 @@ from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.checker import Checker
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.references import References
 from gridmark.measure.rounds import Round, shuffled_by
 from gridmark.measure.sensors import sensors_of
 from gridmark.plan.cases import PlannedCase, by_case
@@ -50,11 +51,11 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
             yield measurement
 
     # Idle threads of the parent's own BLAS would spin on the CPUs that are being measured.
-    with closing(Arena()) as arena, threadpool_limits(1):
+    with closing(Arena()) as arena, closing(References(group[0].effort.timeout)) as references, threadpool_limits(1):
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.reserve_shared(cases)
-        checkers = {case: Checker(case, arena) for case in cases}
-        load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group))
+        checkers = {case: Checker(references.serving(case), arena) for case in cases}
+        load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group), references.processes)
         sensors = sensors_of(device)
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
             due = _due(unfinished) if paced else unfinished

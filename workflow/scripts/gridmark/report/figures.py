@@ -19,6 +19,7 @@ from gridmark.analysis.summary import with_speedups
 from gridmark.base.errors import say
 from gridmark.base.spelling import plain
 from gridmark.base.spreadsheets import write_csv
+from gridmark.base.variants import selects
 from gridmark.config.figure_kinds import CAPTIONS, Figure
 from gridmark.report.looks import Looks
 from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
@@ -50,13 +51,14 @@ def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure
 def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
     """Yield the figures that the suite declares, which have names, and then the default ones."""
     alt.utils.schemapi.disable_debug_mode()  # debug mode validates thousands of objects one by one
-    looks, rows = Looks(summary["library"]), with_places(summary)
-    rows = rows[(rows["status"] == "ok") & rows["dtype"].notna()]
+    looks, attempted = Looks(summary["library"]), with_places(summary)
+    passed = attempted[(attempted["status"] == "ok") & attempted["dtype"].notna()]
     for figure in [*declared, *map(Figure, CAPTIONS)]:
+        rows = attempted if figure.kind == "sweep" else passed
         kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
         is_drawn = False
         chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)
-        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"])
+        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"], dropna=False)
         for keys, group in groups:
             if not figure.name and not _is_drawn_by_default(figure.kind, group):
                 continue
@@ -64,7 +66,7 @@ def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator
             if not drawing:
                 continue
             is_drawn = True
-            subject = list(map(str, keys))
+            subject = [str(key) for key in keys if pd.notna(key)]
             name = _file_stem(figure, subject, len(groups))
             yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
         if figure.name and not is_drawn:
@@ -73,8 +75,15 @@ def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator
 
 def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
     for column, values in figure.filter.items():
-        rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
+        if column == "library":
+            rows = rows[rows[column].isin([name for name in set(rows[column]) if _is_among(name, values)])]
+        else:
+            rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
     return rows
+
+
+def _is_among(library: str, selectors: Sequence[str]) -> bool:
+    return any(selects(selector, library) for selector in selectors)
 
 
 def _is_drawn_by_default(kind: str, rows: pd.DataFrame) -> bool:

@@ -8,14 +8,14 @@ from typing import Any
 
 from gridmark.adapter import Adapter, Description, Target
 from gridmark.base.errors import Failure, Unavailable, Unsupported
+from gridmark.base.user_files import USERS_MODULE, run_file
 from gridmark.libraries import adapter_facts
-
-USERS_MODULE = "gridmark_user_adapter"
+from gridmark.workloads import Case, FileCase
 
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
     """`name` is a built-in adapter's name, or the path of a Python file."""
-    module = _run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
+    module = run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
     defined = [
         value
         for value in vars(module).values()
@@ -27,6 +27,18 @@ def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
         problem = f"defines {len(leaves)} subclasses of gridmark.adapter.Adapter; it needs one"
         raise Failure("crashed", f"{Path(name).name} {problem}")
     return leaves[0](target, **options)
+
+
+def method_for(adapter: Adapter, case: Case) -> Any:
+    """The method named after the workload, or else the one for its family."""
+    name, may_have_it = case.workload, True
+    if isinstance(case, FileCase):
+        # A built-in adapter knows no user's file, so there a method of the same name means something else.
+        name = case.stem
+        may_have_it = type(adapter).__module__.startswith(USERS_MODULE) and not hasattr(Adapter, name)
+    if not (method := (may_have_it and getattr(adapter, name, None)) or getattr(adapter, case.family, None)):
+        raise Unsupported(f"the adapter has no {case.workload} method")
+    return method
 
 
 def read_back(adapter: Adapter, target: Target) -> Description:
@@ -54,13 +66,3 @@ def _import_built_in(name: str) -> ModuleType:
             f"{name} has no build for Python {running}; "
             f"use Python {newest}, or give the library an `environment` that has it"
         ) from error
-
-
-def _run_file(path: Path) -> ModuleType:
-    # Python's bytecode cache misses an edit that keeps a file's size within one second.
-    sys.dont_write_bytecode = True
-    sys.path.append(str(path.parent))
-    module = sys.modules[USERS_MODULE] = ModuleType(USERS_MODULE)
-    module.__file__ = str(path)
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
