@@ -24,6 +24,7 @@ class Checker:
         self.case, self.arena, self.offsets = case, arena, arena.reserve_inputs(case)
         self.visiting_s = 0.0  # since the inputs were drawn
         self._judges: dict[int, Judge] = {}
+        self._written: int | None = None  # the hard pass whose inputs are in the arena
         self._draw()
 
     def begin_round(self) -> None:
@@ -33,12 +34,16 @@ class Checker:
     def end_round(self) -> None:
         """Hard inputs are for first visits, so their references need not take memory any longer."""
         self._judges.clear()
+        self._written = None
 
     def error(self, output: int) -> float:
         """The error of the first or the second output in the arena."""
         return self._error(self.arena.operands(self.case, self.offsets).outputs[output])
 
     def write_hard_inputs(self, index: int) -> None:
+        if index == self._written:
+            return
+        self._written = index
         inputs, _, hard, _ = self.arena.operands(self.case, self.offsets, writable=True)
         rng = np.random.default_rng([self.seed, index])
         for copy, array in zip(hard, inputs, strict=True):
@@ -62,7 +67,6 @@ class Checker:
         rng = np.random.default_rng(self.seed)
         self.arena.fill(case, self.offsets, lambda inputs: case.fill(inputs, rng))
         self._error = case.reference(self.arena.operands(case, self.offsets).inputs, rng)
-        self._judges.clear()
         self._drawing_s, self.visiting_s = perf_counter() - start, 0
 
 

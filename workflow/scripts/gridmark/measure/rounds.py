@@ -106,14 +106,14 @@ class Round:
 
     def _visit_undisturbed(self, measurement: Measurement) -> Visit:
         for repeats in count():
-            visit = self._visit(measurement)
+            visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats))
             visit.repeats = repeats
             may_repeat = visit.disturbed and visit.error <= measurement.case.tolerance and repeats < MOST_REPEATS
             if not self.load.is_worth_repeating(may_repeat, visit.elapsed_s):
                 break
         return visit
 
-    def _visit(self, measurement: Measurement) -> Visit:
+    def _visit(self, measurement: Measurement, with_hard_inputs: bool) -> Visit:
         case, build, timeout = measurement.case, measurement.build, measurement.effort.timeout
         worker, checker, sensors = self._ready_worker(build, timeout), self.checkers[case], self.sensors
         settings = VisitSettings(
@@ -122,7 +122,7 @@ class Round:
             list(build.device.cpus),
             has_card_state="card_state" in sensors.readers,
             energy_window_s=sensors.energy_window_s,
-            hard_passes=0 if measurement.visits else case.hard_passes,
+            hard_passes=case.hard_passes if with_hard_inputs else 0,
         )
         check, offsets = VisitCheck(checker), checker.offsets
         request = {"operation": "visit", "case": case.message, "arena": self.arena.descriptor, "offsets": offsets}

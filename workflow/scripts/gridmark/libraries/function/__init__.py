@@ -23,7 +23,7 @@ from gridmark.workloads.functions import FunctionCase, Functions, named_by
 FACTS = Facts(
     variables=(*NUMPY, *TORCH, "TORCHINDUCTOR_", "TRITON_", "NUMBA_"),
     options={"path": (), "function": (), "arrays": ("numpy", "torch")},
-    libraries={"reference": Preset({}, Look("black", "cross"))},
+    libraries={"reference": Preset({}, Look("black", "shield"))},
 )
 
 
