@@ -16,10 +16,11 @@ rule summarise:
     params:
         gridmark_job=pipeline.command,
         about=pipeline.about_suite,
+        manifest=pipeline.summary_manifest,
     message:
         MESSAGE
     shell:
-        "{params.gridmark_job} summarise {input.manifest:q} {output:q} --log {log:q}"
+        "{params.gridmark_job} summarise {params.manifest:q} {output:q} --log {log:q}"
 
 
 rule draw_figures:

@@ -111,6 +111,10 @@ class Pipeline:
         about = self._manifests[wildcards.suite].about
         return (about if input.get("manifest") else replace(about, why=None)).lines(wildcards)
 
+    def summary_manifest(self, wildcards: Any, input: Any) -> str:
+        """It is an input too, but a dry run prints the command while the inputs still wait for `identify`."""
+        return str(self._files.manifest_path("summarise", dict(wildcards)))
+
     def command(self, wildcards: Any, input: Any) -> str:
         """The start of a job's shell command."""
         asked = self._command_line
