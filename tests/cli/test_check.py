@@ -40,7 +40,7 @@ def test_the_manuals_example_passes_and_leaves_no_results(project):
     project.write("rmsnorm.py", PROBLEM)
     project.write("mine.py", KERNEL)
     printed = project.gridmark("check", "rmsnorm.py", "mine.py:rmsnorm", *CASE)
-    assert re.fullmatch(r"mine.py:rmsnorm  ok +[\d.]+ .s, speed-up [\d.]+× \([\d.]+ to [\d.,]+\)\n", printed)
+    assert re.fullmatch(r"mine.py:rmsnorm  ok +[\d.]+ .s, speed-up [\d.]+× \([\d.]+ to [\d.,]+\).*\n", printed)
     assert not (project.folder / "results").exists()
 
 

@@ -48,9 +48,12 @@ def check(
     asked, verdicts = load_check(configuration, problem, names, case, arrays), []
     width = max(len(library.name) for library in asked.candidates)
     for candidate, reference in measure_candidates(asked):
-        verdicts.append(verdict := verdict_on(candidate.row(), reference.row()))
+        rows = candidate.row(), reference.row()
+        verdicts.append(verdict := verdict_on(*rows))
         if not as_json:
-            print(f"{verdict.candidate:{width}}  {verdict.status:11}  {_details(verdict)}", flush=True)
+            is_disturbed = verdict.speedup and any(row.disturbed for row in rows)
+            note = ", while other work kept the CPUs busy" if is_disturbed else ""
+            print(f"{verdict.candidate:{width}}  {verdict.status:11}  {_details(verdict)}{note}", flush=True)
     if as_json:
         print(json.dumps(list(map(asdict, verdicts)), indent=2))
     raise typer.Exit(0 if all(verdict.status == "ok" for verdict in verdicts) else 1)
