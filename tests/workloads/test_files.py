@@ -167,7 +167,8 @@ def test_the_key_follows_the_file_and_its_neighbours_but_not_their_folder(projec
 
 def test_snakemake_measures_it_and_draws_it_again_without_the_file(project):
     project.write("rmsnorm.py", RMSNORM)
-    suite(project, "rmsnorm.py", ["reference"], shapes=[{"rows": "columns", "columns": [8, 16]}])
+    suite(project, "rmsnorm.py", ["reference"], shapes="shapes.csv", rows="columns")
+    project.write("shapes.csv", "columns,note\n8,small\n16,large\n")
     project.snakemake(SUMMARY)
     measured = project.summary()
     assert measured["status"].tolist() == ["ok", "ok"]

@@ -45,12 +45,18 @@ def with_stored_cases(study: Study, store: Store) -> Study:
     unknown = [case for case in study.cases if isinstance(case, FileCase) and not case.code]
     ids = dict.fromkeys(entry.case_id for entry in sorted(store.newest.values(), reverse=True)) if unknown else {}
     stored = [case for case in map(file_case_with_id, ids) if case]
-    return _with_cases(study, {case: next((old for old in stored if _has_all_of(old, case)), case) for case in unknown})
+    chosen: dict[FileCase, FileCase] = {}
+    # A case that leaves a parameter to its default must not take the result of one that sets it.
+    for case in sorted(unknown, key=lambda case: -len(case.arguments)):
+        matches = [old for old in stored if _agrees(old, case)]
+        chosen[case] = min(matches, key=lambda old: old in chosen.values(), default=case)
+    return _with_cases(study, chosen)
 
 
-def _has_all_of(stored: FileCase, case: FileCase) -> bool:
-    """The stored case may have more parameters: those that a missing file had defaults for."""
-    return case.record.items() - {("code", ""), ("operands", "")} <= stored.record.items()
+def _agrees(stored: FileCase, case: FileCase) -> bool:
+    """On the names that both have. Without the file, defaults are unknown and a table's labels pass as parameters."""
+    old, new = stored.record, case.record
+    return all(old[name] == new[name] for name in (old.keys() & new.keys()) - {"code", "operands"})
 
 
 def _with_answer(case: FileCase, answer: Answer) -> FileCase:
