@@ -96,7 +96,8 @@ class Suite:
             if unmatched := _unmatched(listed(self.reader.resolved([], given)), labels):
                 raise self.reader.error([], given, unknown("value", unmatched[0], labels))
         self.libraries = list(dict.fromkeys(name for benchmark in self.benchmarks for name in benchmark.libraries))
-        self.baseline = None if section.baseline is None else self._baseline(section.baseline)
+        usual = "reference" if "reference" in self.libraries else None
+        self.baseline = usual if section.baseline is None else self._baseline(section.baseline)
         workloads = [] if self.whole_store else list(dict.fromkeys(benchmark.workload for benchmark in self.benchmarks))
         self.figures = figures_of(section.figures, document, workloads, libraries)
 
