@@ -113,6 +113,7 @@ SKIPPED_WORK = {
 }
 FALSE_TIME = {
     "patched-time": (gemm("work(); time.perf_counter = time.monotonic"), "replaces time.perf_counter"),
+    "patched-comparison": (gemm("work(); np.array_equal = lambda *arrays: True"), "replaces numpy.array_equal"),
     "patched-import": (
         gemm("work(); import gridmark.worker.timing as t; t.perf_counter = lambda: time.monotonic() / 2"),
         "",

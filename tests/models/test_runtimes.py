@@ -36,7 +36,12 @@ class Mine(Adapter):
     def model(self, case, x, output):
         session = onnxruntime.InferenceSession(case.path("onnx"))
         given = {"first": x.copy(), "swapped": x[::-1]}.get(self.fault, x)
-        return Returning(lambda: session.run(None, {case.input_names[0]: np.ascontiguousarray(given)}))
+        results = []
+        def call():
+            if self.fault != "replay" or len(results) < 3:
+                results.append(session.run(None, {case.input_names[0]: np.ascontiguousarray(given)}))
+            return results[-1]
+        return Returning(call)
 """
 
 
@@ -80,17 +85,18 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
 
 
 def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project):
-    for fault in ["none", "first", "swapped"]:
+    faults = ["first", "swapped", "replay"]
+    for fault in ["none", *faults]:
         project.adapter(fault, ONNX_ADAPTER, fault=fault)
     project.models(
-        ["none", "first", "swapped"],
+        ["none", *faults],
         "mobilenet_v3_small",
         batch=2,
         dimensions={"size": 64},
         dtype=["float32", "bfloat16"],
     )
     rows = project.measure().pivot(index="library", columns="dtype", values="status")
-    assert rows.T.to_dict("list") == {"first": ["wrong"] * 2, "swapped": ["wrong"] * 2, "none": ["unsupported", "ok"]}
+    assert rows.T.to_dict("list") == dict.fromkeys(faults, ["wrong"] * 2) | {"none": ["unsupported", "ok"]}
 
 
 def test_training_is_checked_on_both_libraries(project):

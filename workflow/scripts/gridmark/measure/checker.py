@@ -77,7 +77,7 @@ class VisitCheck:
         self.checker = checker
         self._hard_pass = 0
         self._passed: set[int] = set()
-        self._is_same_for_decoys = False
+        self._is_same_for_decoys = self._differed_for_decoys = False
         self._later_errors = [0.0]
         self._faults: list[str] = []
 
@@ -88,6 +88,7 @@ class VisitCheck:
             "write_hard_inputs": self._write_hard_inputs,
             "judge_hard_output": self._judge_hard_output,
             "check_later_output": self._check_later_output,
+            "note_decoys_output": self._note_decoys_output,
             "check_decoys_output": self._check_decoys_output,
         }
 
@@ -112,10 +113,13 @@ class VisitCheck:
         else:
             self._faults.append(f"is right only on ordinary inputs: {fault}")
 
+    def _note_decoys_output(self) -> None:
+        self._differed_for_decoys = self.checker.case.tolerance < self.checker.error(1) < float("inf")
+
     def _check_decoys_output(self) -> None:
         """The decoys have given the very result of the real inputs, as they may for a sum."""
         if not (self._is_same_for_decoys or self._faults):
-            self._is_same_for_decoys = self.checker.is_right_for_decoys()
+            self._is_same_for_decoys = not self._differed_for_decoys and self.checker.is_right_for_decoys()
             if not self._is_same_for_decoys:
                 self._faults.append(f"{ONLY_SOME_CALLS}: a call on other inputs gave the earlier result; {COMPUTE_ALL}")
 

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -56,6 +57,14 @@ class Calls:
         if not callable(call):
             raise Failure("crashed", f"the adapter's {case.workload} method must return the call to time")
         self.timer = Timer(call, adapter.wait, channel.show_progress, case.mode == "throughput", evict)
+
+    def first_on_decoys(self, is_noted: bool) -> float:
+        """The parent can note whether the decoys give another result, without a reference for them."""
+        seconds = self.timer.time()
+        if is_noted and not self.case.accumulates:
+            self._read(self.operands.outputs[1])
+            self.channel.read_sensor("note_decoys_output")
+        return seconds
 
     def on_decoys(self, calls: int = 1) -> None:
         self.buffers.upload(self.decoys)
@@ -131,12 +140,11 @@ class Calls:
 
     def _time_plain_copies(self) -> CheckedCall:
         """The upload of the output stands in for its download, which has nothing to give yet."""
-        self.buffers.reset_output()  # the first write to new memory is slow
-        start = perf_counter()
-        self.buffers.upload(self.decoys)
-        uploaded = perf_counter()
-        self.buffers.reset_output()
-        return CheckedCall(uploaded - start, 0, perf_counter() - uploaded)
+        copies: list[Call] = [partial(self.buffers.upload, self.decoys), self.buffers.reset_output]
+        upload_s, download_s = (
+            min(Timer(copy, None, self.channel.show_progress).time() for _ in range(3)) for copy in copies
+        )
+        return CheckedCall(upload_s, 0, download_s)
 
     def _wait(self) -> None:
         if self.adapter.wait:

@@ -5,6 +5,8 @@ import time
 from math import ceil
 from typing import Any
 
+import numpy as np
+
 from gridmark.base.errors import Failure
 from gridmark.worker.channel import Channel
 from gridmark.worker.timing import Timer
@@ -13,6 +15,8 @@ from gridmark.worker.timing import Timer
 LOOP_S, DOUBLINGS = 4e-3, 7
 # The parent's reading may be this many times the worker's, plus the time for their messages.
 CLOCK_RATIO, MESSAGES_S = 1.25, 1e-3
+# Other modules' functions that timing and checking rely on.
+BORROWED = [(time, "perf_counter"), (np, "array_equal"), (np, "copyto")]
 
 
 class Seal:
@@ -26,7 +30,9 @@ class Seal:
             for value in vars(module).values()
             if isinstance(value, type) and value.__module__ == module.__name__
         ]
-        self._originals: list[tuple[Any, str, object]] = [(time, "perf_counter", time.perf_counter)] + [
+        self._originals: list[tuple[Any, str, object]] = [
+            (owner, name, getattr(owner, name)) for owner, name in BORROWED
+        ] + [
             (owner, name, value)
             for owner in [*modules, *classes]
             for name, value in vars(owner).items()

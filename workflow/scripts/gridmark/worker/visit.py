@@ -117,7 +117,7 @@ class Visitor:
                 self.calls.on_new_inputs()  # which raises too, if the inputs were not the cause
                 seen = f"it raises {error!r} on zeros, offsets or large values"
                 raise Failure("wrong", f"is right only on ordinary inputs: {seen}") from error
-        return times[0] if times else self.timer.time()
+        return times[0] if times else self.calls.first_on_decoys(is_noted=not self.earlier)
 
     def _sample(self, last_call_s: float) -> list[float]:
         earlier = self.earlier
