@@ -92,6 +92,7 @@ SKIPPED_WORK = {
         "",
     ),
     "lazy-result": (gemm("return lazily(product)"), "not an array"),
+    "lazy-list": (gemm("return type('Lazy', (list,), {'__iter__': lambda _: iter([product()])})()"), "never wrote"),
     "lazy-subclass": (
         gemm("return c.T[None].view(type('Lazy', (np.ndarray,), {'__array_function__': lambda *_: work()}))"),
         "",

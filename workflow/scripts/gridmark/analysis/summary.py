@@ -1,7 +1,6 @@
 """From stored measurements to one row for each case, system and library."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -20,6 +19,7 @@ from gridmark.base.intervals import Interval, independent_ratio, mean_interval, 
 from gridmark.base.privacy import shareable
 from gridmark.base.spreadsheets import write_csv
 from gridmark.base.units import SELF_REPORTED
+from gridmark.base.variants import natural_key
 from gridmark.store.schema import EXTERNAL, Row
 from gridmark.workloads import WORKLOADS, Case, FileCase, case_from
 
@@ -147,7 +147,7 @@ def _cases(rows: pd.DataFrame, suite_cases: Iterable[Case]) -> pd.DataFrame:
     )
     records = [_case_columns(case) for case in [*in_suite.values(), *others]]
     tests = {case_id: record["test"] for case_id, record in stored.items() if record["workload"] == EXTERNAL}
-    for case_id in sorted(tests, key=lambda case_id: (_natural_order(tests[case_id]), case_id)):
+    for case_id in sorted(tests, key=lambda case_id: (natural_key(tests[case_id]), case_id)):
         records.append({"case_id": case_id, "workload": EXTERNAL, "case": tests[case_id]})
 
     cases = pd.DataFrame(records)
@@ -192,11 +192,6 @@ def _parameter_types(records: list[dict[str, Any]]) -> dict[str, str]:
 def _case_order(case: Case) -> tuple[Any, ...]:
     """By size. Heavy cases are grouped by variant first, which keeps a model's batch sizes together."""
     return case.workload, case.dtype, case.variant if case.is_heavy else "", case.flops, case.sizes, case.id
-
-
-def _natural_order(name: str) -> str:
-    """A sort key that puts "size 9" before "size 10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
 def _with_ceilings(rows: pd.DataFrame, ceilings: Ceilings) -> pd.DataFrame:

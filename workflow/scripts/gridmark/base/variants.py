@@ -62,8 +62,8 @@ def number_in(value: str) -> float | None:
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
     """The distinct names or values, sorted with the numbers in them by size: tile=8 comes before tile=16."""
+    return sorted(set(names), key=lambda name: (natural_key(name), name))
 
-    def parts(name: str) -> list[str | float]:
-        return [float(part) if index % 2 else part for index, part in enumerate(re.split(f"({NUMBER})", name))]
 
-    return sorted(set(names), key=lambda name: (parts(name), name))
+def natural_key(name: str) -> list[str | float]:
+    return [float(part) if index % 2 else part for index, part in enumerate(re.split(f"({NUMBER})", name))]

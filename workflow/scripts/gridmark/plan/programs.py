@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 
 from gridmark.base.digests import digest, file_digest
+from gridmark.base.variants import variant_of
 from gridmark.home import HOME
 from gridmark.plan.builds import Build
 from gridmark.workloads import Case
@@ -24,7 +25,7 @@ def with_arguments(case: Case, build: Build) -> Case:
     try:
         arguments = tuple(argument.format_map(values) for argument in options["arguments"])
     except KeyError as error:
-        setting = f"libraries: {{{library.name}: {{placeholders: {{{error.args[0]}: ...}}}}}}"
+        setting = f"libraries: {{{variant_of(library.name).family}: {{placeholders: {{{error.args[0]}: ...}}}}}}"
         return replace(case, lack=f"it needs `{setting}`")
     names = (name for argument in arguments[1:] for name in (argument, argument.partition("=")[2]))
     return replace(case, arguments=arguments, files=digest(list(map(file_digest, filter(os.path.isfile, names)))))

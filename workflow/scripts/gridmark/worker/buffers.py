@@ -42,7 +42,7 @@ class Buffers:
 
     def read_returned(self, result: Any, into: Array) -> float:
         """Copy what a call has returned. Returns the seconds that the library's own code took in that."""
-        results, parts = result if isinstance(result, tuple | list) else [result], self.case.parts(into)
+        results, parts = _items(result), self.case.parts(into)
         start = perf_counter()
         if overrides(self.adapter, "download"):
             for buffer, part in zip(results, parts, strict=False):
@@ -120,6 +120,13 @@ class Buffers:
 
 def overrides(adapter: Adapter, method: str) -> bool:
     return getattr(getattr(adapter, method), "__func__", None) is not getattr(Adapter, method)
+
+
+def _items(result: Any) -> list[Any]:
+    """The parts of a result. A subclass's own way to iterate is passed over, since it could compute them only now."""
+    if isinstance(result, tuple):
+        return list(tuple.__iter__(result))
+    return list(list.__iter__(result)) if isinstance(result, list) else [result]
 
 
 def _as_array(result: Any) -> Array:
