@@ -17,14 +17,14 @@ from gridmark.adapter import Adapter
 
 class Diarist(Adapter):
     def gemm(self, case, a, b, c):
-        self.start = time.monotonic()
+        self.start, self.output = time.monotonic(), c
         a, b, c = case.matrices(a, b, c)
         return lambda: (np.matmul(a, b, out=c), time.sleep(0.02))
 
-    def download(self, buffer, array):
-        super().download(buffer, array)
-        with open(os.environ["VISITS"], "a") as file:
-            print(self.start, time.monotonic(), os.getpid(), file=file)
+    def is_overrun(self, buffer):  # the last thing that a visit asks
+        if buffer is self.output:
+            with open(os.environ["VISITS"], "a") as file:
+                print(self.start, time.monotonic(), os.getpid(), file=file)
 """
 
 
@@ -78,7 +78,7 @@ def test_a_stopped_run_resumes(slow, stop):
     slow.snakemake(SUMMARY)
     assert_complete(slow)
     kept = sum(1 + visit["repeats"] for row in slow.stored()["visits"] for visit in row)
-    assert len(visits(slow)) - kept <= 2  # the one in flight, and perhaps one that had just been disturbed
+    assert 0 <= len(visits(slow)) - kept <= 2  # the one in flight, and perhaps one that had just been disturbed
 
 
 def test_a_killed_worker_costs_no_case(slow):
@@ -106,6 +106,7 @@ def test_two_runs_at_once_take_turns_and_share_the_work(slow, preloaded_server):
     for run in runs:
         slow.finish(run)
     assert_complete(slow, rows=5)
+    assert len(visits(slow)) >= 15
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(sorted(visits(slow))))
 
 
