@@ -30,6 +30,8 @@ MOST_SPOT_CHECKS, SPOT_CHECK_SHARE = 6, 0.15
 MOST_DECOY_CALLS = 3
 # A visit this many times as fast as the earlier ones is suspected of using their results.
 SPEED_UP = 2
+# A loop whose calls are this many times as fast as the checked call gets a spot check, whatever that costs.
+UNEXPLAINED_RATIO = 1.1
 
 
 class VisitSettings(NamedTuple):
@@ -138,10 +140,11 @@ class Visitor:
         cost_s = 2 * checked.upload_s + 4 * checked.download_s + MOST_DECOY_CALLS * call_s
         affordable = min(MOST_SPOT_CHECKS, int(SPOT_CHECK_SHARE * self.settings.sampling_s / cost_s))
         spots = [self.calls.spot_check(MOST_DECOY_CALLS) for _ in range(affordable)]
-        if self.settings.hard_passes:
+        looks_closer = not self.earlier and checked.call_s > UNEXPLAINED_RATIO * call_s
+        if looks_closer and self.settings.hard_passes:
             self.calls.on_hard_inputs(keeps_output=True)
             spots.append(self.calls.on_inputs_again())
-        elif not spots and (self.case.accumulates or not self.earlier):
+        elif not spots and (looks_closer or self.case.accumulates):
             spots.append(self.calls.spot_check())
         if spots:
             shortcuts.refuse_idle_loop(self.calls, min(spots, key=lambda spot: spot.call_s), call_s)

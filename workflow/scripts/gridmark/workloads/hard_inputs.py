@@ -90,10 +90,11 @@ def thin_out(array: Array, rng: "np.random.Generator", scale: float = 1) -> None
     """
     powers = 2.0 ** -rng.integers(0, 9, PERIOD) if array.dtype.kind != "i" else np.ones(PERIOD)
     factors = np.resize(scale * powers * (rng.random(PERIOD) >= ZEROS_SHARE), min(CHUNK, array.size))
-    flat = array.reshape(-1)
+    flat, factors = array.reshape(-1), factors.astype(np.float32)
     for start in range(0, flat.size, CHUNK):
         chunk = flat[start : start + CHUNK]
-        chunk[:] = encoded(decoded(chunk) * factors[: chunk.size], array.dtype)
+        values = chunk if chunk.dtype.kind == "f" else decoded(chunk)
+        chunk[:] = encoded(values * factors[: chunk.size], array.dtype)
     flat[: flat.size // 16] = 0
 
 
