@@ -200,3 +200,14 @@ def _declared(arrays: Mapping[str, Array]) -> list[Any]:
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
         for name, array in arrays.items()
     ]
+
+
+class LayerMethods:
+    """Gives an adapter a method for every workload in GRAPHS. Its `_layer` runs the case as a small ONNX model."""
+
+    _layer: Callable[..., Callable[[], object]]
+
+    def __getattr__(self, workload: str) -> Callable[..., Callable[[], object]]:
+        if workload not in GRAPHS:
+            raise AttributeError(workload)
+        return partial(self._layer, workload)

@@ -1,6 +1,5 @@
 """ONNX Runtime: layers and models on the CPU, and models on CUDA."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoK
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
 from gridmark.drivers.cuda import ordinal_of
-from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
+from gridmark.drivers.onnx_graphs import LayerMethods, build_layer
 from gridmark.libraries import CUDA, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
@@ -29,7 +28,7 @@ FACTS = Facts(
 CPU_PROVIDER, CUDA_PROVIDER = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-class OnnxRuntime(Adapter):
+class OnnxRuntime(LayerMethods, Adapter):
     computes_with_numpy = False
 
     def __init__(self, target: Target) -> None:
@@ -84,12 +83,6 @@ class OnnxRuntime(Adapter):
             return binding.get_outputs()
 
         return Returning(call)
-
-    def __getattr__(self, workload: str) -> Callable[..., Call]:
-        """Every workload in GRAPHS is a method, which runs the case as a small ONNX model."""
-        if workload not in GRAPHS:
-            raise AttributeError(workload)
-        return partial(self._layer, workload)
 
     def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
         model, inputs, outputs = build_layer(workload, case, *buffers)

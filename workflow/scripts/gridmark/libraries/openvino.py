@@ -1,13 +1,11 @@
 """OpenVINO: layers and models on the CPU, and models on Intel's GPUs."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import openvino
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
-from gridmark.drivers.onnx_graphs import GRAPHS, build_layer
+from gridmark.drivers.onnx_graphs import LayerMethods, build_layer
 from gridmark.libraries import ONEDNN, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
@@ -21,7 +19,7 @@ PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16
 CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
 
 
-class OpenVino(Adapter):
+class OpenVino(LayerMethods, Adapter):
     computes_with_numpy = False
 
     def __init__(self, target: Target) -> None:
@@ -58,12 +56,6 @@ class OpenVino(Adapter):
         for name, array in zip(case.input_names, buffers, strict=False):
             request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
         return Returning(lambda: request.infer(share_inputs=True, share_outputs=True).to_tuple())
-
-    def __getattr__(self, workload: str) -> Callable[..., Call]:
-        """Every workload in GRAPHS is a method, which runs the case as a small ONNX model."""
-        if workload not in GRAPHS:
-            raise AttributeError(workload)
-        return partial(self._layer, workload)
 
     def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
         model, inputs, outputs = build_layer(workload, case, *buffers)

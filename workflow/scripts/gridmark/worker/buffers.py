@@ -87,8 +87,8 @@ class Buffers:
         elements = self.output.reshape(-1).view(f"u{self.output.itemsize}").data
         bits = 8 * self.output.itemsize
         # In a float this bit belongs to the exponent, so the value stays plausible.
-        flip, untouched, draw = 1 << (bits - 8 + (bits == 16) * 2), (1 << bits) - 1, random.SystemRandom()
-        index = random.Random(draw.random()).randrange
+        flip, untouched = 1 << (bits - 8 + (bits == 16) * 2), (1 << bits) - 1
+        index = random.Random().randrange  # seeded by the system, whatever a library does to `random`
 
         def mark() -> Callable[[], bool]:
             at = index(len(elements))
