@@ -42,7 +42,7 @@ class Selection:
     def is_summarised(self) -> bool:
         try:
             metadata = pq.read_metadata(self.study.folder / "summary.parquet").metadata or {}
-        except OSError, pa.ArrowException:
+        except (OSError, pa.ArrowException):
             return False
         return bool(metadata.get(DIGEST_KEY) == self.digest.encode())
 

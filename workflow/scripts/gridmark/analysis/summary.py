@@ -13,9 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gridmark.analysis.ceilings import MEMORY, Ceilings
+from gridmark.analysis.ratios import PAIRING
 from gridmark.analysis.selection import DIGEST_KEY, Selection
-from gridmark.analysis.visits import PERCENTILES, SUMMARY_METRICS, TIMES, from_visits, samples_of
-from gridmark.base.intervals import Interval, independent_ratio, mean_interval, time_interval
+from gridmark.analysis.speedups import NOISE, SPEEDUPS, with_noise, with_speedups
+from gridmark.analysis.visits import ADJUSTED, PERCENTILES, SUMMARY_METRICS, TIMES, from_visits, samples_of
+from gridmark.base.intervals import mean_interval, time_interval
 from gridmark.base.privacy import shareable
 from gridmark.base.spreadsheets import write_csv
 from gridmark.base.units import SELF_REPORTED
@@ -24,23 +26,21 @@ from gridmark.store.schema import EXTERNAL, Row
 from gridmark.workloads import WORKLOADS, Case, FileCase, case_from
 
 FIGURES_KEY = b"gridmark_figures"
-# Rows that agree in these may be ranked against each other.
-CONTEST = ["system", "threads", "workload", "dtype"]
 FIRST_COLUMNS = ["system", "device", "library", "version", "workload", "case", "dtype", "phase", "threads"]
-SPEEDUPS = ["baseline", "speedup", "speedup_low", "speedup_high"]
 LAST_COLUMNS = [
-    *["status", "reason", *TIMES, "gflops", "gbps", "items_per_s", *SPEEDUPS, "dense_s"],
-    *["error", "rounds", "stopped", "noisy", "disturbed", *PERCENTILES],
+    *["status", "reason", *TIMES, *ADJUSTED, "gflops", "gbps", "items_per_s", *SPEEDUPS, "dense_s"],
+    *["error", "rounds", "stopped", *NOISE, "disturbed", *PERCENTILES],
     *["compile_s", "transfer_s", *SUMMARY_METRICS],
     *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "hardware", "kernel", "driver", "build", "tuning"],
+    *["fallback", "method"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],
 ]
 # Columns that the history has and the summary drops.
-DETAILS = ["is_current", "parameters", "provenance", "runs"]
+DETAILS = ["is_current", "parameters", "provenance", "runs", *PAIRING]
 STORED_COLUMNS = [field.name for field in fields(Row)]
-FACTS = dict.fromkeys(["provenance", "tuning", "cpu", "os", "governor", "gridmark"], "str")
-FACTS |= {"memory_gib": "float", "weights": "Int64"}
+FACTS = dict.fromkeys(["provenance", "tuning", "fallback", "cpu", "os", "governor", "gridmark"], "str")
+FACTS |= {"memory_gib": "float", "weights": "Int64", "method": "Int64"}
 # A parameter is missing in the rows of other workloads. Nullable types keep it from becoming a float.
 NULLABLE: dict[object, str] = {int: "Int64", bool: "boolean"}
 
@@ -60,26 +60,6 @@ def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path,
     write_csv(current, csv)
 
 
-def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
-    """Add each row's speed-up over the baseline.
-
-    Where the preferred baseline has no result, as on a GPU, the library with the most results takes its place.
-    """
-    rows = rows.drop(columns=SPEEDUPS, errors="ignore")
-    ok = rows[(rows["status"] == "ok") & rows.get("is_current", True)]
-    counts = ok.groupby([*CONTEST, "library"]).size().reset_index(name="count")
-    counts["preferred"] = counts["library"] == preferred
-    ranked = counts.sort_values(["preferred", "count"], ascending=False, kind="stable").drop_duplicates(CONTEST)
-    rows = rows.merge(ranked[[*CONTEST, "library"]].rename(columns={"library": "baseline"}), on=CONTEST, how="left")
-
-    same = ["system", "threads", "case_id", "baseline"]
-    bases = ok.assign(baseline=ok["library"])[[*same, *TIMES]]
-    baseline_times = rows[same].merge(bases, "left", same)
-    speedup = independent_ratio(_interval_of(baseline_times), _interval_of(rows))
-    low, high = (end.mask(rows["library"] == rows["baseline"], speedup.middle) for end in speedup[1:])
-    return rows.assign(speedup=speedup.middle, speedup_low=low, speedup_high=high)
-
-
 def current_of(history: pd.DataFrame) -> pd.DataFrame:
     return history[history["is_current"]].drop(columns=DETAILS).reset_index(drop=True)
 
@@ -91,9 +71,7 @@ def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
     rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
     rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()
     is_timed = (rows["status"] == "ok") & rows["verified"]
-    rows = _with_values(rows.join(from_visits(stored["visits"].combine_chunks(), is_timed.to_numpy())))
-    is_wide = (rows["high_s"] / rows["median_s"]).fillna(rows["value_high"] / rows["value"]) > 1 + rows["precision"]
-    rows["noisy"] = is_wide | (rows["gpu_other_processes"] > 0) | (rows["disturbed"] & (rows["status"] == "ok"))
+    rows = _with_values(rows.join(from_visits(stored, is_timed.to_numpy())))
     rows["reason"] = rows["reason"].map(shareable).astype("str")
 
     cases = _cases(rows.drop_duplicates("case_id"), study.cases)
@@ -106,13 +84,9 @@ def history_of(selection: Selection, stored: pa.Table) -> pd.DataFrame:
     rows = _with_ceilings(rows, selection.ceilings)
     rows = rows.sort_values(["system", "threads", "position", "library", "measured_at", "id"], ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
-    rows = _with_dense_times(with_speedups(rows, study.baseline))
+    rows = _with_dense_times(with_noise(with_speedups(rows, study.baseline)))
     parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, "position", "dense_id"]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS, *DETAILS]])
-
-
-def _interval_of(rows: pd.DataFrame) -> Interval:
-    return Interval(*(rows[name] for name in TIMES))
 
 
 def _with_values(rows: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from gridmark.base.intervals import time_interval
 from gridmark.worker.record import METRICS
 
 TIMES = ["median_s", "low_s", "high_s"]
+ADJUSTED = ["adjusted_s", "adjusted_low_s", "adjusted_high_s"]
 PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 # A percentile is given when at least this many calls were slower than it.
 CALLS_BEYOND = 10
@@ -45,8 +46,9 @@ def times_of(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
     return times
 
 
-def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
+def from_visits(stored: pa.Table, is_ok: np.ndarray) -> pd.DataFrame:
     """The summary's columns that come from visits, with a row for each measurement. Those not `ok` stay empty."""
+    visits = stored["visits"].combine_chunks()
     flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
     row_of_visit = np.repeat(np.arange(len(visits)), rounds)
     fields = pa.Table.from_struct_array(flat).select([*SUMMARY_METRICS, "upload_s", "download_s"])
@@ -67,7 +69,9 @@ def from_visits(visits: pa.ListArray, is_ok: np.ndarray) -> pd.DataFrame:
         [_percentiles(latencies) for latencies in np.split(singles.flatten().to_numpy(), ends)[:-1]]
     ).reshape(-1, len(PERCENTILES))
     figures.loc[~is_ok] = np.nan
-    return pd.DataFrame(figures).astype(float)
+    figures[[*ADJUSTED, "relative", "relative_low", "relative_high"]] = np.nan
+    ids = pa.ListArray.from_arrays(visits.offsets, flat.field("round_id").fill_null(0)).to_pandas()
+    return pd.DataFrame(figures).astype(float).assign(round_ids=ids, round_s=ids, relative_to=None)
 
 
 def _percentiles(latencies: np.ndarray) -> list[float]:

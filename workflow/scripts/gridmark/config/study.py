@@ -1,7 +1,7 @@
 """What a run asks for, once its configuration and suite have been read and checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -36,6 +36,7 @@ class Library:
     # Its environment, if it has one of its own: an interpreter, or the recipe to build it from.
     python: str | None = None
     recipe: Path | None = None
+    variables: dict[str, str] = field(default_factory=dict)  # of the environment, set in its definition
 
     @property
     def is_built_in(self) -> bool:

@@ -32,7 +32,7 @@ def measure_candidates(check: Check) -> Iterator[tuple[Measurement, Measurement]
     is_beside = takes_tensors or device.kind == "cpu"
     (its_device,) = [device] if is_beside else resolve([replace(check.device, name="cpu", hardware="cpu")], False)
     (reference_build,) = unprobed_builds(its_device, [check.reference])
-    for libraries in batched(check.candidates, TOGETHER, strict=False):
+    for libraries in batched(check.candidates, TOGETHER):
         builds = [*unprobed_builds(device, libraries), reference_build]
         *candidates, reference = (Measurement(PlannedCase(case, build, ""), check.effort) for build in builds)
         _measure(candidates, reference)

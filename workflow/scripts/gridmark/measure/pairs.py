@@ -70,7 +70,7 @@ def _measure(
 ) -> list[tuple[Row, Row]]:
     """`group` holds each case twice in a row: on the old library, then on the new."""
     measurements = [Measurement(planned, plan.study.effort) for planned in group]
-    pairs = {old.case: Pair(old, new) for old, new in batched(measurements, 2, strict=True)}
+    pairs = {old.case: Pair(old, new) for old, new in batched(measurements, 2)}
     try:
         with closing(measure_group(measurements, paced=False)) as visited:
             for measurement in visited:

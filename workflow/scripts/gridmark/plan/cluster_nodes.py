@@ -62,7 +62,7 @@ def outlooks(studies: Iterable[Study], store: Store) -> Iterator[str]:
     for study in studies:
         try:
             builds = [build for device in study.devices for build in read_json(_path(study, device), list[Build])]
-        except OSError, ValueError:  # never identified, or by another release
+        except (OSError, ValueError):  # never identified, or by another release
             count = len(study.devices) * sum(map(len, study.cases.values()))
             yield f"suite {study.suite}: up to {count:,} cases; a first job on each device will tell which are new"
         else:

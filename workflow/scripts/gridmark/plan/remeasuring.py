@@ -18,7 +18,7 @@ def superseded(study: Study, store: Store) -> set[str]:
         return set()
     try:
         return read_json(_path(study), set[str])
-    except FileNotFoundError, ValueError:
+    except (FileNotFoundError, ValueError):
         entries = store.newest.values()
         return {entry.id for entry in entries if study.remeasure == "all" or entry.status != "ok" or entry.disturbed}
 

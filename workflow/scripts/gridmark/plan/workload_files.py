@@ -37,7 +37,7 @@ def described(cases: list[FileCase], timeout: float) -> list[FileCase]:
         Probe(sys.executable, request, {}, host.usable_cpus(), [case.source, *DESCRIBING_CODE])
         for case, request in zip(blanks, requests, strict=True)
     ]
-    return list(map(_with_answer, blanks, ask(probes, timeout), strict=True))
+    return list(map(_with_answer, blanks, ask(probes, timeout)))
 
 
 def with_stored_cases(study: Study, store: Store) -> Study:

@@ -33,12 +33,12 @@ class Step:
     folder: Path
     form: str  # EXPORT, one of FORMS, or ENVIRONMENT
     case: Model | None = None
-    source: Step | None = None  # of a conversion: the step whose result it converts
-    environment: Step | None = None  # of a conversion: the step that builds its converter's environment
+    source: "Step | None" = None  # of a conversion: the step whose result it converts
+    environment: "Step | None" = None  # of a conversion: the step that builds its converter's environment
     recipe: Path | None = None  # of an environment
 
     @property
-    def needs(self) -> list[Step]:
+    def needs(self) -> list["Step"]:
         return [step for step in (self.source, self.environment) if step]
 
     @property
@@ -50,7 +50,7 @@ class Step:
         """Of a step that has ended."""
         return outcome_in(self.folder)
 
-    def pending(self) -> Iterator[Step]:
+    def pending(self) -> Iterator["Step"]:
         """This step if it has yet to succeed, after the pending steps that it needs."""
         if not self.has_ended or self.failure or (self.source and not self.source.has_ended):
             for needed in self.needs:

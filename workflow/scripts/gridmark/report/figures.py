@@ -15,7 +15,7 @@ import vl_convert
 
 from gridmark.analysis.cases import workload_of
 from gridmark.analysis.places import UNVERIFIED, with_places
-from gridmark.analysis.summary import with_speedups
+from gridmark.analysis.speedups import with_speedups
 from gridmark.base.errors import say
 from gridmark.base.spelling import plain
 from gridmark.base.spreadsheets import write_csv

@@ -67,7 +67,7 @@ def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
     by_row = rows.groupby(["place", "case"])
     units = by_row["median_s"].transform("min").map(time_unit)
     scaled = (rows[column] / units.str[0].astype(float) for column in ["median_s", "low_s", "high_s"])
-    time, half = zip(*map(supported, *scaled, strict=True), strict=True)
+    time, half = zip(*map(supported, *scaled), strict=True)
     data = rows[["place", "case", "library"]].assign(time=time, plus_minus=half, unit=units.str[1])
     leads = (rows["won"] | rows["tied"]) & (by_row["cost"].transform("size") > 1)
 

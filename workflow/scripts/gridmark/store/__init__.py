@@ -104,4 +104,4 @@ def _entries(path: Path) -> list[Entry]:
         return []
     # `cast` would import pyarrow.compute, which takes 5% of a run that has nothing to do.
     columns = [table["measured_at"].combine_chunks().view(pa.int64()), *table.columns[1:]]
-    return list(map(Entry, *(column.to_pylist() for column in columns), strict=True))
+    return list(map(Entry, *(column.to_pylist() for column in columns)))

@@ -55,6 +55,7 @@ class Visit:
     energy_j: float | None = metric("median", "Joules per call")
     error: float = 0
     seed: int | None = None  # of its inputs
+    round_id: int | None = None  # the same for visits that took turns
     busy_cpus: float | None = metric(meter=_busy_cpus)
     load: float | None = None
     disturbed: bool = False
