@@ -57,6 +57,7 @@ class Description:
     driver: str | None = None
     threads: int | None = None
     kind: str = "cpu"  # of the device that it really runs on
+    instructions: str | None = None  # the widest vectors that its kernel uses: none, SSE, AVX, AVX2 or AVX-512
 
 
 class Returning(NamedTuple):
