@@ -50,6 +50,7 @@ class Case(ABC):
     has_ceiling: ClassVar[bool] = True  # the device's peak GFLOP/s or GB/s bounds its speed
     is_probe: ClassVar[bool] = False  # it exists only to find a limit of the device
     gives_memory_ceiling: ClassVar[bool] = False  # its best GB/s is taken as the memory's peak bandwidth
+    baseline: ClassVar[str | None] = None  # the library that others are compared with, if the study names none
 
     dtype: str
     # Whether to wait for the device after each call, or once after many.

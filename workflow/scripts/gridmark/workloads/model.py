@@ -35,6 +35,7 @@ class Model(Case):
     has_fixed_inputs: ClassVar[bool] = True
     is_slow_to_prepare: ClassVar[bool] = True
     has_ceiling: ClassVar[bool] = False  # its speed is in items/s
+    baseline: ClassVar[str | None] = "torch"
 
     dtype: Literal["float32", "float16", "bfloat16", "int8"] = "float32"
     phase: Literal["inference", "training"] = "inference"
