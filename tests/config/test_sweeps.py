@@ -136,3 +136,14 @@ def test_numbers_from_the_command_line_arrive_as_numbers(project):
     project.suite(["mine"], cubes(8))
     project.snakemake(SUMMARY, "--config", "libraries={mine: {adapter: mine.py, tile: [2, 3]}}")
     assert project.summary().query("status == 'ok'")["library"].tolist() == ["mine[tile=2]"]
+
+
+def test_any_library_can_set_and_sweep_environment_variables(project):
+    project.define("mine", adapter="numpy", variables={"OPENBLAS_CORETYPE": ["Haswell", "Zen"], "VERBOSE": 0})
+    assert {name: (library.variables, library.options) for name, library in libraries(project).items()} == {
+        f"mine[OPENBLAS_CORETYPE={core}]": ({"OPENBLAS_CORETYPE": core, "VERBOSE": "0"}, {})
+        for core in ("Haswell", "Zen")
+    }
+    project.define("mine", adapter="numpy", variables={"A=B": 1})
+    with pytest.raises(InputError, match="'A=B' is not the name of an environment variable"):
+        libraries(project)

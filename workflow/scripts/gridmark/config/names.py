@@ -134,10 +134,12 @@ def library_named(config: Configuration, name: str) -> Library:
                 options[option] = pkgutil.resolve_name(reader)(path, options)
             except ValueError as error:
                 raise config.error([*route, option], str(error)) from error
+    # A program's variables are among its options: they are for the program, not for the worker that starts it.
+    variables = {} if facts.is_program else {variable: str(value) for variable, value in section.variables.items()}
     if not section.environment:
-        return Library(name, adapter, options)
+        return Library(name, adapter, options, variables=variables)
     environment = environment_named(config, [*route, "environment"], str(section.environment))
-    return Library(name, adapter, options, *environment)
+    return Library(name, adapter, options, *environment, variables=variables)
 
 
 @lru_cache(maxsize=1)
@@ -171,7 +173,7 @@ def _check_options(config: Configuration, name: str, section: LibrarySection) ->
     options = options_of(section)
     for option, value in options.items():
         if option not in facts.options:
-            problem = unknown("option", option, [*facts.options, "environment"], OPTION_ALIASES)
+            problem = unknown("option", option, [*facts.options, "environment", "variables"], OPTION_ALIASES)
             raise config.error([*route, option], problem)
         if (choices := facts.options[option]) and plain(value) not in map(plain, choices):
             raise config.error([*route, option], unknown(option, value, map(str, choices)))

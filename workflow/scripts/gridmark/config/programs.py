@@ -58,7 +58,7 @@ class ProgramSection(Section):
 def program_options(config: Configuration, name: str, definition: LibrarySection) -> dict[str, object]:
     """The checked options of one variant of the library `name`, with their defaults."""
     try:
-        section = ProgramSection.model_validate(options_of(definition))
+        section = ProgramSection.model_validate(options_of(definition) | {"variables": definition.variables})
     except ValidationError as error:
         within, problem = first_problem(error)
         raise config.error(["libraries", name, *within], problem) from error

@@ -60,6 +60,17 @@ class LibrarySection(Section):
     function: str | None = None
     path: Sweepable = None
     environment: Sweepable = None
+    variables: dict[str, Sweepable] = {}  # noqa: RUF012
+
+    @field_validator("variables")
+    @classmethod
+    def _can_be_set(cls, variables: dict[str, Sweepable]) -> dict[str, Sweepable]:
+        for name, value in variables.items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise ValueError(f"{name!r} is not the name of an environment variable")
+            if value is None or any("\0" in text for text in listed(value)):
+                raise ValueError(f"{name} needs a text as its value; for an empty one, write ''")
+        return variables
 
     @model_validator(mode="after")
     def _has_adapter_or_function(self) -> Self:
@@ -74,7 +85,7 @@ class LibrarySection(Section):
 
 def options_of(section: LibrarySection) -> dict[str, object]:
     """The keys of a library's definition that go to its adapter."""
-    return section.model_dump(mode="json", exclude={"adapter", "environment"}, exclude_none=True)
+    return section.model_dump(mode="json", exclude={"adapter", "environment", "variables"}, exclude_none=True)
 
 
 class Settings(Section):

@@ -21,7 +21,7 @@ from gridmark.libraries import USER_ADAPTER, Facts, adapter_facts
 # Each variant is probed in a process of its own, and takes one in every round.
 MOST_VARIANTS = 1000
 LONGEST_LABEL = 40
-# The keys that lead to an option: its name or, in a program's mappings, the mapping's name and then the entry's.
+# The keys that lead to an option: its name or, in `variables` or `placeholders`, that name and then the entry's.
 type Keys = tuple[str, ...]
 
 
@@ -41,7 +41,9 @@ def variants(config: Configuration, name: str) -> dict[str, LibrarySection]:
     swept = [keys for keys, values in axes.items() if len(values) > 1 or not isinstance(values[0], list)]
     options = dict(zip(swept, _distinct_labels([keys[-1] for keys in swept], swept), strict=True))
     paths = {(option,) for option in ["path", "environment", *facts.option_readers]}
-    labelled = [_labelled(values, are_paths=keys in paths).items() for keys, values in axes.items()]
+    labelled = [
+        _labelled(values, are_paths=keys in paths or keys[0] == "variables").items() for keys, values in axes.items()
+    ]
     found = {}
     for combination in product(*labelled):
         chosen, setting = deepcopy(definition), {}
@@ -63,7 +65,7 @@ def _axes(definition: dict[str, Any], facts: Facts) -> Iterator[tuple[Keys, list
         if isinstance(value, list):
             if option not in facts.list_options or (value and all(isinstance(item, list) for item in value)):
                 yield (option,), value
-        elif isinstance(value, dict) and facts.is_program:
+        elif isinstance(value, dict) and (facts.is_program or option == "variables"):
             yield from (((option, key), entry) for key, entry in value.items() if isinstance(entry, list))
 
 
