@@ -1,4 +1,4 @@
-"""The kinds of figure, as data that needs no plotting library. report/kinds/ has a module for each."""
+"""The kinds of figure and table, as data that needs no plotting library. report/kinds/ draws the figures."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,9 @@ CAPTIONS = {
     "costs": "Preparation and transfers, which are not in a call's time, beside that time. Geometric means.",
     "systems": "The quickest library of each system, on the cases that they share; higher is better.",
 }
+# The kinds whose cases may be laid out along any parameter.
+HAS_X = ["throughput", "speedup", "latency", "systems"]
+TABLE_KINDS = ["times", "throughput", "speedup", "rankings"]
 # In points: 3.3 and 7 inches, which fit the columns of ACM's and IEEE's papers.
 WIDTHS = {"one-column": 238, "two-column": 504}
 
@@ -30,3 +33,15 @@ class Figure:
     title: str | None = None  # None for a generated title
     width: int = WIDTHS["two-column"]
     height: int | None = None
+    x: str | None = None  # a parameter, flops, bytes or case; in a sweep, an option. None to choose it from the cases
+    x_title: str | None = None
+    y_title: str | None = None
+    scale: str | None = None  # of the measured values: linear or log. None to choose it from their range
+
+
+@dataclass(frozen=True)
+class DeclaredTable:
+    kind: str
+    name: str
+    filter: Mapping[str, list[str]] = field(default_factory=dict)
+    baseline: str | None = None

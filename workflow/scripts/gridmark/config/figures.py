@@ -1,14 +1,14 @@
-"""The figures that a suite declares."""
+"""The figures and tables that a suite declares."""
 
 import re
-from collections.abc import Collection, Sequence
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, ClassVar, Literal
 
 from gridmark.base.errors import unknown
 from gridmark.base.spelling import plain
 from gridmark.base.variants import library_meant
 from gridmark.config.documents import Document, Route, Section
-from gridmark.config.figure_kinds import CAPTIONS, WIDTHS, Figure
+from gridmark.config.figure_kinds import CAPTIONS, HAS_X, TABLE_KINDS, WIDTHS, DeclaredTable, Figure
 from gridmark.config.parameters import readers
 from gridmark.config.values import listed
 from gridmark.workloads import WORKLOADS, Case
@@ -16,30 +16,67 @@ from gridmark.workloads import WORKLOADS, Case
 # The columns that a filter may use besides a case's parameters. Their values depend on the store, so any is valid.
 RESULT_COLUMNS = ["library", "system", "device", "hardware", "threads", "version"]
 POINTS_PER_INCH, LEAST_INCHES, MOST_INCHES = 72, 2, 20
+Workloads = Collection[type[Case]]
 
 
-class FigureSection(Section):
-    aliases: ClassVar[dict[str, str]] = {"where": "filter", "type": "kind", "width": "size"}
+class TableSection(Section):
+    aliases: ClassVar[dict[str, str]] = {"where": "filter", "type": "kind"}
 
-    kind: str
+    kind: str = "times"
     name: str | None = None
     filter: dict[str, Any] = {}  # noqa: RUF012
     baseline: str | None = None
+
+
+class FigureSection(TableSection):
+    aliases: ClassVar[dict[str, str]] = TableSection.aliases | {"width": "size", "x_axis": "x", "y_scale": "scale"}
+
+    kind: str
     title: str | None = None
     size: str | list[float] = "two-column"
+    x: str | None = None
+    x_title: str | None = None
+    y_title: str | None = None
+    scale: Literal["linear", "log"] | None = None
+
+
+def tables_of(
+    sections: Sequence[TableSection], document: Document, workloads: Workloads, libraries: Collection[str]
+) -> tuple[DeclaredTable, ...]:
+    return tuple(_declared("table", TABLE_KINDS, sections, document, workloads, libraries))
 
 
 def figures_of(
-    sections: Sequence[FigureSection], document: Document, workloads: Collection[type[Case]], libraries: Collection[str]
+    sections: Sequence[FigureSection], document: Document, workloads: Workloads, libraries: Collection[str]
 ) -> tuple[Figure, ...]:
-    figures: list[Figure] = []
+    figures = []
+    for index, common in enumerate(_declared("figure", CAPTIONS, sections, document, workloads, libraries)):
+        section, route = sections[index], ("figures", index)
+        width, height = _size(document, route, section.size)
+        x = section.x and _x(document, [*route, "x"], section.x, common, workloads or WORKLOADS.values())
+        texts = section.model_dump(include={"x_title", "y_title", "scale"})
+        figures.append(Figure(**vars(common), **texts, title=section.title or "", width=width, height=height, x=x))
+    return tuple(figures)
+
+
+def _declared(
+    noun: str,
+    kinds: Collection[str],
+    sections: Sequence[TableSection],
+    document: Document,
+    workloads: Workloads,
+    libraries: Collection[str],
+) -> Iterator[DeclaredTable]:
+    """Check the keys that figures and tables have in common."""
+    names = set()
     for index, section in enumerate(sections):
-        route: Route = ["figures", index]
-        name, kind = section.name or f"figure{index + 1}", plain(section.kind)
-        if kind not in CAPTIONS:
-            raise document.error([*route, "kind"], unknown("kind", section.kind, CAPTIONS))
-        if not re.fullmatch(r"\w[\w-]{0,80}", name, re.ASCII) or name in [other.name for other in figures]:
-            raise document.error([*route, "name"], "a figure needs a name of its own, of letters, digits, - and _")
+        route: Route = [f"{noun}s", index]
+        name, kind = section.name or f"{noun}{index + 1}", plain(section.kind)
+        if kind not in kinds:
+            raise document.error([*route, "kind"], unknown("kind", section.kind, kinds))
+        if not re.fullmatch(r"\w[\w-]{0,80}", name, re.ASCII) or name.casefold() in names:
+            raise document.error([*route, "name"], f"a {noun} needs a name of its own, of letters, digits, - and _")
+        names.add(name.casefold())
         try:
             baseline = section.baseline and library_meant(section.baseline, libraries)
         except ValueError as error:
@@ -48,11 +85,24 @@ def figures_of(
             plain(key): _values(document, [*route, "filter", key], listed(value), workloads or WORKLOADS.values())
             for key, value in section.filter.items()
         }
-        figures.append(Figure(kind, name, chosen, baseline, section.title or "", *_size(document, route, section.size)))
-    return tuple(figures)
+        yield DeclaredTable(kind, name, chosen, baseline)
 
 
-def _values(document: Document, route: Route, values: list[Any], workloads: Collection[type[Case]]) -> list[Any]:
+def _x(document: Document, route: Route, x: str, figure: DeclaredTable, workloads: Workloads) -> str:
+    if figure.kind == "sweep":  # its options are those of the stored libraries
+        return x
+    if figure.kind not in HAS_X:
+        raise document.error(route, f"the axes of {figure.kind} are fixed; `x` is for {', '.join(HAS_X)} and sweep")
+    wanted = figure.filter.get("workload")
+    shown = [workload for workload in workloads if not wanted or workload.workload in wanted]
+    # A figure is of one dtype.
+    valid = [*(name for workload in shown for name in readers(workload) if name != "dtype"), "flops", "bytes", "case"]
+    if plain(x) not in valid:
+        raise document.error(route, unknown("axis", x, valid))
+    return plain(x)
+
+
+def _values(document: Document, route: Route, values: list[Any], workloads: Workloads) -> list[Any]:
     column, names = plain(route[-1]), [workload.workload for workload in workloads]
     if column in RESULT_COLUMNS:
         return [plain(value) for value in values]
