@@ -13,6 +13,8 @@ ADJUSTED = ["adjusted_s", "adjusted_low_s", "adjusted_high_s"]
 PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 # A percentile is given when at least this many calls were slower than it.
 CALLS_BEYOND = 10
+# Cold caches and page faults can make a first call this much longer, or twice as long, with nothing compiled.
+SHORTEST_COMPILATION_S = 0.01
 # The visit's fields that are columns of the summary, and how each is combined over a measurement's rounds.
 SUMMARY_METRICS = {name: metric.over_rounds for name, metric in METRICS.items() if metric.over_rounds}
 
@@ -57,7 +59,8 @@ def from_visits(stored: pa.Table, is_ok: np.ndarray) -> pd.DataFrame:
     figures = by_row.agg(SUMMARY_METRICS | {"transfer_s": "median"}).reindex(range(len(visits)))
 
     figures[TIMES] = times_of(visits, is_ok)
-    figures["compile_s"] = (by_row["first_call_s"].max() - figures["median_s"]).clip(lower=0)
+    excess_s = by_row["first_call_s"].max() - figures["median_s"]
+    figures["compile_s"] = excess_s.where(excess_s > np.maximum(SHORTEST_COMPILATION_S, figures["median_s"]))
 
     # A sample of one call is also the latency of a single call.
     samples = flat.field("samples_s")

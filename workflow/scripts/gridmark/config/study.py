@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import PlainSerializer, PlainValidator
 
 from gridmark.base.folders import RESULTS
-from gridmark.config.figure_kinds import Figure
+from gridmark.config.display import Display
+from gridmark.config.figure_kinds import DeclaredTable, Figure
 from gridmark.libraries import USER_ADAPTER, Facts, adapter_facts
 from gridmark.workloads import Case, case_from
 
@@ -37,6 +38,8 @@ class Library:
     python: str | None = None
     recipe: Path | None = None
     variables: dict[str, str] = field(default_factory=dict)  # of the environment, set in its definition
+    # As the user would write it, with paths relative to the working folder. Empty for a built-in library.
+    definition: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def is_built_in(self) -> bool:
@@ -91,6 +94,8 @@ class Study:
     effort: Effort
     remeasure: Literal["failed", "all"] | None
     figures: tuple[Figure, ...] = ()
+    tables: tuple[DeclaredTable, ...] = ()
+    display: Display = field(default_factory=Display)
     whole_store: bool = False  # whether its summary has every stored case besides its own
 
     @property

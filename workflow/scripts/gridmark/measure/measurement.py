@@ -4,6 +4,7 @@ import json
 import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import median, median_low
 
 from gridmark.base.errors import Failure, Unsupported
@@ -18,6 +19,7 @@ from gridmark.store.schema import Row
 from gridmark.worker.record import Visit
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import EarlierRounds
+from gridmark.workloads import Case
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 12
@@ -105,7 +107,7 @@ class Measurement:
             build=build.id,
             kernel=build.description.kernel,
             driver=build.description.driver,
-            provenance=json.dumps(shareable(build.provenance | case.provenance)),
+            provenance=json.dumps(shareable(build.provenance | case.provenance | _source_of(case))),
             case_id=case.id,
             parameters=json.dumps(case.record),
             flops=float(case.flops),
@@ -137,3 +139,11 @@ class Measurement:
             error=None,
             call_s=value * seconds if value and seconds else None,
         )
+
+
+def _source_of(case: Case) -> dict[str, str]:
+    """Where a user's workload or model file lies in the working folder. Of a file elsewhere, only its name."""
+    if not (source := getattr(case, "source", None)):
+        return {}
+    path, here = Path(source), Path.cwd()
+    return {"source": str(path.relative_to(here)) if path.is_relative_to(here) else path.name}
