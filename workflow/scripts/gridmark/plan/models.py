@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gridmark.config.study import Study
 from gridmark.plan.builds import Build
-from gridmark.plan.model_checks import WeightFiles
+from gridmark.plan.model_checks import WeightFiles, check_models
 from gridmark.prepare.forms import EXPORT
 from gridmark.prepare.model_steps import conversion_step, export_step
 from gridmark.prepare.steps import Step
@@ -13,9 +13,16 @@ from gridmark.workloads import Case
 from gridmark.workloads.model import Model
 
 TRAINING_DTYPES = ("float32", "bfloat16")
+_WEIGHT_FILES: WeightFiles = {}
 
 
-def with_folders(case: Case, build: Build, weight_files: WeightFiles) -> tuple[Case, Step | None]:
+def with_inspected_files(study: Study) -> Study:
+    """Raise InputError for the first bad model."""
+    _WEIGHT_FILES.update(check_models(study))
+    return study
+
+
+def with_folders(case: Case, build: Build, weight_files: WeightFiles = _WEIGHT_FILES) -> tuple[Case, Step | None]:
     """A model with its folders for this library, and the last step that fills them.
 
     Any other case, and a model that the library cannot read, comes back as it is and needs no step.

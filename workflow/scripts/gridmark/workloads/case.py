@@ -1,7 +1,7 @@
 """What every workload provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import Field, dataclass, fields
 from functools import cached_property
 from math import prod
@@ -105,6 +105,10 @@ class Case(ABC):
 
     def require(self) -> None:  # noqa: B027
         """Raise if the case cannot run at all, for example because its model failed to export."""
+
+    def suits(self, dtypes: Collection[str]) -> bool:
+        """Whether a library that computes in these dtypes may run the case."""
+        return self.dtype in dtypes
 
     @property
     def least_error(self) -> float:
