@@ -138,6 +138,8 @@ def _study(config: Configuration, suite: Suite, libraries: list[tuple[str, ...]]
         effort=Effort(settings.precision, settings.budget, settings.timeout),
         remeasure=settings.remeasure,
         figures=suite.figures,
+        tables=suite.tables,
+        display=suite.display,
         whole_store=suite.whole_store,
     )
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any, get_args
 
-from gridmark.config.figure_kinds import CAPTIONS
+from gridmark.config.figure_kinds import CAPTIONS, TABLE_KINDS
 from gridmark.config.parameters import readers
 from gridmark.config.settings import Settings
 from gridmark.config.suites import BenchmarkSection, SuiteSection
@@ -55,6 +55,7 @@ def _suite() -> Schema:
     del benchmark["additionalProperties"]
     schema["properties"]["benchmarks"]["items"] = benchmark | {"unevaluatedProperties": False}
     schema["$defs"]["FigureSection"]["properties"]["kind"] = {"enum": list(CAPTIONS)}
+    schema["$defs"]["TableSection"]["properties"]["kind"] = {"enum": TABLE_KINDS}
     return schema | {"additionalProperties": False}
 
 

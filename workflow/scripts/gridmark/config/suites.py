@@ -13,8 +13,9 @@ from gridmark.base.errors import InputError, unknown
 from gridmark.base.spelling import column_name, plain
 from gridmark.base.variants import libraries_meant, library_meant
 from gridmark.config.axes import Axes, AxisReader, setting_in, with_ties_resolved
+from gridmark.config.display import DisplaySection, display_of
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
-from gridmark.config.figures import FigureSection, figures_of
+from gridmark.config.figures import FigureSection, TableSection, figures_of, tables_of
 from gridmark.config.models import with_file
 from gridmark.config.parameters import readers, required
 from gridmark.config.settings import Configuration, Names, Settings
@@ -43,6 +44,8 @@ class SuiteSection(Section):
     settings: dict[str, Any] = {}  # noqa: RUF012
     benchmarks: list[dict[str, Any]] = []  # noqa: RUF012
     figures: list[FigureSection] = []  # noqa: RUF012
+    tables: list[TableSection] = []  # noqa: RUF012
+    display: DisplaySection = DisplaySection()
     whole_store: bool = False
 
 
@@ -100,6 +103,9 @@ class Suite:
         self.baseline = usual if section.baseline is None else self._baseline(section.baseline)
         workloads = [] if self.whole_store else list(dict.fromkeys(benchmark.workload for benchmark in self.benchmarks))
         self.figures = figures_of(section.figures, document, workloads, libraries)
+        self.tables = tables_of(section.tables, document, workloads, libraries)
+        shapes = [shape for benchmark in self.benchmarks for shape in [benchmark.shared, *benchmark.shapes]]
+        self.display = display_of(section.display, document, *(([], []) if self.whole_store else (libraries, shapes)))
 
     def _baseline(self, name: str) -> str:
         """A built-in suite cannot know that the user sweeps its baseline, so it takes the first variant."""
