@@ -29,8 +29,10 @@ def refusing_bad_input() -> Iterator[None]:
     """Turn bad input, or a folder that cannot be written, into one message and the exit status 2."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except InputError as error:
         stop(error)
+    except OSError as error:
+        stop(f"{error.filename}: {error.strerror}" if error.filename else error)
 
 
 class Failure(Exception):

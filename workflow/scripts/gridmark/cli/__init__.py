@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gridmark import __version__
-from gridmark.base.errors import InputError, stop
+from gridmark.base.errors import refusing_bad_input
 from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, tune
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -36,7 +36,5 @@ def gridmark(
 
 
 def main() -> None:
-    try:
+    with refusing_bad_input():
         app()
-    except (InputError, OSError) as error:
-        stop(error)

@@ -8,7 +8,7 @@ from gridmark.config import models, programs
 from gridmark.config.values import Reader, read_any, read_choice, read_number, read_padding, read_size, read_truth
 from gridmark.workloads import Case
 
-__all__ = ["MAPPING_READERS", "readers", "required"]
+__all__ = ["MAPPING_READERS", "field_names", "key_of", "readers", "required"]
 
 TYPE_READERS: dict[object, Reader] = {int: read_size, float: read_number, bool: read_truth}
 # A parameter of type `str` has its own reader, by name. Some of them are written as mappings.
@@ -19,12 +19,23 @@ TEXT_READERS = models.TEXT_READERS | programs.TEXT_READERS | MAPPING_READERS
 @cache
 def readers(workload: type[Case]) -> dict[str, Reader]:
     """The reader of each parameter that a suite may set."""
-    names = tuple(parameter.name for parameter in workload.parameters())
-    return {parameter.name: reader for parameter in workload.parameters() if (reader := _reader(parameter, names))}
+    keys = tuple(field_names(workload))
+    return {key_of(parameter): reader for parameter in workload.parameters() if (reader := _reader(parameter, keys))}
+
+
+@cache
+def field_names(workload: type[Case]) -> dict[str, str]:
+    """The name that each parameter has in the case, by its key in a suite."""
+    return {key_of(parameter): parameter.name for parameter in workload.parameters()}
+
+
+def key_of(parameter: Field[Any]) -> str:
+    """A parameter's key in a suite. It differs from the field's name if `Case` already has such an attribute."""
+    return str(parameter.metadata.get("key", parameter.name))
 
 
 def required(workload: type[Case]) -> list[str]:
-    return [parameter.name for parameter in workload.parameters() if parameter.default is MISSING]
+    return [key_of(parameter) for parameter in workload.parameters() if parameter.default is MISSING]
 
 
 def _reader(parameter: Field[Any], names: tuple[str, ...]) -> Reader | None:

@@ -4,7 +4,7 @@ import json
 from typing import Any, get_args
 
 from gridmark.config.figure_kinds import CAPTIONS, TABLE_KINDS
-from gridmark.config.parameters import readers
+from gridmark.config.parameters import key_of, readers
 from gridmark.config.settings import Settings
 from gridmark.config.suites import BenchmarkSection, SuiteSection
 from gridmark.home import HOME
@@ -61,7 +61,7 @@ def _suite() -> Schema:
 
 def _parameters(workload: type[Case]) -> Schema:
     values = {
-        parameter.name: PLAIN.get(parameter.type) or {"enum": get_args(parameter.type)}
+        key_of(parameter): PLAIN.get(parameter.type) or {"enum": get_args(parameter.type)}
         for parameter in workload.parameters()
     }
     properties = {}

@@ -17,7 +17,7 @@ from gridmark.config.display import DisplaySection, display_of
 from gridmark.config.documents import Document, Route, Section, first_problem, shown
 from gridmark.config.figures import FigureSection, TableSection, figures_of, tables_of
 from gridmark.config.models import with_file
-from gridmark.config.parameters import readers, required
+from gridmark.config.parameters import field_names, readers, required
 from gridmark.config.settings import Configuration, Names, Settings
 from gridmark.config.tables import read_table
 from gridmark.config.values import listed
@@ -65,12 +65,13 @@ class Benchmark:
         return prod(map(len, self.shared.values())) * sum(prod(map(len, shape.values())) for shape in self.shapes)
 
     def cases(self) -> Iterator[Case]:
+        names = field_names(self.workload)
         for shape in self.shapes:
             axes = self.shared | shape
             for values in product(*axes.values()):
                 try:
                     parameters = with_ties_resolved(self.workload, dict(zip(axes, values, strict=True)))
-                    yield with_file(self.workload(**parameters), self.folder)
+                    yield with_file(self.workload(**{names[key]: parameters[key] for key in parameters}), self.folder)
                 except ValueError as error:
                     raise InputError(f"{self.place}: {error}") from error
 

@@ -10,7 +10,7 @@ from typing import Any
 from gridmark.base.errors import InputError, nearest
 from gridmark.base.spelling import column_name, plain
 from gridmark.config.documents import shown
-from gridmark.config.parameters import readers, required
+from gridmark.config.parameters import field_names, readers, required
 from gridmark.workloads import Case
 
 SEPARATORS = ",;\t|"
@@ -44,7 +44,8 @@ class Table:
                 continue
             for name in self.parameters:
                 try:
-                    shape[name] = read[name](row[name]) if row[name] or name in needed else getattr(self.workload, name)
+                    default = getattr(self.workload, field_names(self.workload)[name], None)
+                    shape[name] = read[name](row[name]) if row[name] or name in needed else default
                 except ValueError as error:
                     raise InputError(f"{self.name}, line {line}, column {name}: {error}") from error
             if all(shape[name] in where[name] for name in where if name in read):

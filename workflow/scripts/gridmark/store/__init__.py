@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gridmark.base.errors import say
+from gridmark.base.errors import InputError, say
 from gridmark.store.files import NAME, files_in, open_file, store_in, write_file
 from gridmark.store.schema import Row, in_current_format, table_of
 
@@ -30,6 +30,9 @@ class Entry(NamedTuple):
     budget_s: float
     flops: float
     call_s: float | None
+    reason: str | None = None
+    timeout_s: float | None = None
+    reads: str | None = None
 
 
 class Address(NamedTuple):
@@ -44,8 +47,13 @@ class Address(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    """A damaged file is reported and skipped, so that a run can measure its cases again.
+
+    A verdict or a copy would be wrong without that file's rows. So with `whole`, it is an InputError.
+    """
+
+    def __init__(self, folder: Path, whole: bool = False) -> None:
+        self.folder, self._is_whole = folder, whole
         self.newest: dict[str, Entry] = {}  # by key
         self._file_by_id: dict[str, Path] = {}
         self._seen: set[Path] = set()
@@ -58,7 +66,7 @@ class Store:
         """Take in the files that have appeared since the last look."""
         for path in sorted(set(files_in(self.folder)) - self._seen):
             self._seen.add(path)
-            for entry in _entries(path):
+            for entry in self._entries_in(path):
                 self._file_by_id[entry.id] = path
                 self.newest[entry.key] = max(entry, self.newest.get(entry.key, entry), key=age)
 
@@ -66,8 +74,10 @@ class Store:
         self.append_table(table_of(rows))
 
     def append_table(self, table: pa.Table) -> None:
-        if len(table):
-            write_file(self.folder, table)
+        systems = table["system"].to_pylist()
+        for system in dict.fromkeys(systems):
+            is_of_system = [other == system for other in systems]
+            write_file(self.folder, table if all(is_of_system) else table.filter(is_of_system))
 
     def read(self, entries: Iterable[Entry]) -> pa.Table:
         """The whole rows of these entries."""
@@ -75,6 +85,17 @@ class Store:
         for entry in entries:
             ids.setdefault(self._file_by_id[entry.id], set()).add(entry.id)
         return in_current_format(rows_with(pq.ParquetFile(path).read(), ids[path]) for path in sorted(ids))
+
+    def _entries_in(self, path: Path) -> list[Entry]:
+        try:
+            return _entries(path)
+        except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+            cause = str(error).splitlines()[0][:120]
+            if self._is_whole:
+                advice = "Restore it from a copy, or delete it and measure its cases again"
+                raise InputError(f"{path} is damaged ({cause}), so results are missing. {advice}") from error
+            say(f"skipping damaged {path} ({cause}); its results are missing until they are measured again")
+            return []
 
 
 def age(entry: Entry) -> tuple[int, str]:
@@ -90,18 +111,22 @@ def rows_with(table: pa.Table, ids: Collection[str]) -> pa.Table:
 
 def rows_in(path: Path) -> pa.Table:
     """Every row of one file, or of the store in a folder. Here a damaged file is an error."""
-    paths = files_in(store_in(path)) if path.is_dir() else [path]
-    return in_current_format(open_file(file).read() for file in paths)
+    tables = []
+    for file in files_in(store_in(path)) if path.is_dir() else [path]:
+        try:
+            tables.append(open_file(file).read())
+        except (ValueError, pa.ArrowException) as error:
+            raise ValueError(f"{file.name} is no store file, or is damaged ({error})") from error
+    return in_current_format(tables)
 
 
 def _entries(path: Path) -> list[Entry]:
+    file = open_file(path)
+    present = set(file.schema_arrow.names)
+    names = [name for name in Entry._fields if name in present or name not in Entry._field_defaults]
     # A renamed file has no checksum in its name, so we check it by reading all of its columns.
-    names = Entry._fields if NAME.fullmatch(path.name) else None
-    try:
-        table = open_file(path).read(names, use_threads=False).select(Entry._fields)
-    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-        say(f"skipping damaged {path} ({str(error).splitlines()[0][:120]}); its cases count as new")
-        return []
+    table = file.read(names if NAME.fullmatch(path.name) else None, use_threads=False).select(names)
     # `cast` would import pyarrow.compute, which takes 5% of a run that has nothing to do.
-    columns = [table["measured_at"].combine_chunks().view(pa.int64()), *table.columns[1:]]
-    return list(map(Entry, *(column.to_pylist() for column in columns)))
+    table = table.set_column(0, "measured_at", table["measured_at"].combine_chunks().view(pa.int64()))
+    absent = [None] * len(table)
+    return list(map(Entry, *(table[name].to_pylist() if name in names else absent for name in Entry._fields)))

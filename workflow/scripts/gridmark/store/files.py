@@ -3,6 +3,7 @@
 import hashlib
 import re
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pyarrow as pa
@@ -24,7 +25,13 @@ def store_in(folder: Path, must_exist: bool = True) -> Path:
 
 
 def files_in(store: Path) -> list[Path]:
-    return sorted(store.rglob("[!.]*.parquet"))
+    """Raises OSError for a folder that cannot be listed, which `rglob` would pass over in silence."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    walk = store.walk(on_error=refuse, follow_symlinks=True) if store.exists() else []
+    return sorted(folder / name for folder, _, names in walk for name in names if fnmatch(name, "[!.]*.parquet"))
 
 
 def write_file(store: Path, table: pa.Table) -> None:
@@ -42,12 +49,12 @@ def open_file(path: Path) -> pq.ParquetFile:
     """Raises ValueError for a damaged file, and InputError for one in a later format."""
     content, named = path.read_bytes(), NAME.fullmatch(path.name)
     if named and named[1] != _checksum(content):
-        raise ValueError(f"{path.name} does not match the checksum in its name")
+        raise ValueError("it does not match the checksum in its name")
     file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
     if (version := int((file.metadata.metadata or {}).get(FORMAT_KEY, 0))) > FORMAT:
         raise InputError(f"{path}: written in format {version} by a later gridmark; upgrade to read it")
     if not version:
-        raise ValueError(f"{path.name} has no gridmark format version")
+        raise ValueError("it has no gridmark format version")
     return file
 
 

@@ -47,6 +47,8 @@ class Row:
     call_s: float | None = None
     precision: float | None = None
     budget_s: float | None = None
+    timeout_s: float | None = None
+    reads: str | None = None  # a digest of the files that the user's code read while it was measured
     visits: list[Visit] = field(default_factory=list)
     # Only for a result that gridmark has not timed itself.
     source: str | None = None
