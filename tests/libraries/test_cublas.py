@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gridmark.adapter import Target, Unsupported
+from gridmark.base.card_ids import CardId
 from gridmark.libraries.cublas import CuBlas
 from gridmark.workloads.dtypes import decoded, encoded
 from gridmark.workloads.gemm import Gemm
@@ -54,14 +55,15 @@ class Blas:
 
 @pytest.fixture
 def cupy(monkeypatch):
-    cards = [{"pciDomainID": 0, "pciBusID": bus, "major": major, "minor": 0} for bus, major in [(0x5E, 7), (0x3B, 9)]]
+    cards = [{"major": major, "minor": 0} for major in (7, 9)]
     fake = SimpleNamespace(blas=Blas(), used=[])
     fake.cuda = SimpleNamespace(
-        runtime=SimpleNamespace(is_hip=False, getDeviceCount=cards.__len__, getDeviceProperties=cards.__getitem__),
+        runtime=SimpleNamespace(is_hip=False, getDeviceProperties=cards.__getitem__, deviceSynchronize=tuple),
         is_available=lambda: True,
-        Device=lambda index: SimpleNamespace(use=lambda: fake.used.append(index), cublas_handle=1),
-        Stream=SimpleNamespace(null=SimpleNamespace(synchronize=tuple)),
+        Device=lambda index: SimpleNamespace(id=index, use=lambda: fake.used.append(index), cublas_handle=1),
     )
+    ids = [CardId(None, bus) for bus in ("0000:5e", "0000:3b")]
+    monkeypatch.setattr("gridmark.libraries.cupy.ordinal_of", lambda target, runtime: target.among(ids))
     monkeypatch.setitem(sys.modules, "cupy", fake)
     monkeypatch.setitem(sys.modules, "cupy_backends.cuda.libs", SimpleNamespace(cublas=fake.blas))
     return fake

@@ -4,33 +4,50 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import pytest
-
-from gridmark.config.study import Library
+from gridmark.base.card_ids import CardId, index_of
 from gridmark.plan import devices
 from gridmark.plan.cards import cards, runtime_cards
-from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
-from gridmark.prepare import environments
+from gridmark.plan.opencl_devices import OpenClDevice, loader_entries, opencl_devices
 from gridmark.results import load_summary
 from project import ON_A_GPU, cubes
 
-CARDS = "GPU-aa11 3b 108 580.1 A100\nGPU-bb22 5e 132 580.1 H100\nMIG-cc33 af 14 580.1 A100 MIG 1g.10gb\n"
-OPENCL = OpenClDevice("nvidia.icd", "pci:0000:3b", "gpu", "A100", "NVIDIA CUDA", 108, 80 << 30, False, None, 0x10DE)
+# As on a cloud machine, the cards share a bus. The slices share their card's address too.
+CARDS = """GPU-aa11 0000:00:1B.0 108 580.1 A100
+GPU-bb22 0000:00:1C.0 132 580.1 H100
+MIG-cc33 0000:00:1D.0 14 580.1 A100 MIG 1g.10gb
+MIG-dd44 0000:00:1D.0 28 580.1 A100 MIG 2g.20gb
+"""
+OPENCL = OpenClDevice("nvidia.icd", "pci:0000:00:1b.0", "gpu", "A100", "NVIDIA", 108, 80 << 30, False, None, 0x10DE)
 ASKS_CUDA = """
     def begin(self, case):
-        from gridmark.drivers.cuda import ordinal_of
-        assert ordinal_of(self.target) == 1
+        from gridmark.drivers.gpu_runtimes import ordinal_of
+        assert ordinal_of(self.target, "cuda") == 1
 """
 
 
 def test_gpu0_is_the_first_card_that_the_job_may_use(gpus, monkeypatch):
     gpus(CARDS, "libcuda.so.1", "libnvidia-ml.so.1")
-    drivers = [replace(OPENCL, address="pci:0000:5e"), OPENCL]  # in another order, and all of them
-    for visible, buses in {"1,0": ["5e", "3b"], "GPU-aa": ["3b"], "MIG-cc33": ["af"], "": [], "1,7,0": ["5e"]}.items():
+    # OpenCL has them in another order, and has the whole card in place of its slices.
+    drivers = [replace(OPENCL, address=f"pci:0000:00:{slot}.0") for slot in ("1d", "1c", "1b")]
+    for visible, units in {"1,0": [132, 108], "GPU-aa": [108], "MIG-dd44,2": [28, 14], "": [], "1,7,0": [132]}.items():
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-        found = devices.present(drivers, runtime_cards())[1:]
-        assert [gpu.pci_bus[-2:] for gpu in found] == buses
-        assert all(gpu.opencl.pci_bus == gpu.pci_bus if gpu.opencl else "MIG" in gpu.product for gpu in found)
+        found = [gpu.card for gpu in devices.present(drivers, runtime_cards())[1:]]
+        assert [card.compute_units for card in found] == units
+        assert all(not card.opencl if "MIG" in card.name else card.opencl.pci_bus == card.pci_bus for card in found)
+        assert all((card.architecture, card.runtime_version) == ("sm_90", 13000) for card in found)
+
+
+def test_a_card_is_matched_by_uuid_then_by_an_address_that_only_one_has():
+    cards = [CardId("aa", "1b"), CardId("bb", "1c"), CardId("cc", "1d"), CardId("dd", "1d"), CardId(None, None)]
+    wanted = [("bb", "1b"), ("dd", "1d"), ("ee", "1c"), ("ee", "1d"), (None, "1b"), (None, None)]
+    assert [index_of(CardId(*card), cards) for card in wanted] == [1, 3, 1, None, 0, None]
+
+
+def test_nvidias_opencl_driver_is_tried_once_even_if_nothing_registers_it(project, monkeypatch):
+    monkeypatch.setattr("gridmark.plan.opencl_devices.SYSTEM_VENDORS", project.folder)
+    assert loader_entries(has_cuda=True) == [*loader_entries(), "libnvidia-opencl.so.1"]
+    registered = project.write("nvidia.icd", "libnvidia-opencl.so.1")
+    assert loader_entries(has_cuda=True)[-1] == str(registered)
 
 
 def test_rocms_variables_apply_in_turn(gpus, monkeypatch):
@@ -39,13 +56,14 @@ def test_rocms_variables_apply_in_turn(gpus, monkeypatch):
     monkeypatch.setenv("HIP_VISIBLE_DEVICES", "1")
     other = replace(OPENCL, address="position:0", name="Iris", maker=0x8086)
     found = cards([replace(OPENCL, maker=0x1002), other], runtime_cards())
-    assert [(card.name, card.runtime) for card in found] == [("H100", "hip"), ("Iris", None)]
+    assert [(card.name, card.architecture) for card in found] == [("H100", "gfx90a"), ("Iris", None)]
 
 
 def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project, gpus, monkeypatch):
     gpus(CARDS, "libcuda.so.1", "libnvidia-ml.so.1")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,0")
     monkeypatch.setenv("HAS_ENERGY", "1")
+    monkeypatch.setenv("THROTTLED", "999")
     project.adapter("mine", ON_A_GPU + ASKS_CUDA)
     project.suite(["mine"], cubes(8))
     project.preloaded_server = None  # only a new process finds the stand-in for NVML
@@ -54,7 +72,7 @@ def test_the_chosen_cards_state_is_recorded_and_a_new_driver_is_noticed(project,
     assert (row.status, row.hardware, row.gpu_temperature_c, row.gpu_clock_mhz, row.gpu_throttled) == (
         "ok",
         "A100",
-        0x3B,
+        108,
         1000,
         1,
     )
@@ -78,20 +96,3 @@ def test_a_worker_opens_the_one_of_pocls_two_devices_that_it_is_given(monkeypatc
         assert (
             subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == gpu.product
         )
-
-
-@pytest.mark.parametrize(
-    ("adapter", "python", "has_cuda", "recipe"),
-    [
-        ("cublas", None, True, "cuda.yaml"),
-        ("cublas", None, False, None),
-        ("cublas", "mine", True, None),
-        ("opencl", None, True, None),
-    ],
-)
-def test_only_the_default_environment_gives_way_to_cudas(monkeypatch, adapter, python, has_cuda, recipe):
-    library = Library(adapter, adapter, {}, python)
-    monkeypatch.setattr(sys, "prefix", str(environments.HOME / ".environment"))
-    assert getattr(environments.recipe_of(library, has_cuda), "name", None) == recipe
-    monkeypatch.setattr(sys, "prefix", "/a/venv")
-    assert environments.recipe_of(library, has_cuda) is None

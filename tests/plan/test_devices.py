@@ -1,6 +1,7 @@
 """GPUs are stand-ins for what drivers answer. The CPU and its driver are real."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pyopencl as cl
@@ -8,7 +9,7 @@ import pytest
 
 from gridmark.base.errors import InputError
 from gridmark.config.study import DeviceRequest
-from gridmark.drivers.opencl import kind_of, pci_address
+from gridmark.drivers.opencl import kind_of, pci_bus_of
 from gridmark.machine import host, linux
 from gridmark.plan import devices
 from gridmark.plan.opencl_devices import OpenClDevice, opencl_devices
@@ -19,7 +20,7 @@ POCL = replace(CARD, loader_entry="pocl.icd", driver="Portable Computing Languag
 
 
 def resolved(monkeypatch, drivers, *names, threads=None):
-    monkeypatch.setattr(devices, "opencl_devices", lambda afresh: drivers)
+    monkeypatch.setattr(devices, "opencl_devices", lambda *_: drivers)
     monkeypatch.setattr(devices, "runtime_cards", dict)
     return devices.resolve([DeviceRequest(name, name, threads, "here") for name in names])
 
@@ -55,7 +56,7 @@ def test_the_first_cpu_driver_that_compiles_is_used(monkeypatch):
 
 def test_a_cpu_is_never_measured_under_a_gpus_name(project, monkeypatch):
     cpu = devices.present(opencl_devices(afresh=False), {})[0].opencl
-    monkeypatch.setattr(devices, "opencl_devices", lambda afresh: [replace(cpu, kind="gpu")])
+    monkeypatch.setattr(devices, "opencl_devices", lambda *_: [replace(cpu, kind="gpu")])
     project.suite(["numpy", "openblas", "opencl"], cubes(8))
     rows = project.measure(device="gpu0")
     assert set(rows["status"]) == {"unsupported"} and set(rows["reason"]) == {"would run on the CPU, not on the GPU"}
@@ -69,12 +70,17 @@ def test_without_a_driver_opencl_is_unavailable(project, monkeypatch):
 
 
 def test_what_drivers_say_of_a_device():
-    assert kind_of(SimpleNamespace(type=cl.device_type.CPU | cl.device_type.GPU)) == "cpu"
-    nvidia = SimpleNamespace(extensions="cl_nv_device_attribute_query", pci_domain_id_nv=1, pci_bus_id_nv=0x3B)
-    amd = SimpleNamespace(
-        extensions="cl_amd_device_attribute_query", type=cl.device_type.GPU, topology_amd=SimpleNamespace(bus=-125)
-    )
-    assert [pci_address(device) for device in (nvidia, amd)] == ["pci:0001:3b", "pci:0000:83"]
+    gpu = partial(SimpleNamespace, type=cl.device_type.GPU, name="A card")
+    software = [gpu(type=cl.device_type.CPU | cl.device_type.GPU), gpu(name="llvmpipe (LLVM 15.0.6, 256 bits)")]
+    assert list(map(kind_of, [gpu(), *software])) == ["gpu", "cpu", "cpu"]
+    nvidia = gpu(extensions="cl_nv_device_attribute_query", pci_domain_id_nv=1, pci_bus_id_nv=0, pci_slot_id_nv=0xD8)
+    amd = gpu(extensions="cl_amd_device_attribute_query", topology_amd=SimpleNamespace(bus=-125, device=2, function=1))
+    assert list(map(pci_bus_of, (nvidia, amd))) == ["0001:00:1b.0", "0000:83:02.1"]
+
+
+def test_a_cards_memory_is_rounded_to_whole_gib(monkeypatch):
+    sizes = [resolved(monkeypatch, [replace(CARD, memory_bytes=mib << 20)], "gpu0")[0] for mib in (81_079, 143_157)]
+    assert [device.memory_gib for device in sizes] == [80, 140]
 
 
 def test_reserved_memory_does_not_make_another_system():

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from gridmark.base.card_ids import CardId, index_of
 from gridmark.base.errors import Unavailable, Unsupported
 from gridmark.workloads import guards
 from gridmark.workloads.case import Case
@@ -15,6 +16,7 @@ __all__ = [
     "Adapter",
     "Call",
     "Description",
+    "DeviceTimer",
     "Returning",
     "Search",
     "Stepping",
@@ -25,6 +27,9 @@ __all__ = [
 ]
 
 Call = Callable[[], object]
+# Makes so many calls and waits for them. Returns the seconds that the device took for all of them, by its own clock,
+# or None if it had to wait for the host in between.
+DeviceTimer = Callable[[int], float | None]
 # Tuned parameters by section, as in {"float32": {"depth": 512}}.
 Tuning = dict[str, dict[str, int]]
 # Writing this many bytes empties any current GPU's caches. Drivers report only the size of the first level.
@@ -38,14 +43,15 @@ class Target:
     kind: str  # cpu or gpu
     threads: int
     opencl_address: str | None = None  # the device within the worker's one OpenCL driver
-    pci_bus: str | None = None  # a card's domain and bus, such as 0000:3b
+    pci_bus: str | None = None  # a card's whole PCI address, such as 0000:3b:00.0. A MIG slice has none of its own
+    uuid: str | None = None  # of the card or slice, as 32 hexadecimal digits
+    runtime: str | None = None  # cuda or hip, if one of them offers the card
 
-    def among(self, cards: Sequence[tuple[int, int]]) -> int:
-        """The index of the target's card in a library's list of cards, which are given as (PCI domain, bus)."""
-        buses = [f"{domain:04x}:{bus:02x}" for domain, bus in cards]
-        if self.pci_bus is None or self.pci_bus not in buses:
+    def among(self, cards: Sequence[CardId]) -> int:
+        """The index of the target's card in a library's list of cards."""
+        if (index := index_of(CardId(self.uuid, self.pci_bus), cards)) is None:
             raise Unsupported(f"none of the library's {len(cards)} GPUs is this card")
-        return buses.index(self.pci_bus)
+        return index
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,14 @@ class Adapter:
 
     def begin(self, case: Case) -> None:
         """Called before each visit to a case: for example to set a precision, or to free the last case's memory."""
+
+    def device_timer(self, call: Call) -> DeviceTimer | None:
+        """How to time a call by the device's own clock. Work that goes through CUDA or HIP needs no override."""
+        return None
+
+    def as_graph(self, call: Call) -> Call | None:
+        """The call's kernels as one CUDA or HIP graph, for a call that has more of them than the driver can queue."""
+        return None
 
     def pin(self, like: Array) -> Array:
         """Host memory that the device can reach directly, for the `transfer` workload."""

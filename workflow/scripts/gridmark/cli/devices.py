@@ -17,8 +17,9 @@ def devices(config: Values = None, more: MoreValues = None, files: Files = None,
 
     check_keys(configuration := read_configuration(config, more, files, folder))
     libraries = [library_named(configuration, name) for name in library_names(configuration)]
-    drivers = opencl_devices(afresh=True)
-    found = present(drivers, runtime_cards())
+    by_runtime = runtime_cards()
+    drivers = opencl_devices(afresh=True, has_cuda=bool(by_runtime.get("cuda")))
+    found = present(drivers, by_runtime)
     print_table(
         "Devices" if len(found) > 1 else "Devices (no GPU was found)",
         ["device", "hardware", "threads>", "memory>", "system"],

@@ -1,13 +1,17 @@
 """What NVIDIA's management library tells of a card.
 
-NVML ignores CUDA_VISIBLE_DEVICES, so a card is found by its PCI address. No worker of a library imports this.
+NVML ignores CUDA_VISIBLE_DEVICES, so a card is found by its UUID. No worker of a library imports this.
 """
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+from uuid import UUID
 
 import pynvml
+
+from gridmark.base.card_ids import CardId
+from gridmark.drivers import gpu_runtimes
 
 # The reasons for a low clock that count as throttling: all but being idle or set low.
 THROTTLING = (
@@ -19,14 +23,24 @@ THROTTLING = (
 )
 
 
-def driver() -> str | None:
+def cuda_cards() -> list[dict[str, Any]] | None:
+    """CUDA's cards, with the driver's full version where NVML tells it."""
+    cards = gpu_runtimes.cards("cuda")
+    return cards and [card | {"driver": _driver() or card["driver"]} for card in cards]
+
+
+def _driver() -> str | None:
     version = _read(pynvml.nvmlSystemGetDriverVersion)
     return f"NVIDIA {version}" if version else None
 
 
-def card_at(pci_bus: str | None) -> Any | None:
-    """NVML's handle of a card, or None if NVML is absent or does not know it."""
-    return _read(pynvml.nvmlDeviceGetHandleByPciBusId, f"{pci_bus}:00.0")
+def handle_of(card: CardId) -> Any | None:
+    """None if NVML is absent or does not know the card. A MIG slice's handle tells nothing of the whole card."""
+    names = [f"{kind}-{UUID(card.uuid)}" for kind in ("GPU", "MIG")] if card.uuid else []
+    handles = [_read(pynvml.nvmlDeviceGetHandleByUUID, name) for name in names]
+    if card.pci_bus:
+        handles.append(_read(pynvml.nvmlDeviceGetHandleByPciBusId, card.pci_bus))
+    return next((handle for handle in handles if handle is not None), None)
 
 
 def millijoules(card: Any) -> int | None:

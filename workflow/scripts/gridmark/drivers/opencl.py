@@ -1,14 +1,20 @@
 """The devices of the one OpenCL driver that this process has loaded."""
 
 import ctypes
+import re
+import struct
 from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 
+from gridmark.base.card_ids import pci_bus_id, uuid_from
 from gridmark.machine import linux
 
-PCI_BUS_INFO = 0x410F
+# Queries that pyopencl lacks. Each gives 16 bytes.
+PCI_BUS_INFO, DEVICE_UUID = 0x410F, 0x106A
+# Software renderers and simulators, which can be set to call themselves GPUs.
+SOFTWARE = re.compile(r"llvmpipe|softpipe|swiftshader|oclgrind|basic render", re.IGNORECASE)
 
 
 def loader_path() -> str | None:
@@ -23,8 +29,7 @@ def loader_path() -> str | None:
 
 
 def kind_of(device: cl.Device) -> str:
-    # Simulators claim every type at once, and a software renderer is not a GPU.
-    if device.type & cl.device_type.CPU:
+    if device.type & cl.device_type.CPU or SOFTWARE.search(device.name):
         return "cpu"
     return "gpu" if device.type & cl.device_type.GPU else "other"
 
@@ -33,17 +38,16 @@ def driver_of(device: cl.Device) -> str:
     return f"{device.platform.name.strip()} {device.driver_version.strip()}"
 
 
-def pci_address(device: cl.Device) -> str | None:
+def pci_bus_of(device: cl.Device) -> str | None:
     """A card's PCI address. Unlike its index in a list, that is the same for every driver and process."""
-    extensions = device.extensions.split()
+    extensions = device.extensions.split() if kind_of(device) == "gpu" else []
+    if "cl_khr_pci_bus_info" in extensions and (raw := _query(device, PCI_BUS_INFO)):
+        return pci_bus_id(*struct.unpack("4I", raw))
     if "cl_nv_device_attribute_query" in extensions:
-        return f"pci:{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}"
-    if "cl_amd_device_attribute_query" in extensions and kind_of(device) == "gpu":
-        return f"pci:0000:{device.topology_amd.bus & 0xFF:02x}"
-    if "cl_khr_pci_bus_info" in extensions and kind_of(device) == "gpu":  # pyopencl has no query for this
-        found, ask = (ctypes.c_uint * 4)(), ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo
-        if not ask(ctypes.c_void_p(device.int_ptr), PCI_BUS_INFO, ctypes.c_size_t(ctypes.sizeof(found)), found, None):
-            return f"pci:{found[0]:04x}:{found[1]:02x}"
+        return pci_bus_id(device.pci_domain_id_nv, device.pci_bus_id_nv, *divmod(device.pci_slot_id_nv, 8))
+    if "cl_amd_device_attribute_query" in extensions:
+        topology = device.topology_amd
+        return pci_bus_id(0, topology.bus & 0xFF, topology.device, topology.function)
     return None
 
 
@@ -52,7 +56,7 @@ def devices_by_address() -> dict[str, cl.Device]:
     found: dict[str, cl.Device] = {}
     for platform in cl.get_platforms():
         for device in platform.get_devices():
-            address = pci_address(device)
+            address = (bus := pci_bus_of(device)) and f"pci:{bus}"
             found[address if address and address not in found else f"position:{len(found)}"] = device
     return found
 
@@ -67,11 +71,18 @@ def survey() -> list[dict[str, Any]]:
             "compute_units": device.max_compute_units,
             "memory_bytes": device.global_mem_size,
             "integrated": bool(device.host_unified_memory),
+            "uuid": uuid_from(_query(device, DEVICE_UUID)) if "cl_khr_device_uuid" in device.extensions else None,
             "maker": device.vendor_id,
             "problem": _compiler_problem(device) if kind_of(device) == "cpu" else None,
         }
         for address, device in devices_by_address().items()
     ]
+
+
+def _query(device: cl.Device, name: int) -> bytes:
+    """Empty if the driver refuses."""
+    found, ask = ctypes.create_string_buffer(16), ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo
+    return b"" if ask(ctypes.c_void_p(device.int_ptr), name, ctypes.c_size_t(len(found)), found, None) else found.raw
 
 
 def _compiler_problem(device: cl.Device) -> str | None:

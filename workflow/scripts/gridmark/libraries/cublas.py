@@ -32,6 +32,8 @@ MATH_MODE = 16
 class CuBlas(CuPyAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        if self.xp.cuda.runtime.is_hip:
+            raise Unsupported("runs only on NVIDIA's GPUs")
         from cupy_backends.cuda.libs import cublas
 
         self.cublas, self.handle = cublas, self.device.cublas_handle

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unavailable, Unsupported
+from gridmark.drivers.gpu_runtimes import ordinal_of
 from gridmark.libraries import CUDA, Facts, Look
 from gridmark.libraries.numpy import ArrayAdapter
 from gridmark.workloads.dtypes import Array
@@ -19,23 +20,24 @@ class CuPyAdapter(Adapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         if target.kind != "gpu":
-            raise Unsupported("runs only on NVIDIA's GPUs")
+            raise Unsupported("runs only on a GPU")
         try:
             import cupy
         except ModuleNotFoundError as error:
             raise Unavailable("CuPy is not installed; pip install the cupy-cuda wheel for your CUDA") from error
         self.xp, runtime = cupy, cupy.cuda.runtime
-        if runtime.is_hip or not cupy.cuda.is_available():
-            raise Unsupported("CuPy finds no CUDA device")
-        cards = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
-        index = target.among([(card["pciDomainID"], card["pciBusID"]) for card in cards])
-        self.card, self.device = cards[index], cupy.cuda.Device(index)
+        if not cupy.cuda.is_available():
+            raise Unsupported("CuPy finds no device")
+        self.device = cupy.cuda.Device(ordinal_of(target, "hip" if runtime.is_hip else "cuda"))
         self.device.use()
-        self.wait, self.evict_caches = cupy.cuda.Stream.null.synchronize, self._sweep_caches
+        self.card = runtime.getDeviceProperties(self.device.id)
+        self.wait, self.evict_caches = runtime.deviceSynchronize, self._sweep_caches
 
     def describe(self) -> Description:
-        kernel, driver = f"sm_{self.card['major']}{self.card['minor']}", self.xp.cuda.runtime.driverGetVersion()
-        return Description(self.xp.__version__, kernel, f"CUDA {driver}", kind="gpu")
+        runtime = self.xp.cuda.runtime
+        kernel = "ROCm" if runtime.is_hip else f"sm_{self.card['major']}{self.card['minor']}"
+        driver = f"{'HIP' if runtime.is_hip else 'CUDA'} {runtime.driverGetVersion()}"
+        return Description(self.xp.__version__, kernel, driver, kind="gpu")
 
     def allocate(self, like: Array) -> Any:
         return self.xp.empty(like.shape, like.dtype)
@@ -48,7 +50,7 @@ class CuPyAdapter(Adapter):
 
     def _sweep_caches(self) -> None:
         self.xp.zeros(SWEEP_BYTES, "uint8")
-        self.xp.cuda.Stream.null.synchronize()
+        self.xp.cuda.runtime.deviceSynchronize()
 
 
 class CuPy(CuPyAdapter, ArrayAdapter):

@@ -9,7 +9,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as HasNoKernel
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
-from gridmark.drivers.cuda import ordinal_of
+from gridmark.drivers.gpu_runtimes import ordinal_of
 from gridmark.drivers.onnx_graphs import LayerMethods, build_layer
 from gridmark.libraries import CUDA, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
@@ -40,7 +40,7 @@ class OnnxRuntime(LayerMethods, Adapter):
         self.dtypes = ["float32", "float64", "int8", "int32"]  # it would compute float16 in float32
         if target.kind == "gpu" and CUDA_PROVIDER in onnxruntime.get_available_providers():
             onnxruntime.preload_dlls()  # finds CUDA's libraries if pip installed them
-            self.provider, self.place = CUDA_PROVIDER, ("cuda", ordinal_of(target))
+            self.provider, self.place = CUDA_PROVIDER, ("cuda", ordinal_of(target, "cuda"))
             self.settings, self.dtypes = {"device_id": self.place[1], "use_tf32": 0}, ["float32", "float16"]
             self.options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 

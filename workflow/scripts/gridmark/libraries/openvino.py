@@ -5,6 +5,7 @@ from typing import Any
 import openvino
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Target, Unsupported
+from gridmark.base.card_ids import CardId, pci_bus_id
 from gridmark.drivers.onnx_graphs import LayerMethods, build_layer
 from gridmark.libraries import ONEDNN, ONNX_MODELS, Facts, Look
 from gridmark.workloads import Case
@@ -17,6 +18,7 @@ FACTS = Facts(variables=(*ONEDNN, "OV_", "TBB_"), models=ONNX_MODELS | {"float16
 # For each dtype: the precision of the layers that are not quantised, and the capability that the device needs.
 PRECISIONS = {"float32": "f32", "int32": "f32", "int8": "f32", "bfloat16": "bf16", "float16": "f16"}
 CAPABILITIES = {"float32": "FP32", "int32": "FP32", "int8": "INT8", "bfloat16": "BF16", "float16": "FP16"}
+INTEL = "vendor=0x8086"
 
 
 class OpenVino(LayerMethods, Adapter):
@@ -26,9 +28,7 @@ class OpenVino(LayerMethods, Adapter):
         super().__init__(target)
         self.core, self.device = openvino.Core(), "CPU"
         if target.kind == "gpu":
-            cards = [name for name in self.core.available_devices if name.startswith("GPU")]
-            buses = [self.core.get_property(card, "DEVICE_PCI_INFO") for card in cards]
-            self.device = cards[target.among([(pci.domain, pci.bus) for pci in buses])]
+            self.device = self._card()
         else:  # without hyper-threading it would use fewer threads than asked for
             self.core.set_property("CPU", {"INFERENCE_NUM_THREADS": target.threads, "ENABLE_HYPER_THREADING": True})
         capabilities = self.core.get_property(self.device, "OPTIMIZATION_CAPABILITIES")
@@ -45,7 +45,7 @@ class OpenVino(LayerMethods, Adapter):
             raise Unsupported("an inference runtime draws no masks")
         if not isinstance(case, Model) and (self.device != "CPU" or case.dtype in ("int8", "float16")):
             raise Unsupported("only whole models are run on its GPU plugin, in int8 or in float16")
-        self.precision = PRECISIONS[case.dtype]
+        self.precision = PRECISIONS[case.dtype if case.dtype in self.dtypes else "float32"]
 
     def model(self, case: Model, *buffers: Array) -> Returning:
         request = self._request(case.path("onnx"))
@@ -56,6 +56,17 @@ class OpenVino(LayerMethods, Adapter):
         for name, array in zip(case.input_names, buffers, strict=False):
             request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
         return Returning(lambda: request.infer(share_inputs=True, share_outputs=True).to_tuple())
+
+    def _card(self) -> str:
+        """The plugin lists other makers' OpenCL devices too, although its kernels are written for Intel's."""
+        ask = self.core.get_property
+        listed = [name for name in self.core.available_devices if name.startswith("GPU")]
+        cards = [name for name in listed if INTEL in ask(name, "DEVICE_ARCHITECTURE")]
+        if not cards:
+            raise Unsupported("its GPU plugin is for Intel's GPUs, and finds none")
+        addresses = (ask(name, "DEVICE_PCI_INFO") for name in cards)
+        ids = [CardId(None, pci_bus_id(pci.domain, pci.bus, pci.device, pci.function)) for pci in addresses]
+        return str(cards[self.target.among(ids)])
 
     def _layer(self, workload: str, case: Case, *buffers: Array) -> Call:
         model, inputs, outputs = build_layer(workload, case, *buffers)

@@ -1,17 +1,20 @@
 """Energy counters and a card's state. The parent reads them at the moments that a worker asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from gridmark.machine import linux
 from gridmark.machine.workers import Sensor
 from gridmark.plan.devices import Device
+from gridmark.worker.record import Visit
 
 # A reading of energy must span many updates of its counter. RAPL's come every millisecond, but NVML's can be
 # a tenth of a second apart.
 RAPL_WINDOW_S, NVML_WINDOW_S = 0.05, 1
 NVML_WRAPS_AT = 2**64
+# A visit during which the card lowered its clock is made again, up to this many times.
+THROTTLED_REPEATS = 2
 
 
 class DeviceSensors(NamedTuple):
@@ -21,6 +24,12 @@ class DeviceSensors(NamedTuple):
 
 def sensors_of(device: Device) -> DeviceSensors:
     return _cpu_sensors() if device.kind == "cpu" else _card_sensors(device)
+
+
+def was_throttled_in_passing(visit: Visit, earlier: Sequence[Visit]) -> bool:
+    """Whether a repeat may find the card at full speed. Once repeats have failed to, the case itself throttles it."""
+    is_lasting = visit.repeats >= THROTTLED_REPEATS or any(other.gpu_throttled for other in earlier)
+    return bool(visit.gpu_throttled) and not is_lasting
 
 
 def _cpu_sensors() -> DeviceSensors:
@@ -36,7 +45,7 @@ def _cpu_sensors() -> DeviceSensors:
 def _card_sensors(device: Device) -> DeviceSensors:
     from gridmark.drivers import nvml
 
-    if (card := nvml.card_at(device.pci_bus)) is None:
+    if device.card is None or (card := nvml.handle_of(device.card.id)) is None:
         return DeviceSensors({})
     state: dict[str, Sensor] = {"card_state": partial(nvml.state, card)}
     if nvml.millijoules(card) is None:

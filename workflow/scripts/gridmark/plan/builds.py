@@ -158,8 +158,7 @@ def _tuned(library: Library, tuning: Tuning) -> Library:
 def _probe(library: Library, device: Device) -> Probe:
     opencl = device.opencl if library.facts.uses_opencl else None
     target = {"kind": device.kind, "threads": device.threads, "opencl_address": opencl and opencl.address}
-    if device.pci_bus:
-        target["pci_bus"] = device.pci_bus
+    target |= device.card_fields
     settings = variables.inherited(library.facts.variables) | variables.for_cpus(device.cpus)
     if opencl:
         settings["OCL_ICD_VENDORS"] = opencl.loader_entry

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from gridmark.base.card_ids import CardId, index_of
 from gridmark.machine import host
 from gridmark.plan.opencl_devices import DRIVER_TIMEOUT_S, OpenClDevice
 from gridmark.plan.probes import Probe, ask, calling
@@ -26,11 +27,18 @@ class Card:
     runtime: str | None
     driver: str
     opencl: OpenClDevice | None = None
+    uuid: str | None = None
+    runtime_version: int | None = None  # the newest that the driver supports: 12040 for CUDA 12.4
+    architecture: str | None = None  # such as sm_90 or gfx90a
+
+    @property
+    def id(self) -> CardId:
+        return CardId(self.uuid, self.pci_bus)
 
 
 def runtime_cards() -> dict[str, list[Card]]:
     """The cards of each runtime that works. This is never cached: a job's cards can change while no file does."""
-    requests = (calling("gridmark.drivers.gpu_runtimes:cards", name) for name in RUNTIMES)
+    requests = [calling("gridmark.drivers.nvml:cuda_cards"), calling("gridmark.drivers.gpu_runtimes:cards", "hip")]
     probes = [Probe(sys.executable, request, {}, host.usable_cpus()) for request in requests]
     answers = zip(RUNTIMES, ask(probes, DRIVER_TIMEOUT_S, afresh=True), strict=True)
     return {name: [Card(**card) for card in answer.result] for name, answer in answers if answer.result is not None}
@@ -39,15 +47,20 @@ def runtime_cards() -> dict[str, list[Card]]:
 def cards(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[Card]]) -> list[Card]:
     """List CUDA's and HIP's cards in their own order, then those that only OpenCL has, discrete ones first."""
     # Where PoCL also offers a card, use its maker's driver.
-    by_address: dict[object, OpenClDevice] = {}
+    offered: list[OpenClDevice] = []
     for device in sorted(drivers, key=lambda device: (device.integrated, device.driver.startswith("Portable"))):
-        if device.kind == "gpu":
-            by_address.setdefault(device.pci_bus or (device.loader_entry, device.address), device)
-    found = [replace(card, opencl=by_address.pop(card.pci_bus, None)) for card in chain(*by_runtime.values())]
+        others = [other.id for other in offered if other.loader_entry != device.loader_entry]
+        if device.kind == "gpu" and index_of(device.id, others) is None:
+            offered.append(device)
+    found = []
+    for card in chain(*by_runtime.values()):
+        index = index_of(card.id, [device.id for device in offered])
+        found.append(card if index is None else replace(card, opencl=offered.pop(index)))
     # An OpenCL driver may offer cards that a ..._VISIBLE_DEVICES variable has hidden from this job.
     hidden = [maker for name, (maker, names) in RUNTIMES.items() if name in by_runtime and os.environ.keys() & names]
-    return found + [
-        Card(device.name, device.compute_units, device.memory_bytes, device.pci_bus, None, device.driver, device)
-        for device in by_address.values()
-        if device.maker not in hidden
-    ]
+    return found + [_only_in_opencl(device) for device in offered if device.maker not in hidden]
+
+
+def _only_in_opencl(device: OpenClDevice) -> Card:
+    sizes = device.compute_units, device.memory_bytes
+    return Card(device.name, *sizes, device.pci_bus, None, device.driver, device, device.uuid)

@@ -1,5 +1,6 @@
 """From a device's name to the hardware behind it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,8 +37,9 @@ class Device:
         return str(self.hardware[self.kind])
 
     @property
-    def pci_bus(self) -> str | None:
-        return self.card.pci_bus if self.card else None
+    def card_fields(self) -> dict[str, str | None]:
+        """The fields of a `Target` by which a library finds the card."""
+        return self.card.id._asdict() | {"runtime": self.card.runtime} if self.card else {}
 
     @property
     def memory_gib(self) -> float:
@@ -57,7 +59,7 @@ def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[C
         gpu = {
             "gpu": card.name,
             "gpu_compute_units": card.compute_units,
-            "gpu_memory_gib": host.nominal_gib(card.memory_bytes),
+            "gpu_memory_gib": float(math.ceil(card.memory_bytes / 2**30)),  # the driver keeps part of a GiB
             # Two like cards in one machine are measured apart. A job that is given one card calls it gpu0.
             "gpu_number": sum(other.product == card.name for other in devices[1:]),
         }
@@ -68,8 +70,9 @@ def present(drivers: Sequence[OpenClDevice], by_runtime: Mapping[str, Sequence[C
 def resolve(requests: Sequence[DeviceRequest], with_opencl: bool = True) -> list[Device]:
     """The devices that were asked for, each once. `with_opencl` looks for the CPU's OpenCL driver too."""
     with_gpus = any(request.hardware != "cpu" for request in requests)
-    drivers = opencl_devices(afresh=with_gpus) if with_gpus or with_opencl else []
-    existing = present(drivers, runtime_cards() if with_gpus else {})
+    by_runtime = runtime_cards() if with_gpus else {}
+    drivers = opencl_devices(with_gpus, bool(by_runtime.get("cuda"))) if with_gpus or with_opencl else []
+    existing = present(drivers, by_runtime)
     chosen: dict[tuple[str, int], Device] = {}
     for request in requests:
         for device in existing if request.hardware == "all" else [_find(request, existing)]:

@@ -6,12 +6,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from gridmark.base.card_ids import CardId
 from gridmark.libraries import OPENCL
 from gridmark.machine import host
 from gridmark.plan.probes import Probe, ask, calling
 from gridmark.plan.variables import inherited
 
 SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
+# NVIDIA's containers often have this driver, but no .icd file that registers it.
+NVIDIA_DRIVER = "libnvidia-opencl.so.1"
 DRIVER_TIMEOUT_S = 120
 
 
@@ -27,14 +30,19 @@ class OpenClDevice:
     integrated: bool
     problem: str | None
     maker: int = 0  # its PCI id
+    uuid: str | None = None
 
     @property
     def pci_bus(self) -> str | None:
         kind, _, bus = self.address.partition(":")
         return bus if kind == "pci" else None
 
+    @property
+    def id(self) -> CardId:
+        return CardId(self.uuid, self.pci_bus)
 
-def loader_entries() -> list[str]:
+
+def loader_entries(has_cuda: bool = False) -> list[str]:
     """The OpenCL drivers, most preferred first: this environment's drivers, then the system's.
 
     OCL_ICD_VENDORS replaces both.
@@ -48,12 +56,13 @@ def loader_entries() -> list[str]:
         *Path(sys.prefix, "lib").glob("libintelocl.so"),  # the .icd file of its wheel names a wrong path
         *sorted(SYSTEM_VENDORS.glob("*.icd")),
     ]
-    return list(dict.fromkeys(map(str, found)))
+    is_registered = any("nvidia" in path.name for path in found)
+    return list(dict.fromkeys(map(str, found))) + ([NVIDIA_DRIVER] if has_cuda and not is_registered else [])
 
 
-def opencl_devices(afresh: bool) -> list[OpenClDevice]:
+def opencl_devices(afresh: bool, has_cuda: bool = False) -> list[OpenClDevice]:
     """Ask `afresh` for GPUs: which of them a job may use can change while no file does."""
-    entries = loader_entries()
+    entries = loader_entries(has_cuda)
     probes = [
         Probe(
             sys.executable,

@@ -8,6 +8,7 @@ import torch
 
 from gridmark.adapter import SWEEP_BYTES, Target, Unsupported
 from gridmark.drivers import cuda
+from gridmark.drivers.gpu_runtimes import ordinal_of
 from gridmark.workloads.dtypes import Array
 
 # A dtype needs one of these CPU features. Without any, PyTorch converts it or loops over single elements.
@@ -29,8 +30,7 @@ def select_device(target: Target) -> Any:
         raise Unsupported("this build of PyTorch finds no GPU; give it an `environment` with one that does")
     if accelerator.type == "mps":
         return accelerator
-    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-    index = target.among([(card.pci_domain_id, card.pci_bus_id) for card in cards])
+    index = ordinal_of(target, "hip" if torch.version.hip else "cuda")
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
 

@@ -1,7 +1,7 @@
 """The other ranks of an all-reduce: processes on this machine, joined by Gloo on loopback or by NCCL.
 
 They take part in every all-reduce of rank 0, the worker. To restart them, rank 0 reduces NaN and then broadcasts
-the size of their new buffers.
+the size of their new buffers, or 0 to end them.
 """
 
 import math
@@ -48,16 +48,20 @@ class Ranks:
         self.restart(torch.empty(size, device=self.device))
 
     def restart(self, like: Any) -> None:
-        distributed.all_reduce(like.new_full((self.size,), torch.nan))
-        self.size = len(like)
-        distributed.broadcast(torch.tensor([self.size], device=self.device), 0)
+        self._announce(len(like))
+
+    def _announce(self, size: int) -> None:
+        distributed.all_reduce(torch.full((self.size,), torch.nan, device=self.device))
+        self.size = size
+        distributed.broadcast(torch.tensor([size], device=self.device), 0)
 
     def _stop(self) -> None:
-        for process in self.others:
-            process.kill()
-            process.wait()
+        """All ranks leave the group together. NCCL would wait for ever for one that had been killed."""
         if self.others:
+            self._announce(0)
             distributed.destroy_process_group()
+        for process in self.others:
+            process.wait()
         self.others, self.size = [], 1
 
 
@@ -75,8 +79,9 @@ def follow_rank_zero(folder: str, count: str, first_device: str, rank: str) -> N
     torch.set_num_threads(1)
     _join(folder, int(count), device, int(rank))
     buffer, size = torch.zeros(1, device=device), torch.tensor([1], device=device)
-    while True:
+    while len(buffer):
         distributed.all_reduce(buffer)
         if math.isnan(buffer[0].item()):
             distributed.broadcast(size, 0)
             buffer = torch.full((int(size),), float(rank), device=device)
+    distributed.destroy_process_group()

@@ -1,0 +1,78 @@
+"""Timing calls by a card's own clock, with the events of CUDA or HIP. It works for any library that uses them.
+
+The card is held back while the host queues the calls, and then runs them without a gap. What holds it is a host
+function in the stream that sleeps for a set time, so a call that waits for the card cannot deadlock.
+"""
+
+import ctypes
+from contextlib import ExitStack
+from ctypes import byref, c_float, c_void_p
+from itertools import repeat
+from time import perf_counter
+
+from gridmark.adapter import Call
+from gridmark.drivers.gpu_runtimes import Runtime
+
+NOT_READY = 600
+DEFAULT_STREAM = None
+# The card is held for this many times as long as the host last needed to queue the calls, plus this margin.
+HOLD_RATIO, HOLD_MARGIN_S = 1.5, 0.2e-3
+# The host may see the work last this much longer than the events do. More means that they have missed some of it.
+HOST_RATIO, HOST_MARGIN_S = 1.05, 50e-6
+
+
+def current_context(runtime: Runtime) -> c_void_p | None:
+    """None if no library works on a card through this runtime."""
+    return None if runtime.status("CtxGetCurrent", byref(context := c_void_p())) or not context else context
+
+
+class EventTimer:
+    """A `DeviceTimer`."""
+
+    def __init__(self, runtime: Runtime, call: Call) -> None:
+        self.runtime, self.call, self.context = runtime, call, current_context(runtime)
+        # Since CUDA 12.5 an event can stand for all streams. Else it covers those that the default stream orders.
+        self.spans_streams = runtime.has("CtxRecordEvent")
+        self.sleep = ctypes.CDLL(None).usleep
+        self.queueing_s = 0.0  # the host's time for one call, which the first attempt finds out
+
+    def __call__(self, calls: int) -> float | None:
+        runtime = self.runtime
+        with ExitStack() as stack:
+            start, stop = self._event(stack), self._event(stack)
+            hold_s = HOLD_RATIO * calls * self.queueing_s + HOLD_MARGIN_S
+            runtime.call("LaunchHostFunc", DEFAULT_STREAM, self.sleep, c_void_p(round(hold_s * 1e6)))
+            self._begin(start)
+            self._queue(calls)
+            self._end(stop)
+            was_held = runtime.status("EventQuery", start) == NOT_READY
+            while runtime.status("EventQuery", start) == NOT_READY:
+                pass
+            released = perf_counter()
+            runtime.call("DeviceSynchronize")
+            host_s = perf_counter() - released
+            runtime.call("EventElapsedTime", byref(milliseconds := c_float()), start, stop)
+        seconds = milliseconds.value / 1e3
+        return seconds if was_held and host_s <= HOST_RATIO * seconds + HOST_MARGIN_S else None
+
+    def _queue(self, calls: int) -> None:
+        call, start = self.call, perf_counter()
+        for _ in repeat(None, calls):
+            call()
+        self.queueing_s = (perf_counter() - start) / calls
+
+    def _begin(self, start: c_void_p) -> None:
+        self.runtime.call("EventRecord", start, DEFAULT_STREAM)
+        if self.spans_streams:
+            self.runtime.call("CtxWaitEvent", self.context, start)
+
+    def _end(self, stop: c_void_p) -> None:
+        if self.spans_streams:
+            self.runtime.call("CtxRecordEvent", self.context, stop)
+        else:
+            self.runtime.call("EventRecord", stop, DEFAULT_STREAM)
+
+    def _event(self, stack: ExitStack) -> c_void_p:
+        self.runtime.call("EventCreateWithFlags", byref(event := c_void_p()), 0)
+        stack.callback(self.runtime.call, "EventDestroy", event)
+        return event
