@@ -2,33 +2,58 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from gridmark.base.digests import digest
 from gridmark.base.folders import STORE
+from gridmark.results import load_summary
 from gridmark.store import Store
 from gridmark.store.schema import Row
 from gridmark.worker.record import Visit
+from gridmark.workloads.gemm import Gemm
 
 ERRORS = {"float32": 1e-6, "float64": 1e-15, "bfloat16": 1e-2, "int8": 0.1}
 
 
-def invent(cases, libraries, hardware="Chip One", threads=2, version="1.0", day=1, speed=1.0, rounds=6, store=STORE):
+def invent(cases, libraries, *arguments, store=STORE, **options):
+    Store(store).append(invented(cases, libraries, *arguments, **options))
+
+
+def invented(
+    cases,
+    libraries,
+    hardware="Chip One",
+    threads=2,
+    version="1.0",
+    day=1,
+    speed=1.0,
+    rounds=6,
+    scatter=1.25,
+    kernel=None,
+    **provenance,
+):
+    """Rows for a store. Each time is off by a factor of up to `scatter`. Further arguments go into the provenance."""
     rng, rows = random.Random(digest(libraries, hardware, threads, version)), []
     facts = {"hardware": {"cpu": hardware, "memory_gib": 16.0}, "options": {}, "variables": {}}
-    facts |= {"os": "Linux", "governor": None, "gridmark": "0.1.0"}
+    facts |= {"os": "Linux", "governor": None, "gridmark": "0.1.0"} | provenance
     for library in libraries:
         quickness = speed * threads**0.8 * random.Random(library).uniform(0.1, 1)
         for case in cases:
             work = case.flops / 1e11 or case.bytes_moved / 4e10 or 1e-3 * (1 + case.batch) * len(case.model)
-            time = (2e-6 + work) / quickness * rng.uniform(0.8, 1.25) / {"bfloat16": 2, "int8": 3}.get(case.dtype, 1)
+            time = (
+                (2e-6 + work)
+                / quickness
+                * rng.uniform(1 / scatter, scatter)
+                / {"bfloat16": 2, "int8": 3}.get(case.dtype, 1)
+            )
             spread = rng.choice([0.003, 0.005, 0.01, 0.1])
             costs = {"prepare_s": 1e-3 / quickness, "first_call_s": 3 * time, "upload_s": 1e-5, "download_s": 1e-5}
             visits = [
                 Visit(samples_s=[time * rng.lognormvariate(0, spread) for _ in range(4)], busy_cpus=threads, **costs)
                 for _ in range(rounds)
             ]
-            key = digest(case.id, library, hardware, threads, version)
+            key = digest(case.id, library, hardware, threads, version, kernel, provenance)
             rows.append(
                 Row(
                     id=key,
@@ -40,6 +65,7 @@ def invent(cases, libraries, hardware="Chip One", threads=2, version="1.0", day=
                     library=library,
                     version=version,
                     build=digest(version)[:8],
+                    kernel=kernel,
                     case_id=case.id,
                     parameters=json.dumps(case.record),
                     provenance=json.dumps(facts),
@@ -54,4 +80,31 @@ def invent(cases, libraries, hardware="Chip One", threads=2, version="1.0", day=
                     visits=visits,
                 )
             )
+    return rows
+
+
+def random_history(seed, store=STORE):
+    """Fill a store with random systems, builds, methods, gaps, failures and ties, and return its history."""
+    rng = random.Random(seed)
+    cases = [Gemm(m=8 * size, n=8, k=8, dtype=dtype) for size in range(1, 6) for dtype in ["float32", "float64"]]
+    rows = []
+    for hardware in rng.sample(["Chip One", "Chip Two", "Chip Three"], rng.randint(1, 3)):
+        for library in rng.sample(["mkl", "blis", "numpy", "mine", "onednn"], rng.randint(1, 5)):
+            for day in range(1, rng.choice([2, 2, 3])):
+                made = invented(
+                    rng.sample(cases, rng.choice([1, 3, 7, 10, 10])),
+                    [library],
+                    hardware,
+                    version=f"{day}.0",
+                    day=day,
+                    speed=rng.choice([1, 1, 1.02, 1.3, 4]) / random.Random(library).uniform(0.1, 1),
+                    method=rng.choice([3, 4, 4, 4, 4]),
+                    scatter=rng.choice([1, 1.25]),
+                )
+                rows += [failed(row) if rng.random() < 0.1 else row for row in made]
     Store(store).append(rows)
+    return load_summary(store, history=True)
+
+
+def failed(row, status="wrong"):
+    return replace(row, status=status, reason="made up", call_s=None, stopped=None)

@@ -17,8 +17,7 @@ __all__ = ["load_samples", "load_summary"]
 
 def load_summary(results: str | Path = "results", history: bool = False) -> pd.DataFrame:
     """The newest result of each case, system, thread count and library; with `history`, of each build too."""
-    selection = everything_in(results)
-    rows = history_of(selection, selection.read())
+    rows = history_of(everything_in(results))
     return rows if history else current_of(rows)
 
 

@@ -1,7 +1,9 @@
 """Which results lead their case."""
 
+import numpy as np
 import pandas as pd
 
+from gridmark.analysis.pairs import case_pairs
 from gridmark.base.units import cost_of
 
 
@@ -19,10 +21,14 @@ def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_leads(rows: pd.DataFrame, case: list[str]) -> pd.DataFrame:
-    """Add `won` and `tied` to rows with costs. The columns in `case` identify a case.
+    """Add `won` and `tied` to rows with costs. The columns in `case` identify a case."""
+    return rows.assign(**leads_in(rows, case, case_pairs(rows, case)))
 
-    A row wins if its whole interval lies below all others of its case. Rows that overlap the lowest interval tie.
-    """
-    leads = rows["cost_low"] <= rows.groupby(case)["cost_high"].transform("min")
-    is_tied = leads.groupby([rows[column] for column in case]).transform("sum") > 1
-    return rows.assign(won=leads & ~is_tied, tied=leads & is_tied)
+
+def leads_in(rows: pd.DataFrame, case: list[str], pairs: pd.DataFrame) -> dict[str, np.ndarray]:
+    """A row leads if it has rivals and none is clearly faster. It has `won` if it leads alone, and else `tied`."""
+    leads = np.isin(np.arange(len(rows)), pairs[["first", "second"]])
+    leads[pairs.loc[pairs["low"] > 1, "first"]] = leads[pairs.loc[pairs["high"] < 1, "second"]] = False
+    cases = rows.groupby(case, dropna=False, sort=False).ngroup().to_numpy()
+    is_tied = np.bincount(cases, leads)[cases] > 1
+    return {"won": leads & ~is_tied, "tied": leads & is_tied}

@@ -18,8 +18,13 @@ def is_imported(summary: pd.DataFrame) -> pd.Series:
 
 
 def with_places(summary: pd.DataFrame) -> pd.DataFrame:
-    """Add `place`: the hardware and thread count, plus the end of the system's id if that is ambiguous."""
+    """Add `place`: the hardware and thread count, plus the end of the system's id if that is ambiguous.
+
+    Results of different method versions are never ranked together, so each but the newest is a place of its own.
+    """
     threads = summary["threads"].map(lambda count: f", {counted(count, 'thread')}")
     place = summary["hardware"] + threads.mask(is_imported(summary), f" {UNVERIFIED}")
     is_ambiguous = summary.groupby(place)["system"].transform("nunique") > 1
-    return summary.assign(place=place.mask(is_ambiguous, place + " #" + summary["system"].str[-6:]))
+    place = place.mask(is_ambiguous, place + " #" + summary["system"].str[-6:])
+    is_older = (summary["method"] < summary.groupby("system")["method"].transform("max")).fillna(False)
+    return summary.assign(place=place.mask(is_older, place + ", method " + summary["method"].astype("str")))

@@ -1,6 +1,10 @@
 """Formats numbers, times and ratios for display."""
 
 import math
+from collections.abc import Callable
+
+# "±" suits an interval whose longer side is at most this many times its shorter.
+LOPSIDED = 1.25
 
 
 def rounded(value: float, digits: int = 3) -> str:
@@ -32,17 +36,50 @@ def supported(value: float, low: float, high: float) -> tuple[str, str]:
     half = max(high - value, value - low)
     if not half > 0:  # zero or NaN
         return rounded(value), ""
-    place = math.floor(math.log10(half))
-    if half < 3 * 10.0**place:
-        place -= 1
-    place = min(place, math.floor(math.log10(value)))
-    step, decimals = 10.0**place, max(0, -place)
-    return f"{round(value / step) * step:,.{decimals}f}", f"{math.ceil(half / step - 1e-9) * step:,.{decimals}f}"
+    place = _place(value, half)
+    return _at(value, place), _at(half, place, math.ceil)
 
 
 def plus_minus(value: str, half: str) -> str:
     """Join the two strings that `supported` returns."""
     return f"{value} ± {half}" if half else value
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    """As in 1.23 ± 0.05. An interval whose sides differ by more than a quarter is given by its ends."""
+    if max(high - value, value - low) > LOPSIDED * min(high - value, value - low):
+        return "{} ({} to {})".format(*with_ends(value, low, high))
+    return plus_minus(*supported(value, low, high))
+
+
+def with_ends(value: float, low: float, high: float) -> tuple[str, str, str]:
+    """A value and its interval's ends, to the digits that the shorter side supports. The ends are rounded outwards."""
+    if not (side := min(high - value, value - low)) > 0:
+        return rounded(value), rounded(low), rounded(high)
+    return (
+        _at(value, _place(value, side)),
+        _at(low, _place(low, side), math.floor),
+        _at(high, _place(value, side), math.ceil),
+    )
+
+
+def ratios(middle: float, low: float, high: float) -> tuple[str, str, str]:
+    """A ratio and its interval's ends, with enough digits to show on which side of 1 each end lies."""
+    for digits in range(3, 7):
+        if all(end == 1 or float(f"{end:.{digits}g}") != 1 for end in (low, high)):
+            break
+    return rounded(middle, digits), rounded(low, digits), rounded(high, digits)
+
+
+def _place(value: float, uncertainty: float) -> int:
+    """The power of ten of the last digit worth showing: the uncertainty's first, or its second after a 1 or 2."""
+    place = math.floor(math.log10(uncertainty))
+    return min(place - (uncertainty < 3 * 10.0**place), math.floor(math.log10(value)))
+
+
+def _at(value: float, place: int, whole: Callable[[float], int] = round) -> str:
+    step = 10.0**place
+    return f"{whole(round(value / step, 9)) * step:,.{max(0, -place)}f}"
 
 
 def times(ratio: float | None) -> str:

@@ -47,7 +47,7 @@ def print_outcome(summary: pd.DataFrame) -> None:
         print_table("Self-reported", ["test", "on", "value>", "from>", "to>", "unit"], cells)
     if disturbed := int((summary["disturbed"] & summary["noisy"]).sum()):
         print(f"\nOther work kept the CPUs busy during {counted(disturbed, 'case')}; `remeasure=failed` repeats them.")
-    if found := shortfalls(summary):
+    if found := shortfalls(summary.assign(is_current=True, contender=summary["library"], place=rows["place"])):
         print_table(
             "Not measured",
             ["library", "on", "status", "cases>", "the first of them"],

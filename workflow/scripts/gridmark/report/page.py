@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 
 from gridmark.analysis.comparisons import facts_of, histories
-from gridmark.analysis.places import is_imported, is_reported, with_places
+from gridmark.analysis.places import is_imported, is_reported
 from gridmark.analysis.rankings import contests
 from gridmark.analysis.shortfalls import shortfalls
 from gridmark.base import numbers
@@ -43,7 +43,6 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
     templates.filters.update(times=numbers.times, seconds=numbers.seconds, counted=numbers.counted)
     templates.filters.update(plus_minus=lambda interval: numbers.plus_minus(*numbers.supported(*interval)))
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    history = with_places(history)
     rows, script = history[history["is_current"]], (FOLDER / "page.js").read_text(encoding="utf-8")
     is_ok = rows["status"] == "ok"
     places, facts = facts_of(rows)
@@ -59,7 +58,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
         dates=sorted({dates.min(), dates.max()}) if len(dates) else [],
         choices={name: sorted(rows[name].dropna().unique()) for name in ["place", "library", "workload", "dtype"]},
         contests=list(contests(rows)),
-        shortfalls=shortfalls(rows),
+        shortfalls=shortfalls(history),
         places=places,
         facts=facts,
         histories=list(histories(history)),

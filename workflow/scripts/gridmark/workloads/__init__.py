@@ -21,7 +21,7 @@ from gridmark.workloads import (  # noqa: F401 (importing a module registers its
     routines,
     sparse,
 )
-from gridmark.workloads.case import Case
+from gridmark.workloads.case import Case, Unit
 from gridmark.workloads.files import FileCase, file_case, file_workload
 
 __all__ = ["WORKLOADS", "Case", "FileCase", "case_from", "workload_named"]
@@ -45,6 +45,6 @@ def case_from(record: Mapping[str, Any]) -> Case:
     return file_case(name, parameters) if "operands" in parameters else WORKLOADS[name](**parameters)
 
 
-def workload_named(name: str, has_flops: bool = True) -> type[Case]:
-    """The class that holds a stored workload's traits. A name that is not built in is that of a user's file."""
-    return WORKLOADS.get(name) or file_workload(name, unit="GFLOP/s" if has_flops else "GB/s")
+def workload_named(name: str, unit: Unit = "GFLOP/s") -> type[Case]:
+    """The class with a stored workload's traits. One that is not built in is a user's file, or a later release's."""
+    return WORKLOADS.get(name) or file_workload(name, unit=unit)
