@@ -43,7 +43,7 @@ def stored_case(case_id: str, record: Mapping[str, Any]) -> Case:
             unknown = _settings(case_id, record, but=set(known))
             return _with_traits(case, variant=f"{case.variant} {unknown}".strip()) if unknown else case
     stand_in = case_from({"workload": name, "dtype": record.get("dtype", ""), "operands": ""})
-    return _with_traits(stand_in, variant=_settings(case_id, record, but={"dtype", "code"}), bytes_moved=nan)
+    return _with_traits(stand_in, variant=_settings(case_id, record, but={"dtype", "code"}), bytes_moved=nan, nbytes=0)
 
 
 def _settings(case_id: str, record: Mapping[str, Any], but: set[str]) -> str:

@@ -75,13 +75,11 @@ class Contest:
 
     @property
     def subject(self) -> str:
-        if self.workload == EXTERNAL:
-            return "other tools' tests"
-        return "programs' own tests" if _has_mixed_units(self.workload) else f"{self.workload} {self.dtype}"
+        return subject_of(self.workload, self.dtype)
 
     @property
     def has_times(self) -> bool:
-        return not _has_mixed_units(self.workload)
+        return not has_mixed_units(self.workload)
 
     @property
     def is_scored(self) -> bool:
@@ -171,7 +169,7 @@ def contests(history: pd.DataFrame, baseline: str | None = None) -> list[Contest
     for (workload, _), group in rows[rows["cost"] > 0].groupby(["workload", "dtype"], sort=False):
         for place, place_rows in group.groupby("place"):
             # Most such tests have one program each, and so nothing to rank.
-            if not _has_mixed_units(str(workload)) or place_rows["case_id"].duplicated().any():
+            if not has_mixed_units(str(workload)) or place_rows["case_id"].duplicated().any():
                 found.append(Contest(place_rows, str(place), baseline))
         found += _across_systems(group)
     return found
@@ -187,6 +185,12 @@ def _across_systems(rows: pd.DataFrame) -> Iterator[Contest]:
             yield Contest(alike, f"{ALL_SYSTEMS}, method {method}" if len(methods) > 1 else ALL_SYSTEMS)
 
 
-def _has_mixed_units(workload: str) -> bool:
+def subject_of(workload: str, dtype: str) -> str:
+    if workload == EXTERNAL:
+        return "other tools' tests"
+    return "programs' own tests" if has_mixed_units(workload) else f"{workload} {dtype}".strip()
+
+
+def has_mixed_units(workload: str) -> bool:
     """Imported and self-reported tests each have their own unit, so only their ratios can be averaged."""
     return workload == EXTERNAL or workload_named(workload).is_self_reported

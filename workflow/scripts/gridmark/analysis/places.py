@@ -8,13 +8,18 @@ from gridmark.base.units import SELF_REPORTED
 UNVERIFIED = "(published, unverified)"
 
 
+def is_timed(summary: pd.DataFrame) -> pd.Series:
+    """Rows that gridmark timed itself. They are `verified`, unless their output cannot be checked."""
+    return summary["source"].isna()
+
+
 def is_reported(summary: pd.DataFrame) -> pd.Series:
-    """Rows that an external program timed in gridmark's rounds. All others are imported or `verified`."""
+    """Rows that an external program timed in gridmark's rounds."""
     return summary["source"] == SELF_REPORTED
 
 
 def is_imported(summary: pd.DataFrame) -> pd.Series:
-    return ~(summary["verified"] | is_reported(summary))
+    return ~(is_timed(summary) | is_reported(summary))
 
 
 def with_places(summary: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gridmark.analysis.contenders import shown
@@ -37,7 +38,7 @@ class Shortfall:
 
 
 class Tally(NamedTuple):
-    """Numbers of results. The first counts all that gridmark was to time itself, and is the sum of the next four."""
+    """Numbers of results. The first counts all that gridmark was to time and check, and is the sum of the next four."""
 
     asked: int
     passed: int
@@ -46,6 +47,7 @@ class Tally(NamedTuple):
     unmeasured: int
     noisy: int  # of those that passed
     reported: int  # values that programs reported about themselves
+    unchecked: int  # timed by gridmark, with an output that cannot be checked
     imported: int
 
 
@@ -73,20 +75,25 @@ def shortfalls(history: pd.DataFrame) -> list[Shortfall]:
     return sorted(found, key=lambda shortfall: (not shortfall.is_failure, shortfall.status != UNMEASURED))
 
 
+def outcomes(rows: pd.DataFrame) -> pd.Series:
+    """For each row, the field of `Tally` that counts it."""
+    status, is_ok = rows["status"], rows["status"] == "ok"
+    conditions = {
+        "imported": is_imported(rows),
+        "reported": is_ok & is_reported(rows),
+        "unchecked": is_ok & ~rows["verified"],
+        "passed": is_ok,
+        "not_run": status.isin(NOT_RUN),
+        "unmeasured": status == UNMEASURED,
+    }
+    return pd.Series(np.select(list(conditions.values()), list(conditions), "failed"), rows.index)
+
+
 def tally(history: pd.DataFrame) -> Tally:
-    rows = shown(history)
-    own = rows[~is_imported(rows) & ~(is_reported(rows) & (rows["status"] == "ok"))]
-    passed, not_run, unmeasured = (int(own["status"].isin(some).sum()) for some in (["ok"], NOT_RUN, [UNMEASURED]))
-    return Tally(
-        asked=len(own),
-        passed=passed,
-        failed=len(own) - passed - not_run - unmeasured,
-        not_run=not_run,
-        unmeasured=unmeasured,
-        noisy=int((own["noisy"] & (own["status"] == "ok")).sum()),
-        reported=int((is_reported(rows) & (rows["status"] == "ok")).sum()),
-        imported=int(is_imported(rows).sum()),
-    )
+    outcome = outcomes(rows := shown(history))
+    counts = {name: int((outcome == name).sum()) for name in Tally._fields}
+    counts["asked"] = sum(counts[name] for name in ["passed", "failed", "not_run", "unmeasured"])
+    return Tally(**counts | {"noisy": int(rows["noisy"][outcome == "passed"].sum())})
 
 
 def advice(history: pd.DataFrame) -> list[Advice]:

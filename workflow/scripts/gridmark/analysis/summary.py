@@ -15,7 +15,7 @@ from gridmark.analysis.case_columns import case_columns
 from gridmark.analysis.ceilings import MEMORY, Ceilings
 from gridmark.analysis.contenders import with_contenders
 from gridmark.analysis.declared import DISPLAY, declared_metadata, with_display
-from gridmark.analysis.places import with_places
+from gridmark.analysis.places import is_timed, with_places
 from gridmark.analysis.ratios import PAIRING
 from gridmark.analysis.selection import DIGEST_KEY, Selection
 from gridmark.analysis.speedups import NOISE, SPEEDUPS, with_noise, with_speedups
@@ -37,7 +37,19 @@ FIRST_COLUMNS = [
 ]
 LAST_COLUMNS = [
     *[name for name in [*SPEEDUPS, *NOISE] if name not in FIRST_COLUMNS],
-    *["dense_s", "error", "rounds", "stopped", "disturbed", *PERCENTILES, "compile_s", "transfer_s", *SUMMARY_METRICS],
+    *[
+        "dense_s",
+        "parent_s",
+        "parent_error",
+        "error",
+        "rounds",
+        "stopped",
+        "disturbed",
+        *PERCENTILES,
+        "compile_s",
+        "transfer_s",
+        *SUMMARY_METRICS,
+    ],
     *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "kernel", "driver", "build", "tuning", "method"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],
@@ -45,10 +57,11 @@ LAST_COLUMNS = [
 # Columns that the history has and the summary drops.
 DETAILS = ["is_current", "parameters", "provenance", "runs", *PAIRING, "place", "contender", *DISPLAY]
 ORDER = ["system", "threads", "position", "library", "measured_at", "id"]
-SCAFFOLDING = ["position", "dense_id", "stored"]  # only while the history is made
+SCAFFOLDING = ["position", "dense_id", "parent_id", "unverified", "stored"]  # only while the history is made
 TAKEN = {*FIRST_COLUMNS, *LAST_COLUMNS, *DETAILS, *SCAFFOLDING, *(field.name for field in fields(Row))}
 FACTS = dict.fromkeys(["provenance", "tuning", "fallback", "cpu", "os", "governor", "gridmark"], "str")
 FACTS |= {"memory_gib": "float", "weights": "Int64", "method": "Int64"}
+FACTS |= {"unverified": "str", "parent_id": "str", "parent_error": "float"}
 
 
 def summarise(selection: Selection) -> pd.DataFrame:
@@ -78,9 +91,8 @@ def history_of(selection: Selection, stored: pa.Table | None = None) -> pd.DataF
     study, rows = selection.study, stored.select([name for name in SCHEMA.names if name != "visits"]).to_pandas()
     devices = {entry.id: entry.device for entry in selection.current}
     rows["is_current"], rows["device"] = rows["id"].isin(devices), rows["id"].map(devices).fillna(rows["device"])
-    rows["rounds"], rows["verified"] = pc.list_value_length(stored["visits"]).to_numpy(), rows["source"].isna()
-    is_timed = (rows["status"] == "ok") & rows["verified"]
-    rows = _with_values(rows.join(from_visits(stored, is_timed.to_numpy())))
+    rows["rounds"] = pc.list_value_length(stored["visits"]).to_numpy()
+    rows = _with_values(rows.join(from_visits(stored, (is_timed(rows) & (rows["status"] == "ok")).to_numpy())))
     rows["reason"] = rows["reason"].map(shareable).astype("str")
 
     cases = case_columns(rows, study, TAKEN)
@@ -93,10 +105,10 @@ def history_of(selection: Selection, stored: pa.Table | None = None) -> pd.DataF
     rows = _with_ceilings(rows, selection.ceilings)
     rows = rows.sort_values(ORDER, ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan
-    rows = _with_dense_times(with_noise(with_speedups(rows, study.baseline)))
+    rows = _with_twins(with_noise(with_speedups(rows, study.baseline)))
     if len(unmeasured := unmeasured_rows(rows, cases, study)):
         rows = pd.concat([rows, unmeasured]).sort_values(ORDER, ignore_index=True)
-    rows = with_contenders(with_display(with_places(rows), study.display))
+    rows = with_contenders(with_display(with_places(_with_checks(rows)), study.display))
     parameters = [name for name in cases if name not in [*FIRST_COLUMNS, *LAST_COLUMNS, *SCAFFOLDING]]
     return pd.DataFrame(rows[[*FIRST_COLUMNS, *parameters, *LAST_COLUMNS, *DETAILS]])
 
@@ -116,7 +128,7 @@ def _with_values(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(value_low=ends[:, 0], value_high=ends[:, 1])
     for time, published in zip(TIMES, ["value", "value_low", "value_high"], strict=True):
         rows[time] = rows[time].fillna(rows["call_s"] * (rows[published] / values))
-    return rows.assign(rounds=rows["rounds"].where(rows["verified"], rows["runs"].map(np.size)))
+    return rows.assign(rounds=rows["rounds"].where(is_timed(rows), rows["runs"].map(np.size)))
 
 
 def _with_ceilings(rows: pd.DataFrame, ceilings: Ceilings) -> pd.DataFrame:
@@ -132,17 +144,35 @@ def _provenance(texts: Iterable[str]) -> pd.DataFrame:
     for text in texts:
         facts = shareable(json.loads(text))
         tuning, weights = facts["options"].get("tuning"), facts.get("model", {}).get("parameters")
+        parent = facts.get("parent", {})
         derived = {
             "provenance": json.dumps(facts),
             "tuning": json.dumps(tuning) if tuning else None,
             "weights": weights,
+            "parent_id": parent.get("case_id"),
+            "parent_error": parent.get("error"),
         }
         records.append(facts | facts["hardware"] | derived | {"stored": text})
     return pd.DataFrame(records, columns=["stored", *FACTS]).astype(FACTS | {"stored": "str"})
 
 
-def _with_dense_times(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `dense_s` to sparse cases: the same library's time on the case's dense twin."""
+def _with_twins(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the same library's time on a sparse case's dense twin, and on a quantised model's parent."""
     same = ["system", "threads", "library"]
-    twins = rows.loc[rows["is_current"], [*same, "case_id", "median_s"]]
-    return rows.merge(twins.rename(columns={"case_id": "dense_id", "median_s": "dense_s"}), "left", [*same, "dense_id"])
+    current = rows.loc[rows["is_current"], [*same, "case_id", "median_s"]]
+    for twin in ["dense", "parent"]:
+        twins = current.rename(columns={"case_id": f"{twin}_id", "median_s": f"{twin}_s"})
+        rows = rows.merge(twins, "left", [*same, f"{twin}_id"])
+    return rows
+
+
+def _with_checks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `verified`. A case that was timed though its output cannot be checked says so in its label."""
+    is_unchecked = rows["unverified"].notna() & (rows["status"] == "ok")
+    is_marked = rows["case_id"].isin(rows.loc[is_unchecked & rows["is_current"], "case_id"])
+    return rows.assign(
+        verified=is_timed(rows) & ~is_unchecked,
+        case=rows["case"].mask(is_marked, rows["case"] + " (unverified)"),
+        reason=rows["reason"].mask(is_unchecked, rows["unverified"]),
+        error=rows["error"].mask(is_unchecked),
+    )

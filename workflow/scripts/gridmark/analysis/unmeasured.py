@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gridmark.analysis.places import is_imported
+from gridmark.base.digests import digest
 from gridmark.config.study import Study
 
 UNMEASURED = "unmeasured"  # their status
@@ -25,5 +26,6 @@ def unmeasured_rows(rows: pd.DataFrame, cases: pd.DataFrame, study: Study) -> pd
     same = ["system", "threads", "library", "case_id"]
     found = wanted.drop(columns="kind").merge(current[same], "left", same, indicator=True)
     missing = found[found.pop("_merge") == "left_only"].merge(cases, on="case_id")
-    flags = {"is_current": False, "verified": True, "noisy": False, "disturbed": False, "paired": False, "rounds": 0}
-    return missing.assign(status=UNMEASURED, reason=REASON, **flags)
+    flags = {"is_current": False, "noisy": False, "disturbed": False, "paired": False, "rounds": 0}
+    ids = [digest(*address) for address in missing[same].to_numpy().tolist()]
+    return missing.assign(id=pd.array(ids, "str"), status=UNMEASURED, reason=REASON, **flags)

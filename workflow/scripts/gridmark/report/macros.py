@@ -1,60 +1,138 @@
 """LaTeX macros for the numbers that a paper quotes, so that its text follows the results."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
-from gridmark.analysis.rankings import Contest
+from gridmark.analysis.contests import Contest
+from gridmark.analysis.duels import Duel
 from gridmark.analysis.speeds import unit_of, with_rates
-from gridmark.base.numbers import seconds, supported, time_unit, times
-from gridmark.report.markup import latex_text
+from gridmark.base.numbers import ratios, time_unit, with_ends
+from gridmark.report.latex import latex_text
+from gridmark.report.wording import headline
 
-PREAMBLE = r"""% \gridmark{KEY} gives a number. A key that is not below is an error, so no stale number is ever printed.
-\providecommand{\gridmarkset}[2]{\expandafter\def\csname gridmark@\detokenize{#1}\endcsname{#2}}
-\ProvideDocumentCommand{\gridmark}{m}{\ifcsname gridmark@\detokenize{#1}\endcsname
-  \csname gridmark@\detokenize{#1}\endcsname\else\GenericError{}{gridmark has no number \detokenize{#1}}{}{}\fi}
+PREAMBLE = r"""% \gridmark{KEY} gives a number, \gridmark[low]{KEY} and \gridmark[high]{KEY} the ends of its interval,
+% and \gridmark[interval]{KEY} all three. What is not below is an error, so no stale number is ever printed.
+\providecommand{\gridmarkset}[4]{\expandafter\def\csname gridmark@\detokenize{#1}\endcsname{{#2}{#3}{#4}}}
+\ExplSyntaxOn
+\cs_gset_protected:Npn \gridmark_lacks:n #1 { \GenericError{}{gridmark~has~no~\tl_to_str:n {#1}}{}{} }
+\cs_gset_protected:Npn \gridmark_part:nnnnn #1#2#3#4#5 {
+  \str_if_eq:nnTF {#4} {value} {#1} { \tl_if_empty:nTF {#2} { \gridmark_lacks:n {interval~for~#5} } {
+    \str_case:nnF {#4} { {low} {#2} {high} {#3} {interval} {#1~(#2~to~#3)} } { \gridmark_lacks:n {part~#4} } } } }
+\ProvideDocumentCommand \gridmark { O{value} m } { \cs_if_exist:cTF { gridmark@ \tl_to_str:n {#2} }
+  { \exp_last_unbraced:Nv \gridmark_part:nnnnn { gridmark@ \tl_to_str:n {#2} } {#1} {#2} }
+  { \gridmark_lacks:n {number~#2} } }
+\ExplSyntaxOff
 """
+type Key = tuple[str, ...]
+type Texts = tuple[str, str, str]  # a value and the ends of its interval, which are empty if it has none
 
 
-def macros(contests: Sequence[Contest]) -> str:
-    library_contests = [contest for contest in contests if contest.baseline]
-    has_places = len({contest.place for contest in library_contests}) > 1
-    lines = []
-    for contest in library_contests:
-        first = contest.rows.iloc[0]
-        place = [first["system"], str(first["threads"])] if has_places else []
-        for *names, text in _numbers(contest):
-            key = "/".join(map(_in_key, [*place, contest.workload, contest.dtype, *names]))
-            value = latex_text(text).replace(" ", "~")
-            lines.append(rf"\gridmarkset{{{key}}}{{{value}}}")
-    return PREAMBLE + "".join(f"{line}\n" for line in lines)
+def macros(contests: Sequence[Contest], captions: Mapping[str, str]) -> str:
+    """`captions` has that of each table, by its name."""
+    timed = [contest for contest in contests if contest.has_times]
+    has_places = len({_place(contest) for contest in timed if not contest.is_across_systems}) > 1
+    newest = {_place(contest): _method(contest) for contest in sorted(timed, key=_method)}
+    lines = [_line(("caption", name), _bare(caption)) for name, caption in captions.items()]
+    for contest in timed:
+        start = _place(contest) if has_places or contest.is_across_systems else ()
+        if _method(contest) != newest[_place(contest)]:
+            start += (f"method {_method(contest)}",)
+        lines += [_line((*start, contest.workload, contest.dtype, *key), texts) for key, texts in _numbers(contest)]
+    return PREAMBLE + "".join(lines)
 
 
-def _numbers(contest: Contest) -> Iterator[tuple[str, ...]]:
-    """Yield the last parts of each key, followed by its value."""
-    yield "cases", f"{contest.cases:,}"
+def _place(contest: Contest) -> Key:
+    first = contest.rows.iloc[0]
+    return ("systems",) if contest.is_across_systems else (first["system"], str(first["threads"]))
+
+
+def _method(contest: Contest) -> int:
+    return int(contest.rows["method"].fillna(0).max())
+
+
+def _numbers(contest: Contest) -> Iterator[tuple[Key, Texts]]:
+    """The last parts of each key, with its value. Without a winner, the keys that speak of one do not exist."""
+    names, answer = _names(contest), contest.answer
+    yield ("cases",), _bare(f"{contest.cases:,}")
+    yield ("answer",), _bare(headline(contest))
+    if answer.outcome == "winner" and answer.duel:
+        yield ("winner",), _bare(answer.duel.first)
+        yield ("runner-up",), _bare(answer.duel.second)
+        yield from _of_duel(("lead",), answer.duel)
     for standing in contest.standings:
-        yield standing.name, "wins", f"{standing.wins:,}"
-        if not contest.shared_cases.empty:
-            yield standing.name, "mean", seconds(standing.mean_s.middle)
-        if contest.is_scored:
-            yield standing.name, "score", _rounded(*standing.score)
-        if standing.compared:
-            yield standing.name, "speedup", times(standing.speedup)
-    rate_unit = unit_of(contest.rows)
-    for row in with_rates(contest.rows).to_dict("records"):
-        case, library = row["case"], row["library"]
-        scale, unit = time_unit(row["median_s"])
-        time = _rounded(row["median_s"] / scale, row["low_s"] / scale, row["high_s"] / scale)
-        yield case, library, "time", f"{time} {unit}"
-        yield case, library, "rate", f"{_rounded(row['rate'], row['low'], row['high'])} {rate_unit}"
-        if row["speedup"] > 0:
-            yield case, library, "speedup", f"{_rounded(row['speedup'], row['speedup_low'], row['speedup_high'])}×"
+        name = names[standing.name]
+        yield (*name, "name"), _bare(standing.name)
+        yield (*name, "wins"), _bare(f"{standing.wins:,}")
+        yield (*name, "ties"), _bare(f"{standing.ties:,}")
+        if standing.mean_s:
+            yield (*name, "mean"), _time(*standing.mean_s)
+        if contest.is_scored and standing.score:
+            yield (*name, "score"), _with_unit(*standing.score, "")
+        if standing.name == contest.baseline:
+            yield (*name, "speedup"), _bare("1.00×")
+        yield from _of_duel((*name, "speedup"), standing.against_baseline)
+        # A sweep's variants would have thousands of duels, so each has only those with the other libraries.
+        for rival in contest.ranked:
+            if "[" not in standing.name or "[" not in rival:
+                yield from _of_duel((*name, "over", *names[rival]), contest.duel(standing.name, rival))
+    if not contest.is_across_systems:
+        yield from _of_cases(contest, names)
 
 
-def _rounded(value: float, low: float, high: float) -> str:
-    return supported(value, low, high)[0]
+def _names(contest: Contest) -> dict[str, Key]:
+    """Each contender's part of a key. It is the library's own name, so that a display name can change freely."""
+    rows = contest.rows.drop_duplicates(contest.contender).set_index(contest.contender, drop=False)
+    if contest.is_across_systems:
+        return {place: (system, str(threads)) for place, system, threads in rows[["system", "threads"]].itertuples()}
+    rows = rows.assign(has_builds=rows["library"].duplicated(keep=False))[["library", "display_name", "has_builds"]]
+    return {
+        contender: (library + contender.removeprefix(shown) if has_builds else library,)
+        for contender, library, shown, has_builds in rows.itertuples()
+    }
 
 
+def _of_duel(key: Key, duel: Duel | None) -> Iterator[tuple[Key, Texts]]:
+    if duel:
+        middle, low, high = (f"{text}×" for text in ratios(*duel.speedup))
+        yield key, (middle, low, high) if duel.has_interval else _bare(middle)
+        yield (*key, "cases"), _bare(f"{duel.cases:,}")
+
+
+def _of_cases(contest: Contest, names: Mapping[str, Key]) -> Iterator[tuple[Key, Texts]]:
+    rows, rate_unit = with_rates(contest.rows), unit_of(contest.rows)
+    columns = [["case", "contender"], ["median_s", "low_s", "high_s"], ["rate", "low", "high"]]
+    parts = [*(rows[some].to_numpy().tolist() for some in columns), contest.speedups().to_numpy().tolist()]
+    for (case, contender), time, rate, speedup in zip(*parts, strict=True):
+        yield (case, *names[contender], "time"), _time(*time)
+        if rate[0] > 0:
+            yield (case, *names[contender], "rate"), _with_unit(*rate, f"\N{NO-BREAK SPACE}{rate_unit}")
+        if speedup[0] > 0:
+            yield (case, *names[contender], "speedup"), _with_unit(*speedup, "×")
+
+
+def _time(value: float, low: float, high: float) -> Texts:
+    scale, unit = time_unit(value)
+    return _with_unit(value / scale, low / scale, high / scale, f"\N{NO-BREAK SPACE}{unit}")
+
+
+def _with_unit(value: float, low: float, high: float, unit: str) -> Texts:
+    texts = with_ends(value, low, high)
+    return (texts[0] + unit, texts[1] + unit, texts[2] + unit) if low < high else _bare(texts[0] + unit)
+
+
+def _bare(text: str) -> Texts:
+    return text, "", ""
+
+
+def _line(key: Key, texts: Texts) -> str:
+    values = "}{".join(map(latex_text, texts))
+    return f"\\gridmarkset{{{'/'.join(map(_in_key, key))}}}{{{values}}}\n"
+
+
+@cache
 def _in_key(name: str) -> str:
     """Replace each of TeX's special characters by its code point, so that different names keep different keys."""
-    return re.sub(r"[^A-Za-z0-9 _.,=+\[\]-]", lambda found: f"({ord(found[0]):x})", " ".join(name.split()))
+    words = unicodedata.normalize("NFC", " ".join(name.split()))
+    return re.sub(r"[^\w .,=+\[\]-]", lambda found: f"({ord(found[0]):x})", words)

@@ -1,87 +1,136 @@
-"""A paragraph for a paper's methods section, from what the results record."""
+"""A paragraph for a paper's methods section. It says only what the results record."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
-from gridmark.analysis.places import is_imported, is_reported
+from gridmark.analysis.cases import cases_of, workload_of
+from gridmark.analysis.contenders import shown
+from gridmark.analysis.contests import Contest, contests
+from gridmark.analysis.places import is_imported, is_reported, is_timed
+from gridmark.analysis.unmeasured import UNMEASURED
 from gridmark.base.numbers import counted
-from gridmark.workloads import case_from, workload_named
+from gridmark.base.variants import in_natural_order, variant_of
+from gridmark.report.wording import listed
 
 
-def methods(summary: pd.DataFrame) -> str:
-    verified = summary[summary["verified"]]
-    sentences = _of_measurements(verified) if (verified["status"] == "ok").any() else []
-    if programs := sorted(summary.loc[is_reported(summary) & summary["value"].notna(), "library"].unique()):
-        sentences.append(f"The results of {_listed(programs)} are self-reported and unverified.")
-    if sources := sorted(summary.loc[is_imported(summary), "source"].unique()):
-        sentences.append(f"Published results, which we did not verify, come from {_listed(sources)}.")
+def methods(history: pd.DataFrame, found: Sequence[Contest] | None = None) -> str:
+    """`found` saves computing the history's contests again."""
+    rows = shown(history)
+    timed, sentences = rows[is_timed(rows)], []
+    if len(ok := timed[timed["status"] == "ok"]):
+        sentences += [*_what_and_where(ok), *_timing(ok, contests(ok) if found is None else found), *_checking(ok)]
+        sentences += _left_out(timed)
+    if programs := sorted(rows.loc[is_reported(rows) & rows["value"].notna(), "display_name"].unique()):
+        sentences.append(f"The results of {listed(programs)} are self-reported and unverified.")
+    if sources := sorted(rows.loc[is_imported(rows), "source"].unique()):
+        sentences.append(f"Published results, which we did not verify, come from {listed(sources)}.")
     return " ".join(sentences) or "No case was measured."
 
 
-def _of_measurements(verified: pd.DataFrame) -> list[str]:
-    ok = verified[verified["status"] == "ok"]
-    sentences = [f"We measured {counted(ok['case_id'].nunique(), 'case')} with gridmark {_listed(ok['gridmark'])}."]
+def _what_and_where(ok: pd.DataFrame) -> Iterator[str]:
+    first, last = (f"{day:%Y-%m-%d}" for day in (ok["measured_at"].min(), ok["measured_at"].max()))
+    when = f"on {first}" if first == last else f"between {first} and {last}"
+    tool = listed(in_natural_order(ok["gridmark"].dropna()) or [""])
+    yield f"We measured {counted(ok['case_id'].nunique(), 'case')} with gridmark {tool} {when}."
+    if len(versions := sorted(ok["method"].dropna().unique())) > 1:
+        yield f"The results come from versions {listed(map(str, versions))} of its method, which we do not compare."
     for _, rows in ok.groupby("system"):
-        sentences.append(_of_system(rows))
+        yield _of_system(rows)
+
+
+def _timing(ok: pd.DataFrame, found: Sequence[Contest]) -> Iterator[str]:
     low, high = ok["rounds"].min(), ok["rounds"].max()
-    sentences += [
-        f"Each time is the median of {low if low == high else f'{low} to {high}'} rounds, each in a fresh process, "
-        "with the libraries in alternation; intervals are at 95% confidence over the rounds.",
+    rounds = low if low == high else f"{low} to {high}"
+    yield f"Each time is the median of {rounds} rounds, each in a fresh process; intervals are at 95% confidence."
+    in_places = (contest for contest in found if not contest.is_across_systems and is_timed(contest.rows).all())
+    paired = [is_paired for contest in in_places for is_paired in contest.pairs["paired"]]
+    if paired and all(paired):
+        yield "Libraries are compared by their ratios within rounds in which they ran in alternation."
+    elif any(paired):
+        yield (
+            f"Of the {len(paired):,} comparisons of two libraries on a case, {sum(paired):,} use ratios within shared "
+            "rounds. The others use separate times, so a change in the machine's speed between them may bias them."
+        )
+    elif paired:
+        yield "Libraries are compared by their separate times, so a change in the machine's speed may bias a ratio."
+    yield (
         "Only steady-state calls were timed, by the host's clock and up to the device's completion; preparation, "
-        "the first call and transfers are excluded.",
-        "Inputs were seeded and random, and what the timed calls wrote was checked against a reference in each round.",
-    ]
-    sentences += filter(None, _workload_notes(ok))
-    if noisy := int(ok["noisy"].sum()):
-        sentences.append(f"{noisy:,} of the {counted(len(ok), 'result')} missed the precision that was asked for.")
-    if len(others := verified.loc[verified["status"] != "ok", "status"].value_counts().sort_index()):
-        sentences.append(f"Left out are {_listed(f'{count:,} {status}' for status, count in others.items())}.")
-    return sentences
+        "the first call and transfers are excluded."
+    )
 
 
-def _workload_notes(rows: pd.DataFrame) -> Iterator[str]:
-    for workload, records in rows.drop_duplicates("case_id").groupby("workload")["parameters"]:
-        yield workload_named(str(workload)).methods_note([case_from(json.loads(record)) for record in records])
+def _checking(ok: pd.DataFrame) -> Iterator[str]:
+    workloads = [(workload_of(rows), list(cases_of(rows).values())) for _, rows in ok.groupby(["workload", "dtype"])]
+    if not any(workload.has_fixed_inputs for workload, _ in workloads):
+        yield "Inputs were seeded and random."
+    unchecked = ok.loc[~ok["verified"], "case"]
+    if len(unchecked) < len(ok):
+        but = f", except for {listed(unchecked)}" if len(unchecked) else ""
+        yield f"What the timed calls wrote was checked against a reference in each round{but}."
+    else:
+        yield "No output could be checked."
+    by_workload: dict[Any, list[Any]] = {}
+    for workload, cases in workloads:
+        by_workload.setdefault(workload, []).extend(case for case in cases if isinstance(case, workload))
+    yield from filter(None, (workload.methods_note(cases) for workload, cases in by_workload.items() if cases))
+
+
+def _left_out(timed: pd.DataFrame) -> Iterator[str]:
+    is_ok = timed["status"] == "ok"
+    if noisy := int((timed["noisy"] & is_ok).sum()):
+        yield f"{noisy:,} of the {counted(int(is_ok.sum()), 'result')} are marked as noisy."
+    if len(others := timed.loc[~is_ok, "status"].replace(UNMEASURED, "never measured").value_counts().sort_index()):
+        yield f"Left out are {listed(f'{count:,} {status}' for status, count in others.items())}."
 
 
 def _of_system(rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
-    host = f" with {first['cpu']}" if first["hardware"] != first["cpu"] else ""
-    governor = f", governor {first['governor']}" if pd.notna(first["governor"]) else ""
+    host = f" with {first['cpu']}" if pd.notna(first["cpu"]) and first["hardware"] != first["cpu"] else ""
+    facts = [f"{size:g} GiB" for size in rows["memory_gib"].dropna().unique()] + list(rows["os"].dropna().unique())
+    facts += [f"governor {name}" for name in rows["governor"].dropna().unique()]
     threads = sorted(rows["threads"].unique())
-    builds = (
-        _named(*build) for build in rows[["library", "version", "driver"]].drop_duplicates().itertuples(index=False)
-    )
-    settings = list(_settings(rows))
+    set_ups = rows.drop_duplicates(["library", "version", "kernel", "driver", "build", "provenance"])
+    variables = list(_variables(set_ups))
     return (
-        f"On {first['hardware']}{host} ({first['memory_gib']:g} GiB, {first['os']}{governor}), "
-        f"at {_listed(map(str, threads))} thread{'' if threads == [1] else 's'}, "
-        f"we ran {_listed(sorted(builds, key=str.casefold))}" + (f", with {_listed(settings)}." if settings else ".")
+        f"On {first['hardware']}{host} ({', '.join(facts)}), "
+        f"at {listed(map(str, threads))} thread{'' if threads == [1] else 's'}, "
+        f"we ran {listed(_builds(set_ups))}" + (f", with {listed(variables)}." if variables else ".")
     )
 
 
-def _settings(rows: pd.DataFrame) -> Iterator[str]:
+def _builds(set_ups: pd.DataFrame) -> Iterator[str]:
+    """Each library with its version, driver, kernel and options. A sweep's variants are one entry."""
+    families = set_ups["display_name"].map(lambda name: variant_of(name).family)
+    set_ups = set_ups.assign(family=families).sort_values(["display_order", "measured_at"])
+    traits = ["family", "version", "driver", "kernel", "fallback"]
+    for _, rows in set_ups.fillna(dict.fromkeys(traits, "")).groupby(traits, sort=False):
+        family, version, driver, kernel, fallback = rows.iloc[0][traits]
+        # A version may be only a build's digest, or may start with the library's name.
+        version = "" if version.startswith("build ") else version
+        name = version if version.casefold().startswith(family) else f"{family} {version}".strip()
+        builds = rows.groupby(["library", "threads"])["build"].nunique().max()
+        notes = [f"{builds} builds" * int(builds > 1), kernel and f"kernel {kernel}", fallback, *_options(rows)]
+        name += f" on {driver}" if driver else ""
+        yield f"{name} ({'; '.join(filter(None, notes))})" if any(notes) else name
+
+
+def _options(set_ups: pd.DataFrame) -> Iterator[str]:
+    values: dict[str, list[str]] = {}
+    for text in set_ups["provenance"].unique():
+        for name, value in json.loads(text).get("options", {}).items():
+            values.setdefault(name, []).append(value if isinstance(value, str) else json.dumps(value))
+    for name, found in values.items():
+        yield "tuned for this system" if name == "tuning" else f"{name}={' or '.join(in_natural_order(found))}"
+
+
+def _variables(set_ups: pd.DataFrame) -> Iterator[str]:
     """Each environment variable that was set, and the libraries that it applied to."""
-    set_ups = rows[["library", "provenance"]].drop_duplicates()
-    texts = set_ups["provenance"].map(lambda text: [*map("=".join, json.loads(text)["variables"].items())])
-    for setting, affected in set_ups.assign(setting=texts).explode("setting").groupby("setting"):
-        is_always_set = len(affected) == set_ups["library"].isin(affected["library"]).sum()
-        yield f"{setting} (for {'' if is_always_set else 'some results of '}{_listed(sorted(affected['library']))})"
-
-
-def _named(library: str, version: str, driver: str | None) -> str:
-    """A library with its version and driver. A version that is only a build digest is left out."""
-    if version.startswith("build "):
-        name = library
-    elif version.casefold().startswith(library):
-        name = version
-    else:
-        name = f"{library} {version}"
-    return name if pd.isna(driver) else f"{name} on {driver}"
-
-
-def _listed(items: Iterable[str]) -> str:
-    *others, last = dict.fromkeys(items)
-    return f"{', '.join(others)} and {last}" if others else last
+    names = set_ups["display_name"]
+    settings = set_ups["provenance"].map(lambda text: [*map("=".join, json.loads(text).get("variables", {}).items())])
+    for setting, affected in names.to_frame().assign(setting=settings).explode("setting").groupby("setting"):
+        libraries = sorted({variant_of(name).family for name in affected["display_name"]})
+        is_always_set = len(affected) == names.isin(affected["display_name"]).sum()
+        yield f"{setting} (for {'' if is_always_set else 'some results of '}{listed(libraries)})"

@@ -1,116 +1,115 @@
 """Tables for a paper, in LaTeX, Markdown and CSV. Numbers are rounded to what their intervals support."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
-from gridmark.analysis.leads import with_leads
-from gridmark.analysis.rankings import Contest, contests
-from gridmark.base.numbers import plus_minus, supported, time_unit, times
+from gridmark.analysis.contenders import shown
+from gridmark.analysis.contests import Contest, contests
+from gridmark.analysis.filters import chosen
+from gridmark.base.errors import say
+from gridmark.base.numbers import with_interval
 from gridmark.base.spreadsheets import write_csv
+from gridmark.config.figure_kinds import DeclaredTable
+from gridmark.report.case_tables import case_table
+from gridmark.report.latex import latex_text
 from gridmark.report.macros import macros
-from gridmark.report.markup import Bold, latex_table, latex_text, markdown_table, markdown_text
+from gridmark.report.markup import NO_RESULT, Bold, Table, markdown_text
 from gridmark.report.methods import methods
+from gridmark.report.wording import speedup_text
 
-# More columns of numbers than this would not fit a page, so LaTeX gets them in several tables.
-MOST_COLUMNS = 5
-NO_RESULT = "–"
-
-
-class Table(NamedTuple):
-    headings: list[str]
-    rows: list[list[str]]
-    texts: int  # the number of leading columns that label a row
+RANKINGS = (
+    "The time of each contender over that of the first, as a geometric mean over the cases that the two share, with "
+    "its 95% interval. Bold marks the winner, or all that tie. A case is won by being clearly faster than every rival."
+)
 
 
-def write_tables(history: pd.DataFrame, folder: Path) -> None:
-    summary = history[history["is_current"]]
+def write_tables(history: pd.DataFrame, folder: Path, declared: Sequence[DeclaredTable] = ()) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    all_contests = list(contests(summary))
-    by_name: dict[str, list[Contest]] = {}
-    for contest in all_contests:
-        if contest.baseline:
-            by_name.setdefault(f"{contest.workload}-{contest.dtype}", []).append(contest)
-    for name, places in by_name.items():
-        _write(folder / name, *_times(places))
+    rows = shown(history).reset_index(drop=True)
+    all_contests = contests(rows)
+    tables = dict(_default_tables(all_contests, rows))
+    for table in declared:
+        if not (made := dict(_declared_tables(table, rows))):
+            say(f"no stored result gives the table {table.name} anything to show")
+        tables |= made
+    texts = {"numbers.tex": macros(all_contests, {name: table.caption for name, table in tables.items()})}
+    for name, table in tables.items():
+        texts |= {f"{name}.tex": table.latex(), f"{name}.md": table.markdown()}
+        write_csv(table.data, folder / f"{name}.csv")
+    paragraph = methods(rows, all_contests)
+    texts |= {"methods.tex": latex_text(paragraph), "methods.md": markdown_text(paragraph)}
+    for name, text in texts.items():
+        (folder / name).write_text(f"{text.rstrip()}\n", encoding="utf-8")
+
+
+def _default_tables(all_contests: Sequence[Contest], rows: pd.DataFrame) -> Iterator[tuple[str, Table]]:
+    for subject, places, others in _by_subject(all_contests, rows):
+        yield subject, case_table("times", places, others)
+    # Of several method versions the newest comes first, and it alone gets the table.
+    for contest in reversed(all_contests):
+        if contest.is_across_systems and contest.has_times and contest.answer.duel:
+            yield f"{contest.workload}-{contest.dtype}-systems", case_table("times", [contest], rows[:0])
     if all_contests:
-        _write(folder / "rankings", *_rankings(all_contests))
+        yield "rankings", _rankings(all_contests)
     if scored := [contest for contest in all_contests if contest.is_scored]:
-        _write(folder / "scores", *_scores(scored))
-    (folder / "numbers.tex").write_text(macros(all_contests), encoding="utf-8")
-    paragraph = methods(summary)
-    (folder / "methods.tex").write_text(f"{latex_text(paragraph)}\n", encoding="utf-8")
-    (folder / "methods.md").write_text(f"{markdown_text(paragraph)}\n", encoding="utf-8")
+        yield "scores", _scores(scored)
 
 
-def _write(stem: Path, table: Table, data: pd.DataFrame) -> None:
-    latex = "\n\n\\medskip\n".join(latex_table(*part) for part in _narrowed(table))
-    stem.with_suffix(".tex").write_text(f"{latex}\n", encoding="utf-8")
-    stem.with_suffix(".md").write_text(f"{markdown_table(table.headings, table.rows)}\n", encoding="utf-8")
-    write_csv(data, stem.with_suffix(".csv"))
+def _declared_tables(table: DeclaredTable, rows: pd.DataFrame) -> Iterator[tuple[str, Table]]:
+    """Its name has the workload and dtype only if several pass the filter."""
+    wanted = chosen(rows, table.filter)
+    if table.kind == "speedup":  # the baseline stays, whichever libraries are asked for
+        cases = chosen(rows, {key: values for key, values in table.filter.items() if key not in ("library", "version")})
+        wanted = cases[cases.index.isin(wanted.index) | (cases["library"] == (table.baseline or cases["baseline"]))]
+    found = contests(wanted, table.baseline)
+    if table.kind == "rankings":
+        yield from [(f"{table.name}-rankings", _rankings(found))] if found else []
+        return
+    subjects = list(_by_subject(found, wanted))
+    for subject, places, others in subjects:
+        name = "-".join([table.name, *[subject] * (len(subjects) > 1), table.kind])
+        yield name, case_table(table.kind, places, others)
 
 
-def _narrowed(table: Table) -> Iterator[Table]:
-    """Split a wide table into several, each with the label columns."""
-    for start in range(table.texts, len(table.headings), MOST_COLUMNS):
-        headings, *rows = (
-            row[: table.texts] + row[start : start + MOST_COLUMNS] for row in [table.headings, *table.rows]
-        )
-        yield Table(headings, rows, table.texts)
+def _by_subject(found: Sequence[Contest], rows: pd.DataFrame) -> Iterator[tuple[str, list[Contest], pd.DataFrame]]:
+    """For each workload and dtype: its name, its contest in each place, and its rows that are not `ok`."""
+    others = rows[rows["status"] != "ok"]
+    in_places = (contest for contest in found if contest.has_times and not contest.is_across_systems)
+    for (workload, dtype), places in groupby(in_places, lambda contest: (contest.workload, contest.dtype)):
+        yield f"{workload}-{dtype}", list(places), others[(others["workload"] == workload) & (others["dtype"] == dtype)]
 
 
-def _times(places: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
-    """A table of times with one row per place and case, each in a suitable unit. Winners and ties are bold."""
-    rows = with_leads(pd.concat([contest.rows for contest in places]), ["place", "case"])
-    by_row = rows.groupby(["place", "case"])
-    units = by_row["median_s"].transform("min").map(time_unit)
-    scaled = (rows[column] / units.str[0].astype(float) for column in ["median_s", "low_s", "high_s"])
-    time, half = zip(*map(supported, *scaled), strict=True)
-    data = rows[["place", "case", "library"]].assign(time=time, plus_minus=half, unit=units.str[1])
-    leads = (rows["won"] | rows["tied"]) & (by_row["cost"].transform("size") > 1)
-
-    libraries = list(rows["library"].drop_duplicates().sort_values())
-    shows_place = len(places) > 1 or not rows["verified"].all()
-    headings = ["System", "Case", "Unit"] if shows_place else ["Case", "Unit"]
-    cells: dict[tuple[str, ...], dict[str, str]] = {}
-    for (place, case, library, *numbers, unit), is_bold in zip(data.itertuples(index=False), leads, strict=True):
-        labels = (place, case, unit) if shows_place else (case, unit)
-        text = plus_minus(*numbers)
-        cells.setdefault(labels, {})[library] = Bold(text) if is_bold else text
-    body = [[*labels, *(row.get(library, NO_RESULT) for library in libraries)] for labels, row in cells.items()]
-    without_commas = {column: data[column].str.replace(",", "") for column in ["time", "plus_minus"]}
-    return Table([*headings, *libraries], body, len(headings)), data.assign(**without_commas)
+def _rankings(found: Sequence[Contest]) -> Table:
+    body, records = [], []
+    for contest in found:
+        for rank, standing in enumerate(contest.standings):
+            # The first's speed-up over a contender is that contender's time over the first's.
+            duel, leads = contest.duel(contest.ranked[0], standing.name), standing.name in contest.answer.leaders
+            is_unit = rank == 0 and contest.answer.duel is not None
+            counts = [standing.finished, standing.wins, standing.ties]
+            against = [speedup_text(duel), f"{duel.cases:,}"] if duel else ["1.00" if is_unit else NO_RESULT, NO_RESULT]
+            name = Bold(standing.name) if leads else standing.name
+            body.append([contest.subject, contest.place, name, *(f"{count:,}" for count in counts), *against])
+            time = duel.speedup if duel else [1.0 if is_unit else None] * 3
+            records.append([contest.subject, contest.place, standing.name, *counts, *time, duel and duel.cases, leads])
+    columns = ["work", "place", "contender", "cases", "won", "tied", "time_over_best", "low", "high", "shared", "leads"]
+    data = pd.DataFrame(records, columns=columns).astype({"shared": "Int64"})
+    return Table(
+        ["Work", "On", "Contender", "Cases", "Won", "Tied", "Relative time", "Shared"], body, 3, RANKINGS, data
+    )
 
 
-def _rankings(all_contests: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
-    """Wins, ties and relative times over the cases that all contenders finished."""
-    records = [
-        [
-            contest.subject,
-            contest.place,
-            standing.name,
-            len(contest.shared_cases),
-            standing.shared_wins,
-            standing.shared_ties,
-            standing.slowdown,
-        ]
-        for contest in all_contests
-        for standing in contest.standings
-    ]
-    headings = ["Work", "On", "Contender", "Cases", "Won", "Tied", "Time"]
-    data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "won", "tied", "time_over_best"])
-    body = [[*map(str, cells), times(slowdown)] for *cells, slowdown in data.itertuples(index=False)]
-    return Table(headings, body, 3), data.round(2)
-
-
-def _scores(scored: Sequence[Contest]) -> tuple[Table, pd.DataFrame]:
+def _scores(scored: Sequence[Contest]) -> Table:
     records = [
         [contest.subject, contest.place, standing.name, len(contest.shared_cases), *standing.score]
         for contest in scored
         for standing in contest.standings
+        if standing.score
     ]
     data = pd.DataFrame(records, columns=["work", "place", "contender", "cases", "score", "low", "high"])
-    body = [[*map(str, row[:4]), plus_minus(*supported(*row[4:]))] for row in data.itertuples(index=False)]
-    return Table(["Work", "On", "Contender", "Cases", "Score"], body, 3), data
+    body = [[*map(str, row[:4]), with_interval(*row[4:])] for row in data.itertuples(index=False)]
+    caption = "The geometric mean of calls per second over the cases that all finished, with its 95% interval."
+    return Table(["Work", "On", "Contender", "Cases", "Score"], body, 3, caption, data)

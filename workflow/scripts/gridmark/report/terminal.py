@@ -1,4 +1,4 @@
-"""Tables for the terminal."""
+"""Tables and sentences for the terminal."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -21,5 +21,13 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
         )
     for row in rows:
         table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
-    console.print(Text(f"\n{title}", style="bold"), table, sep="")
+    _console().print(Text(f"\n{title}", style="bold"), table, sep="")
+
+
+def print_lines(title: str, lines: Iterable[str]) -> None:
+    """Print sentences under a title. They are not wrapped, so that a search of a log finds each whole."""
+    _console().print(Text(f"\n{title}", style="bold"), *(Text(f"  {line}") for line in lines), sep="\n", soft_wrap=True)
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else LOG_WIDTH)

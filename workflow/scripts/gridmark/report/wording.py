@@ -46,6 +46,12 @@ def comparison(duel: Duel, cases: int) -> str:
     return f"{middle}× as fast as {duel.second} ({certainty}) over {shared}"
 
 
+def speedup_text(duel: Duel, sign: str = "") -> str:
+    """For a table's cell, with the digits that the headline has."""
+    middle, low, high = ratios(*duel.speedup)
+    return f"{middle}{sign} ({low} to {high})" if duel.has_interval else middle + sign
+
+
 def coverage(tally: Tally) -> str:
     """How many results passed, and what became of the others."""
     sentences = []
@@ -56,6 +62,8 @@ def coverage(tally: Tally) -> str:
         sentences.append("; ".join([passed + noisy, *(f"{count:,} {fate}" for fate, count in others.items() if count)]))
     if tally.reported:
         sentences.append(f"{counted(tally.reported, 'result')} self-reported, unverified")
+    if tally.unchecked:
+        sentences.append(f"{counted(tally.unchecked, 'result')} timed with no way to check the output")
     if tally.imported:
         sentences.append(f"{counted(tally.imported, 'result')} published by others, unverified")
     return " ".join(f"{sentence}." for sentence in sentences)

@@ -1,0 +1,90 @@
+"""Tables with a row for each case and a column for each contender: of times, speeds or speed-ups."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gridmark.analysis.contests import Contest
+from gridmark.analysis.speeds import unit_of, with_rates
+from gridmark.analysis.unmeasured import UNMEASURED
+from gridmark.base.errors import NOT_RUN
+from gridmark.base.numbers import supported, time_unit, with_interval
+from gridmark.report.markup import NO_RESULT, Bold, Table
+from gridmark.report.wording import listed, speedup_text
+
+MARKS = dict.fromkeys(NOT_RUN, NO_RESULT) | {UNMEASURED: "not measured"}
+BOLD = "Bold marks the fastest in a row, and any that cannot be told from it."
+
+
+def case_table(kind: str, contests: Sequence[Contest], others: pd.DataFrame) -> Table:
+    """`contests` are of one workload and dtype. `others` are its rows that are not `ok`, which get a mark."""
+    column = contests[0].contender
+    label = ["case"] if column == "place" else ["place", "case"]
+    passed = pd.concat([_with_values(kind, contest) for contest in contests])
+    if column == "place":
+        passed = passed[passed.duplicated("case", keep=False)]
+    if kind == "times":
+        units = passed.groupby(label)["value"].transform("min").map(time_unit)
+        passed[["value", "low", "high"]] = passed[["value", "low", "high"]].div(units.str[0].astype(float), axis=0)
+        passed["unit"] = units.str[1]
+    passed["leads"] = (passed["won"] | passed["tied"]) & passed["value"].notna()
+    numbers = passed[["value", "low", "high"]].to_numpy().tolist()
+    passed["text"] = [with_interval(*interval) for interval in numbers]
+    rows = pd.concat([passed, others.assign(leads=False, text=others["status"].replace(MARKS))]).sort_index()
+
+    names = list(rows.sort_values([column] if column == "place" else ["display_order", column])[column].unique())
+    shows_place = column != "place" and bool(rows["place"].nunique() > 1 or rows["source"].notna().any())
+    rows["unit"] = rows.groupby(label)["unit"].transform("first").fillna("")
+    labels = ["place"] * shows_place + ["case"] + ["unit"] * (kind != "speedup")
+    cells: dict[tuple[str, ...], dict[str, str]] = {}
+    for *key, name, text, leads in rows[[*labels, column, "text", "leads"]].to_numpy().tolist():
+        cells.setdefault(tuple(key), {})[name] = Bold(text) if leads else text
+    body = [[*key, *(row.get(name, NO_RESULT) for name in names)] for key, row in cells.items()]
+    means = [_means(contest, names, shows_place) for contest in contests] if kind == "speedup" else []
+    headings = [{"place": "System", "case": "Case", "unit": "Unit"}[name] for name in labels]
+    return Table([*headings, *names], body, len(labels), _caption(kind, contests, rows), _data(kind, rows), means)
+
+
+def _with_values(kind: str, contest: Contest) -> pd.DataFrame:
+    """Add the table's `value`, with `low`, `high` and `unit`."""
+    rows = contest.rows
+    if kind == "speedup":
+        return rows.assign(**contest.speedups().rename(columns={"ratio": "value"}), unit="×")
+    if kind == "throughput":
+        return (rates := with_rates(rows)).assign(value=rates["rate"], unit=unit_of(rows))
+    return rows.assign(value=rows["median_s"], low=rows["low_s"], high=rows["high_s"])
+
+
+def _means(contest: Contest, names: Sequence[str], shows_place: bool) -> list[str]:
+    """Each contender's geometric mean, with its number of cases if the baseline has more."""
+    cells, baseline_cases = {}, (contest.rows["contender"] == contest.baseline).sum()
+    for standing in contest.standings:
+        duel = standing.against_baseline
+        text = speedup_text(duel) if duel else "1.00" if standing.name == contest.baseline else NO_RESULT
+        text += f" over {duel.cases:,}" if duel and duel.cases < baseline_cases else ""
+        cells[standing.name] = Bold(text) if standing.name in contest.answer.leaders else text
+    return [*[contest.place] * shows_place, "Geometric mean", *(cells.get(name, NO_RESULT) for name in names)]
+
+
+def _caption(kind: str, contests: Sequence[Contest], rows: pd.DataFrame) -> str:
+    first = contests[0]
+    what = "Speed" if kind == "throughput" else "Time per call"
+    if kind == "speedup":
+        what = f"Speed-up over {listed(contest.baseline or '' for contest in contests)}"
+    where = f" on {first.place}" if len(contests) == 1 else ""
+    if first.is_across_systems:
+        where = " with each system's fastest library"
+    intervals = ", with 95% intervals" if (rows["low"] < rows["high"]).any() else ""
+    dashes = " A dash: the library cannot run the case." if rows["status"].isin(NOT_RUN).any() else ""
+    return f"{what} for {first.subject}{where}{intervals}. {BOLD if rows['leads'].any() else ''}{dashes}".strip()
+
+
+def _data(kind: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """For CSV. The value and `plus_minus` are rounded as in the table."""
+    rounded = [
+        [text.replace(",", "") for text in supported(*interval)] if interval[0] > 0 else ["", ""]
+        for interval in rows[["value", "low", "high"]].to_numpy().tolist()
+    ]
+    values = pd.DataFrame(rounded, rows.index, ["time" if kind == "times" else kind, "plus_minus"])
+    after = rows[["unit", "low", "high", "contender", "status", "leads"]]
+    return pd.concat([rows[["place", "case", "library"]], values, after], axis=1)
