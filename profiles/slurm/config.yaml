@@ -7,11 +7,21 @@ keep-going: true
 latency-wait: 120
 # default-resources: {slurm_account: my-project}
 
+# The executor's own job step would ask for any GPU, whatever `gpu_model` says, and it drops Slurm's variables.
+# So a job first notes how to start ours. To add a command of your own, append it after `&&`.
+slurm-pass-command-as-script: true
+precommand: >-
+  export GRIDMARK_STEP="env ${SLURM_CONF:+SLURM_CONF=$SLURM_CONF}
+  srun --ntasks=1 --cpu-bind=none ${SLURM_GPUS:+--gpus=$SLURM_GPUS}"
+
 set-resources:
   identify: &node
     slurm_partition: wildcards.partition
     # Other jobs on the node would disturb the measurement.
-    slurm_extra: "'--exclusive'"
-    # A negative number omits --cpus-per-task, so the job gets all CPUs of its node.
-    cpus_per_task: threads if threads > 1 else -1
+    slurm_extra: f"--exclusive --mincpus={threads}"
+    # A negative number omits --cpus-per-task, which counts hyper-threads: 8 could be four cores. The job gets
+    # all CPUs of its node, and gridmark chooses among them.
+    cpus_per_task: -threads  # Snakemake refuses a negative literal
+    mpi: 0  # a job that has this resource is left to start its own step
+    launcher: "'$GRIDMARK_STEP'"
   measure: *node

@@ -17,16 +17,20 @@ ip address add 10.0.0.1/32 dev lo  # with 127.0.0.1 alone, getaddrinfo finds not
 for folder in /run /etc/slurm /etc/munge; do mount -t tmpfs -o mode=755,dev none $folder; done
 echo "127.0.0.1 localhost login" >/run/hosts
 mount --bind /run/hosts /etc/hosts
-mkdir -p /run/{munge,state,node,nodes/one,nodes/two} /tmp/gridmark.lock
+mkdir -p /run/{etc,munge,state,node,nodes/one,nodes/two} /tmp/gridmark.lock
 mknod /run/gpu0 c 1 3
+mknod /run/gpu1 c 1 5
 
 head -c 128 /dev/urandom >/etc/munge/munge.key
 chmod 600 /etc/munge/munge.key
 munged --force --log-file /run/munge/log --seed-file /run/munge/seed
 
-echo "Name=gpu File=/run/gpu0" >/etc/slurm/gres.conf
-echo "CgroupPlugin=cgroup/v1" >/etc/slurm/cgroup.conf
-cat >/etc/slurm/slurm.conf <<END
+# As on many clusters, only SLURM_CONF leads to the configuration. A command that loses it stops at the file in /etc.
+export SLURM_CONF=/run/etc/slurm.conf
+echo "SLURM_CONF was dropped" >/etc/slurm/slurm.conf
+printf 'Name=gpu Type=%s File=/run/%s\n' a100 gpu0 h100 gpu1 >/run/etc/gres.conf
+echo "CgroupPlugin=cgroup/v1" >/run/etc/cgroup.conf
+cat >$SLURM_CONF <<END
 ClusterName=test
 SlurmctldHost=login(127.0.0.1)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -41,9 +45,9 @@ SlurmdSpoolDir=/run/spool-%n
 SlurmdPidFile=/run/%n.pid
 SlurmdLogFile=/run/%n.log
 SlurmctldLogFile=/run/controller.log
-NodeName=DEFAULT CPUs=2 RealMemory=8000 Gres=gpu:1
-NodeName=one NodeHostname=login NodeAddr=127.0.0.1 Port=7001 Features=a100
-NodeName=two NodeHostname=login NodeAddr=127.0.0.1 Port=7002 Features=h100
+NodeName=DEFAULT Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=8000 Gres=gpu:a100:1,gpu:h100:1
+NodeName=one NodeHostname=login NodeAddr=127.0.0.1 Port=7001 Features=one
+NodeName=two NodeHostname=login NodeAddr=127.0.0.1 Port=7002 Features=two
 PartitionName=empty Default=YES
 PartitionName=gpu Nodes=one,two
 END

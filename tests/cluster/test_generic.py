@@ -1,6 +1,8 @@
 """Any cluster: here each job is a background process."""
 
 import importlib.util
+import os
+import sys
 
 import pytest
 
@@ -10,20 +12,31 @@ from gridmark.plan.forecast import Forecast
 from project import SUMMARY, cubes
 
 SUBMIT = '#!/bin/sh\necho "$1 $2 $3 $4" >>submitted\nsh "$5" >/dev/null 2>&1 &\necho $!\n'
+# Makes an environment whose Python is ours, and whose pip does nothing.
+MANAGER = f"""#!/bin/sh
+mkdir -p "$5/bin"
+printf '#!/bin/sh\\n[ "$2" = pip ] || exec {sys.executable} "$@"\\n' >"$5/bin/python"
+chmod +x "$5/bin/python"
+"""
 
 
 @pytest.mark.skipif(
     not importlib.util.find_spec("snakemake_executor_plugin_cluster_generic"),
     reason="needs tests/cluster/requirements.txt",
 )
-def test_only_the_devices_jobs_are_submitted(project):
-    project.preloaded_server = None
+def test_the_devices_jobs_are_submitted_and_environments_are_built_between_them(project):
     project.write("submit", SUBMIT).chmod(0o755)
-    project.suite(["numpy"], cubes(8))
+    project.write("bin/micromamba", MANAGER).chmod(0o755)
+    project.variables = {"PATH": f"{project.folder}/bin:{os.environ['PATH']}", "XDG_CACHE_HOME": str(project.folder)}
+    project.write("envs/other.yaml", "{download_gb: 1.5, dependencies: [python]}")
+    project.define("mine", adapter="numpy", environment="other")
+    project.suite(["mine"], cubes(8))
     project.config |= {"device": "node", "devices": {"node": {"partition": "short", "threads": 1}}}
     submit = "--cluster-generic-submit-cmd=./submit {rule} {wildcards.partition} {threads} {resources.runtime}"
-    project.snakemake(SUMMARY, "--executor=cluster-generic", submit, "--jobs=4", "--seconds-between-status-checks=1")
-    assert (project.folder / "submitted").read_text().splitlines() == ["identify short 1 10", "measure short 1 11"]
+    output = project.snakemake(SUMMARY, "--executor=cluster-generic", submit, "--jobs=4")
+    assert "installing other.yaml (a download of about 1.5 GB)" in output
+    submitted = (project.folder / "submitted").read_text().splitlines()
+    assert submitted == ["identify short 1 10", "identify short 1 10", "measure short 1 11"]
     assert project.summary()[["device", "status"]].values.tolist() == [["node", "ok"]]
     assert "0 cases new, 1 stored; nothing to measure, if the nodes" in project.snakemake(SUMMARY, "--dry-run")
 

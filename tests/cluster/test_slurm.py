@@ -17,7 +17,8 @@ pytestmark = [
 
 NODES = Path("/run/nodes")
 PROFILE = ["--profile", ROOT / "profiles/slurm", "--slurm-no-account", "--slurm-status-command=squeue"]
-PROFILE += ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
+# Each node has both models, in the order of gres.conf.
+CARDS = "GPU-aa11 0000:3B:00.0 100 580.1 A100\nGPU-bb22 0000:5E:00.0 100 580.1 H100\n"
 # In its second round, a node that has the file `gate` waits there.
 WAITS = """
     def __init__(self, target):
@@ -32,26 +33,24 @@ WAITS = """
 """
 
 
-def jobs(form):
-    return subprocess.run(
-        ["squeue", "--noheader", f"--format={form}"], capture_output=True, text=True
-    ).stdout.splitlines()
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
-    project.preloaded_server = None
     monkeypatch.delenv("GRIDMARK_LOCK")  # each node has a lock of its own in the usual place
     gpus("", "libcuda.so.1", "libnvidia-ml.so.1")
-    for node, card in {"one": "A100", "two": "H100"}.items():
+    for node in ["one", "two"]:
         for library in Path("drivers").iterdir():
             shutil.copy(library, NODES / node)
-        (NODES / node / "cards").write_text(f"GPU-1 3b 100 580.1 {card}\n")
+        (NODES / node / "cards").write_text(CARDS)
         (NODES / node / "gate").touch()
     project.variables = {"LD_LIBRARY_PATH": "/run/node", "CARDS": "/run/node/cards"}
     project.adapter("mine", ON_A_GPU + WAITS)
     project.suite(["mine"], cubes(8, 16))
     project.config["devices"] = {
-        card: {"partition": "gpu", "gpus": 1, "constraint": card, "threads": 2} for card in ["a100", "h100"]
+        card: {"partition": "gpu", "gpu_model": card, "constraint": node, "threads": 1}
+        for card, node in {"a100": "one", "h100": "two"}.items()
     }
     command = [SUMMARY, *PROFILE, "--config", "device=a100,h100"]
     assert "up to 4 cases" in project.gridmark("plan", "--config", "device=a100,h100")
@@ -59,9 +58,10 @@ def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
     # Both nodes are measuring at once, with what the plan asked for. Then one job is cancelled.
     run = project.start(*command)
     wait_until(lambda: run.poll() is not None or len(list(NODES.glob("*/waiting"))) == 2, 200)
-    assert sorted(jobs("%N %P %f %h %l %m")) == ["one gpu a100 NO 11:00 1501M", "two gpu h100 NO 11:00 1501M"], (
-        project.finish(run)
-    )
+    jobs = sorted(output_of("squeue", "--noheader", "--format=%N %P %f %h %l %m").splitlines())
+    assert jobs == ["one gpu one NO 11:00 1501M", "two gpu two NO 11:00 1501M"], project.finish(run)
+    steps = [line for line in output_of("scontrol", "--oneliner", "show", "steps").splitlines() if "batch" not in line]
+    assert len(steps) == 2 and all(" CPUs=8 " in step for step in steps), steps
     subprocess.run(["scancel", "--nodelist=one"], check=True)
     (NODES / "two/gate").unlink()
     project.finish(run, status=1)
@@ -71,7 +71,7 @@ def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
 
     # The rest is resumed; and the other node has a new driver, and the suite a new shape.
     (NODES / "one/gate").unlink()
-    (NODES / "two/cards").write_text("GPU-1 3b 100 590.2 H100\n")
+    (NODES / "two/cards").write_text(CARDS.replace("580.1", "590.2"))
     project.suite(["mine"], cubes(8, 16, 24))
     assert "4 cases new, 2 stored" in project.gridmark("plan", "--config", "device=a100,h100")
     assert "6 cases new, 0 stored" in project.snakemake(*command)

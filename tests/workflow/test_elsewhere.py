@@ -93,7 +93,7 @@ def test_a_job_builds_an_environment_and_workers_run_on_python_3_11(project):
     subprocess.run([interpreter(folder), "-B", "-c", IMPORT_WORKER_CODE], cwd=PACKAGE.parent, check=True)
 
 
-@pytest.mark.parametrize(("name", "message"), [("cdua", "the nearest is 'cuda'"), ("other", "conda-forge")])
+@pytest.mark.parametrize(("name", "message"), [("cdua12", "the nearest is 'cuda12'"), ("other", "conda-forge")])
 def test_a_bad_environment_is_refused(project, name, message):
     project.write("envs/other.yaml", "channels: [other]\ndependencies: [python]")
     project.define("mine", adapter="numpy", environment=name)

@@ -1,15 +1,16 @@
-# What a job on a device asks a cluster for, besides threads.
+# What a job on a device asks a cluster for, besides threads. A profile may also set `launcher`: what starts the job's
+# command within its allocation.
 RESOURCES = ["runtime", "mem_mb", "gpu", "gpu_model", "constraint"]
 
 
 rule identify:
-    """On a cluster: find the hardware and builds that a device's nodes have today."""
+    """On a cluster: find the hardware and builds that a device's nodes have today. Turn 2 follows new environments."""
     input:
         unpack(pipeline.inputs("identify")),
     output:
-        ".snakemake/gridmark/{suite}/{device}@{partition}/found.json",
+        ".snakemake/gridmark/{suite}/{device}@{partition}/found-{turn}.json",
     log:
-        ".snakemake/log/{suite}/identify-{device}@{partition}.log",
+        ".snakemake/log/{suite}/identify-{device}@{partition}-{turn}.log",
     wildcard_constraints:
         partition="[^/]*",
     conda:
@@ -17,13 +18,14 @@ rule identify:
     threads: pipeline.resource("identify", "threads")
     resources:
         **{name: pipeline.resource("identify", name) for name in RESOURCES},
+        launcher="",
     params:
         gridmark_job=pipeline.command,
         about=pipeline.about("identify"),
     message:
         MESSAGE
     shell:
-        "{params.gridmark_job} identify {input.manifest:q} {output:q} --log {log:q}"
+        "{resources.launcher} {params.gridmark_job} identify {input.manifest:q} {output:q} --log {log:q}"
 
 
 checkpoint await_devices:
@@ -31,7 +33,7 @@ checkpoint await_devices:
     input:
         pipeline.node_findings,
     output:
-        touch(".snakemake/gridmark/{suite}/identified"),
+        touch(".snakemake/gridmark/{suite}/identified-{turn}"),
     localrule: True
     params:
         about=pipeline.about_suite,
@@ -54,6 +56,7 @@ rule measure:
     threads: pipeline.resource("measure", "threads")
     resources:
         **{name: pipeline.resource("measure", name) for name in RESOURCES},
+        launcher="",
         measuring=1,
     params:
         gridmark_job=pipeline.command,
@@ -61,4 +64,4 @@ rule measure:
     message:
         MESSAGE
     shell:
-        "{params.gridmark_job} measure {input.manifest:q} --log {log:q}"
+        "{resources.launcher} {params.gridmark_job} measure {input.manifest:q} --log {log:q}"

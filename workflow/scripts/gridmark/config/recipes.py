@@ -18,8 +18,19 @@ class PipSection(Section):
     pip: list[str]
 
 
+class GpuSection(Section):
+    """The cards and adapters that one of gridmark's own recipes is chosen for."""
+
+    runtime: Literal["cuda", "hip"]
+    driver: int  # the lowest major version of the runtime that the driver must support
+    adapters: dict[str, float]  # each with the lowest compute capability that it runs on
+    in_default: dict[str, float] = {}  # noqa: RUF012 (the same for those that the default environment has)
+
+
 class RecipeSection(Section):
     name: str | None = None
+    download_gb: float | None = None
+    gpu: GpuSection | None = None
     channels: list[Literal["conda-forge", "nodefaults"]] = []  # noqa: RUF012
     dependencies: list[str | PipSection]
 
@@ -35,9 +46,13 @@ def environment_named(config: Configuration, route: Route, name: str) -> tuple[s
     if not (recipe := path if path.suffix in SUFFIXES and path.is_file() else named.get(name)):
         problem = f"there is none at {python}, and in envs/: {unknown('environment', name, named)}"
         raise config.error(route, f"expected a Python interpreter or the folder of an environment; {problem}")
-    document = Document.read(recipe)
+    read_recipe(recipe)
+    return None, recipe
+
+
+def read_recipe(path: Path) -> RecipeSection:
+    document = Document.read(path)
     try:
-        RecipeSection.model_validate(document.data)
+        return RecipeSection.model_validate(document.data)
     except ValidationError as error:
         raise document.error(*first_problem(error)) from error
-    return None, recipe

@@ -68,8 +68,6 @@ class Facts:
     # For each dtype, the format that a model must be converted to.
     models: Mapping[str, str] = field(default_factory=dict)
     trains: bool = False
-    # Whether NVIDIA's cards need the build in envs/cuda.yaml.
-    has_cuda_build: bool = False
     # Whether it runs a program that reports its own result. Its options are then those of config/programs.py.
     is_program: bool = False
     # The last version of Python that the library has a build for, such as (3, 14).

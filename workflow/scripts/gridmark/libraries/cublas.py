@@ -12,7 +12,7 @@ from gridmark.libraries import CUDA, Facts, Look
 from gridmark.libraries.cupy import CuPyAdapter
 from gridmark.workloads.gemm import Gemm
 
-FACTS = Facts(variables=(*CUDA, "CUPY_"), has_cuda_build=True, look=Look("forest", "wye"))
+FACTS = Facts(variables=(*CUDA, "CUPY_"), look=Look("forest", "wye"))
 
 
 # For each dtype: CUDA's type of A and B, its type of C, cuBLAS's compute type, and the type of alpha and beta.

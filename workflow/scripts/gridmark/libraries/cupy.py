@@ -9,7 +9,7 @@ from gridmark.libraries import CUDA, Facts, Look
 from gridmark.libraries.numpy import ArrayAdapter
 from gridmark.workloads.dtypes import Array
 
-FACTS = Facts(variables=(*CUDA, "CUPY_"), has_cuda_build=True, look=Look("green", "tripod"))
+FACTS = Facts(variables=(*CUDA, "CUPY_"), look=Look("green", "tripod"))
 
 
 class CuPyAdapter(Adapter):

@@ -19,7 +19,6 @@ from gridmark.workloads.model import Model
 FACTS = Facts(
     variables=("ORT_", "MLAS_", *CUDA),
     models=ONNX_MODELS,
-    has_cuda_build=True,
     newest_python=(3, 14),
     look=Look("indigo", "saltire"),
 )

@@ -16,6 +16,7 @@ from gridmark.config.study import Library
 from gridmark.machine import host
 from gridmark.plan import tunings, variables
 from gridmark.plan.devices import Device
+from gridmark.plan.gpu_recipes import recipe_for
 from gridmark.plan.probes import Answer, Probe, ask
 from gridmark.prepare import environments
 from gridmark.prepare.steps import Step, environment_step
@@ -128,27 +129,25 @@ def _builds(
 ) -> list[Build]:
     libraries = [_tuned(library, tunings.saved(library, device)) for library in libraries]
     probes = [_probe(library, device) for library in libraries]
-    pending = [_pending_environment(library, device) for library in libraries]
-    answers = iter(answer_all([probe for probe, step in zip(probes, pending, strict=True) if not step]))
+    unready = [_without_environment(library, device) for library in libraries]
+    answers = iter(answer_all([probe for probe, (answer, _) in zip(probes, unready, strict=True) if not answer]))
     software, builds = host.software(), []
-    for library, probe, step in zip(libraries, probes, pending, strict=True):
-        answer = _without_environment(step) if step else next(answers)
+    for library, probe, (answer, step) in zip(libraries, probes, unready, strict=True):
+        answer = answer or next(answers)
         builds.append(
             Build(library, device, probe, answer, variables.inherited(library.facts.variables), software, step)
         )
     return builds
 
 
-def _pending_environment(library: Library, device: Device) -> Step | None:
-    recipe = environments.recipe_of(library, device.has_cuda)
-    return next(environment_step(recipe).pending(), None) if recipe else None
-
-
-def _without_environment(step: Step) -> Answer:
-    assert step.recipe
-    failure = step.failure if step.has_ended else None
-    unbuilt = f"its environment, {step.recipe.name}, is built by the first run that needs it"
-    return Answer("unavailable", failure.reason if failure else unbuilt, None, "", {}, {}, "")
+def _without_environment(library: Library, device: Device) -> tuple[Answer | None, Step | None]:
+    """If the library has no environment to be probed in: the answer that says why, and any step that builds one."""
+    recipe, reason = recipe_for(library, device.card)
+    step = next(environment_step(recipe).pending(), None) if recipe else None
+    if recipe and step:
+        unbuilt = f"its environment, {environments.with_size(recipe)}, is built by the first run that needs it"
+        reason = step.failure.reason if step.has_ended and step.failure else unbuilt
+    return Answer("unavailable", reason, None, "", {}, {}, "") if reason else None, step
 
 
 def _tuned(library: Library, tuning: Tuning) -> Library:
@@ -165,7 +164,7 @@ def _probe(library: Library, device: Device) -> Probe:
     files = [] if library.is_built_in else [library.adapter]
     if "path" in library.options:
         files.append(library.options["path"])
-    recipe = environments.recipe_of(library, device.has_cuda)
+    recipe = recipe_for(library, device.card).recipe
     python = environments.interpreter(environments.folder_of(recipe)) if recipe else library.python or sys.executable
     options = library.options
     if library.facts.is_program:  # the environment is the program's, and may have no Python that a worker could use

@@ -25,10 +25,6 @@ class Device:
     request: DeviceRequest | None = None
 
     @property
-    def has_cuda(self) -> bool:
-        return self.card is not None and self.card.runtime == "cuda"
-
-    @property
     def threads(self) -> int:
         return len(self.cpus)
 

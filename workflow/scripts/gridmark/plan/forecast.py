@@ -6,7 +6,9 @@ from math import ceil
 from gridmark.base.numbers import duration
 from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.plan import Plan
+from gridmark.plan.builds import Build
 from gridmark.plan.cases import PlannedCase
+from gridmark.prepare import environments
 from gridmark.store import Store
 
 # Rough figures of a small server. They only steer the forecast, which stored results correct.
@@ -17,6 +19,10 @@ LOADING_S = 1  # of a heavy case
 CALLS_IN_A_LONG_VISIT = 2
 USUAL_ROUNDS = 15
 START_UP_S = 2.5  # of one library's workers, over all the rounds of a group
+# On a GPU each library has its rounds to itself, so in every round its worker loads it and opens the card alone.
+GPU_ROUND_START_S = 4
+# A case's first visit on a GPU keeps calling for this long, to read the card's energy counter.
+GPU_ENERGY_READING_S = 1
 
 # A group's forecast length. A longer one lets each interval take in more of the machine's drift, but another
 # run waits this long for its turn.
@@ -39,14 +45,10 @@ class Forecast:
         self._note(_kind(planned), planned.case.flops, call_s)
 
     def seconds(self, planned: PlannedCase) -> float:
-        case, build = planned.case, planned.build
-        if not build.may_run:
+        if not planned.build.may_run:
             return 0
-        flops, seconds = self._largest_call.get(_kind(planned), (UNKNOWN_FLOPS_PER_THREAD * build.device.threads, 1))
-        calls_s = CALLS_IN_A_LONG_VISIT * case.flops * seconds / flops
-        visit_s = SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S + LOADING_S * case.is_heavy
-        affordable_rounds = self.effort.of(case).budget / max(ROUND_COST_S, visit_s)
-        return visit_s * max(FEWEST_ROUNDS, min(USUAL_ROUNDS, affordable_rounds))
+        energy_s = GPU_ENERGY_READING_S if planned.build.device.kind == "gpu" else 0
+        return self._visit_s(planned) * self._rounds(planned) + energy_s
 
     def total(self, cases: Iterable[PlannedCase]) -> float:
         return sum(map(self.seconds, cases))
@@ -54,8 +56,23 @@ class Forecast:
     def with_start_up(self, cases: Sequence[PlannedCase]) -> float:
         """The total, plus the time to start the workers."""
         measuring_s = self.total(cases)
-        libraries = len({planned.build for planned in cases if planned.build.may_run})
-        return measuring_s + ceil(measuring_s / GROUP_S) * libraries * START_UP_S * min(1, self.effort.budget)
+        start_up_s: dict[Build, float] = {}
+        for planned in cases:
+            if (build := planned.build).may_run:
+                on_cpu_s = START_UP_S * min(1, self.effort.budget)
+                own_s = GPU_ROUND_START_S * self._rounds(planned) if build.device.kind == "gpu" else on_cpu_s
+                start_up_s[build] = max(own_s, start_up_s.get(build, 0))
+        return measuring_s + ceil(measuring_s / GROUP_S) * sum(start_up_s.values())
+
+    def _visit_s(self, planned: PlannedCase) -> float:
+        case, threads = planned.case, planned.build.device.threads
+        flops, seconds = self._largest_call.get(_kind(planned), (UNKNOWN_FLOPS_PER_THREAD * threads, 1))
+        calls_s = CALLS_IN_A_LONG_VISIT * case.flops * seconds / flops
+        return SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S + LOADING_S * case.is_heavy
+
+    def _rounds(self, planned: PlannedCase) -> float:
+        affordable = self.effort.of(planned.case).budget / max(ROUND_COST_S, self._visit_s(planned))
+        return max(FEWEST_ROUNDS, min(USUAL_ROUNDS, affordable))
 
     def _note(self, kind: Kind, flops: float, call_s: float) -> None:
         if flops:
@@ -87,4 +104,7 @@ def outlook(plan: Plan, new: Sequence[PlannedCase]) -> str:
     counts = f"suite {plan.study.suite}: {len(new):,} cases new, {len(plan.cases) - len(new):,} stored"
     if not new:
         return f"{counts}; nothing to measure"
-    return f"{counts}; about {duration(Forecast(plan.store, plan.study.effort).with_start_up(new))} to measure"
+    seconds = Forecast(plan.store, plan.study.effort).with_start_up(new)
+    steps = dict.fromkeys(planned.build.pending_environment for planned in new)
+    recipes = " and ".join(environments.with_size(step.recipe) for step in steps if step and step.recipe)
+    return f"{counts}; about {duration(seconds)} to measure" + (f", after installing {recipes}" if recipes else "")

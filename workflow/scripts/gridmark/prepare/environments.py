@@ -3,15 +3,14 @@
 import logging
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import platformdirs
 
 from gridmark.base.digests import file_digest
-from gridmark.base.errors import Unavailable
-from gridmark.config.study import Library
+from gridmark.base.errors import Unavailable, say
+from gridmark.config.recipes import read_recipe
 from gridmark.home import HOME
 from gridmark.prepare.install import Installer, create_environment
 
@@ -20,16 +19,10 @@ log = logging.getLogger(__name__)
 RECIPES = HOME / "envs"
 
 
-def recipe_of(library: Library, has_cuda: bool) -> Path | None:
-    """The recipe of a library's environment, or None if it runs in gridmark's or in one that exists.
-
-    Some libraries of the default environment are CPU builds, which cuda.yaml replaces on an NVIDIA card. If gridmark
-    is installed in an environment of the user's, its libraries are measured as they are.
-    """
-    prefix = Path(sys.prefix)
-    is_default = prefix == HOME / ".environment" or prefix.parent.parts[-2:] == (".snakemake", "conda")
-    needs_cuda = has_cuda and library.facts.has_cuda_build and is_default and not library.python
-    return library.recipe or (RECIPES / "cuda.yaml" if needs_cuda else None)
+def with_size(recipe: Path) -> str:
+    """A recipe's name for a message, with the size of its download if it states one."""
+    size = read_recipe(recipe).download_gb
+    return f"{recipe.name} (a download of about {size:g} GB)" if size else recipe.name
 
 
 def folder_of(recipe: Path) -> Path:
@@ -42,6 +35,7 @@ def interpreter(folder: Path) -> str:
 
 
 def build(recipe: Path, folder: Path) -> None:
+    say(f"installing {with_size(recipe)} in {folder}, once; it may take minutes")
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         try:
             create_environment(recipe, Installer(folder / "prefix", output))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,8 +12,9 @@ from gridmark.config.study import DeviceRequest, Study
 from gridmark.plan import Plan
 from gridmark.plan.batches import batches_of, megabytes_for, minutes_for
 from gridmark.plan.cases import PlannedCase
+from gridmark.plan.cluster_nodes import cases_on_nodes, read_findings
 from gridmark.plan.forecast import Forecast
-from gridmark.prepare import environments, steps
+from gridmark.prepare import steps
 from gridmark.prepare.forms import EXPORT
 from gridmark.prepare.steps import ENVIRONMENT, Step
 from gridmark.store import Address, Entry
@@ -34,25 +36,39 @@ type StepUsers = dict[Step, list[tuple[str, str]]]
 
 
 def identify_jobs(files: JobFiles, studies: Sequence[Study]) -> list[str]:
-    """One job on each device. The environments are built first, since a node may be offline."""
+    """One job on each device."""
+    why = "only a job on the device can tell which hardware and builds it has now"
+    return [_identify_job(files, studies, device, why, turn=1, after=[]) for device in studies[0].devices]
+
+
+def identify_again(files: JobFiles, studies: Sequence[Study], outputs: list[str]) -> list[str]:
+    """Build the environments that the jobs with these outputs found missing, and then identify those devices again.
+
+    Only a node can tell which recipe its GPU needs, but it may be offline. Returns each device's last output.
+    """
+    needs = []
+    for output in outputs:
+        findings = [node for study in studies for node in read_findings([Path(output)], study.suite)]
+        needs.append([planned.build for node in findings for planned in cases_on_nodes([node])])
     users: StepUsers = {}
-    for study in studies:
-        for device in study.devices:
-            for name in (name for libraries in study.cases.values() for name in libraries):
-                if recipe := environments.recipe_of(study.libraries[name], has_cuda=device.hardware != "cpu"):
-                    users.setdefault(steps.environment_step(recipe), []).append((device.name, name))
-    built = step_jobs(files, studies[0], {step: users[step] for step in steps.pending(users)})
-    outputs = []
-    for device in studies[0].devices:
-        narrowed = [replace(study, devices=(device,)) for study in studies]
-        about = About.of(
-            cases_asked(narrowed), "only a job on the device can tell which hardware and builds it has now"
-        )
-        manifest = IdentifyManifest(
-            about=about, after=[*built.values()], resources=_resources(device), studies=narrowed
-        )
-        outputs.append(files.write("identify", _device_wildcards(studies[0], device), manifest))
-    return outputs
+    for build in chain(*needs):
+        if build.pending_environment:
+            users.setdefault(build.pending_environment, []).append((build.device.name, build.library.name))
+    built, last_outputs = step_jobs(files, studies[0], users), []
+    for device, output, builds in zip(studies[0].devices, outputs, needs, strict=True):
+        after = sorted({built[build.pending_environment] for build in builds if build.pending_environment})
+        why = "it has libraries whose environment was missing"
+        last_outputs.append(_identify_job(files, studies, device, why, turn=2, after=after) if after else output)
+    return last_outputs
+
+
+def _identify_job(
+    files: JobFiles, studies: Sequence[Study], device: DeviceRequest, why: str, turn: int, after: list[str]
+) -> str:
+    narrowed = [replace(study, devices=(device,)) for study in studies]
+    about = About.of(cases_asked(narrowed), why)
+    manifest = IdentifyManifest(about=about, after=after, resources=_resources(device), studies=narrowed)
+    return files.write("identify", _device_wildcards(studies[0], device) | {"turn": str(turn)}, manifest)
 
 
 def cases_asked(studies: Sequence[Study]) -> Iterator[tuple[str, str]]:

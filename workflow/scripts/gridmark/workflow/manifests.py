@@ -112,7 +112,7 @@ class JobFiles:
         return str(getattr(self.rules, rule).output[0]).format(**wildcards)
 
     def manifest_path(self, rule: str, wildcards: dict[str, str]) -> Path:
-        names = [wildcards[name] for name in ["device", "batch", "step"] if name in wildcards]
+        names = [wildcards[name] for name in ["device", "turn", "batch", "step"] if name in wildcards]
         return self.folder / wildcards["suite"] / f"{'-'.join([rule, *names])}.json"
 
     def write(self, rule: str, wildcards: dict[str, str], manifest: Manifest) -> str:

@@ -89,8 +89,8 @@ class Pipeline:
         inputs = self.inputs("summarise")(wildcards)
         return inputs if is_stale else inputs | {"manifest": ancient(inputs["manifest"])}
 
-    def node_findings(self, _wildcards: Any) -> list[str]:
-        return self._identify_outputs
+    def node_findings(self, wildcards: Any) -> list[str]:
+        return self._identify_outputs if wildcards.turn == "1" else self._last_findings
 
     def resource(self, rule: str, name: str) -> Callable[[Any], object]:
         return lambda wildcards: getattr(self._files.read(rule, dict(wildcards)).resources, name)
@@ -196,10 +196,15 @@ class Pipeline:
                     say(line)
             return job_graph.identify_jobs(self._files, self._studies)
 
+    @cached_property
+    def _last_findings(self) -> list[str]:
+        self._checkpoints.await_devices.get(suite=self._studies[0].suite, turn="1")
+        return job_graph.identify_again(self._files, self._studies, self._identify_outputs)
+
     def _summaries(self) -> dict[str, SummariseManifest]:
         """Plan the run, once, and return each suite's last manifest. Until `identify` has run, this raises."""
-        if self._is_elsewhere:
-            self._checkpoints.await_devices.get(suite=self._studies[0].suite)
+        if self._is_elsewhere and self._last_findings != self._identify_outputs:
+            self._checkpoints.await_devices.get(suite=self._studies[0].suite, turn="2")
         with refusing_bad_input():
             return self._manifests
 
@@ -209,7 +214,7 @@ class Pipeline:
             return [make_plan(study, self._store) for study in self._studies]
         plans = []
         for study in self._studies:
-            findings = cluster_nodes.read_findings(map(Path, self._identify_outputs), study.suite)
+            findings = cluster_nodes.read_findings(map(Path, self._last_findings), study.suite)
             for device, on_device in zip(study.devices, findings, strict=True):
                 cluster_nodes.remember(study, device, on_device)
             plans.append(make_plan(study, self._store, cluster_nodes.cases_on_nodes(findings)))
@@ -228,7 +233,7 @@ class Pipeline:
         for plan, new in work:
             study, selection = plan.study, Selection(plan.study, plan.store, plan.addresses)
             self._announce(plan, new, selection)
-            manifest = job_graph.summarise_job(files, selection, batches, [] if is_local else self._identify_outputs)
+            manifest = job_graph.summarise_job(files, selection, batches, [] if is_local else self._last_findings)
             if not manifest.about.why:
                 _point_to_report(study)
             elif self._command_line.runs_jobs and plan.cases:

@@ -1,0 +1,16 @@
+# TensorRT on CUDA 13. It is apart from cuda13.yaml, so that only a run that measures it downloads it.
+download_gb: 5
+gpu:
+  runtime: cuda
+  driver: 13
+  adapters: {tensorrt: 7.5}
+channels:
+  - conda-forge
+dependencies:
+  - python=3.14
+  - pip
+  - pip:
+      - cupy-cuda13x[ctk]==14.3.0
+      - numpy==2.6.0
+      - scipy==1.18.1
+      - tensorrt-cu13==11.4.0.106
