@@ -6,7 +6,7 @@ import typer
 
 from gridmark import __version__
 from gridmark.base.errors import refusing_bad_input
-from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, tune
+from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, selftest, tune
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(devices.devices)
@@ -15,6 +15,7 @@ app.command()(measure.measure)
 app.command()(check.check)
 app.command()(compare.compare)
 app.command()(tune.tune)
+app.command()(selftest.selftest)
 app.command()(init.init)
 app.command("import")(import_.import_)
 app.command()(export.export)

@@ -20,7 +20,7 @@ def measure(
 ) -> None:
     """Measure into the store, without Snakemake and without figures."""
     from gridmark.analysis.selection import Selection, require_results
-    from gridmark.analysis.summary import summarise
+    from gridmark.analysis.summary import history_of
     from gridmark.config import load_case, load_studies
     from gridmark.measure.batch import measure_batch
     from gridmark.plan import new_cases, plan_with_environments, remeasuring
@@ -38,5 +38,5 @@ def measure(
     selections = [Selection(plan.study, store, plan.addresses) for plan in plans]
     for selection in selections:
         if selection.current:
-            print_outcome(summarise(selection))
+            print_outcome(history_of(selection))
     require_results(selections)

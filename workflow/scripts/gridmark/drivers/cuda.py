@@ -3,7 +3,7 @@
 import os
 
 # The lowest compute capability (10 × major + minor) that multiplies each dtype in hardware.
-CAPABILITIES = {"float32": 0, "float64": 0, "float16": 53, "int8": 61, "bfloat16": 80, "tf32": 80}
+CAPABILITIES = {"float32": 0, "float64": 0, "float16": 53, "int8": 61, "bfloat16": 80, "tf32": 80, "float8": 89}
 
 
 def native_dtypes(major: int, minor: int) -> list[str]:

@@ -37,7 +37,7 @@ class CuBlas(CuPyAdapter):
         from cupy_backends.cuda.libs import cublas
 
         self.cublas, self.handle = cublas, self.device.cublas_handle
-        self.dtypes = native_dtypes(self.card["major"], self.card["minor"])
+        self.dtypes = [dtype for dtype in native_dtypes(self.card["major"], self.card["minor"]) if dtype in TYPES]
         cublas.setMathMode(self.handle, MATH_MODE)
 
     def describe(self) -> Description:

@@ -3,11 +3,14 @@
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from gridmark.adapter import SWEEP_BYTES, Adapter, Description, Target, Unavailable, Unsupported
 from gridmark.drivers.gpu_runtimes import ordinal_of
 from gridmark.libraries import CUDA, Facts, Look
 from gridmark.libraries.numpy import ArrayAdapter
 from gridmark.workloads.dtypes import Array
+from gridmark.workloads.guards import GUARD_BYTES, guard_for
 
 FACTS = Facts(variables=(*CUDA, "CUPY_"), look=Look("green", "tripod"))
 
@@ -40,7 +43,15 @@ class CuPyAdapter(Adapter):
         return Description(self.xp.__version__, kernel, driver, kind="gpu")
 
     def allocate(self, like: Array) -> Any:
-        return self.xp.empty(like.shape, like.dtype)
+        raw = self.xp.empty(like.nbytes + 2 * GUARD_BYTES, "uint8")
+        for guard in raw[:GUARD_BYTES], raw[-GUARD_BYTES:]:
+            guard.set(guard_for(raw.data.ptr))
+        return raw[GUARD_BYTES:-GUARD_BYTES].view(like.dtype).reshape(like.shape)
+
+    def is_overrun(self, buffer: Any) -> bool:
+        raw = buffer.base
+        guard = guard_for(raw.data.ptr)
+        return not all(np.array_equal(found.get(), guard) for found in (raw[:GUARD_BYTES], raw[-GUARD_BYTES:]))
 
     def upload(self, buffer: Any, array: Array) -> None:
         buffer.set(array)

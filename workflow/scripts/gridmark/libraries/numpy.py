@@ -40,15 +40,16 @@ class ArrayAdapter(Adapter):
         if case.is_scaled:
             raise Unsupported("matmul has no alpha or beta")
         case, a, b = case.row_major(a, b)
-        return partial(self.xp.matmul, *case.matrices(a, b, c))
+        a, b, c = case.matrices(a, b, c)
+        return partial(self.xp.matmul, a, b, out=c)
 
     def fully_connected(self, case: Case, x: Any, weights: Any, y: Any) -> Call:
-        return partial(self.xp.matmul, x, weights.T, y)
+        return partial(self.xp.matmul, x, weights.T, out=y)
 
     def sparse_gemm(self, case: SparseGemm, b: Any, *rest: Any) -> Call | Returning:
         *a, c = rest
         if case.storage == "dense":
-            return partial(self.xp.matmul, a[0], b, c)
+            return partial(self.xp.matmul, a[0], b, out=c)
         return Returning(partial(self.csr(tuple(a), (case.m, case.k)).__matmul__, b))
 
     def routine(self, case: Routine, x: Any, y: Any) -> Returning:
@@ -132,11 +133,11 @@ class ArrayAdapter(Adapter):
 
         def call() -> None:
             for head in range(len(q)):
-                xp.matmul(q[head] * scale, k[head // group].T, scores)
+                xp.matmul(q[head] * scale, k[head // group].T, out=scores)
                 if case.causal:
                     xp.add(scores, hidden, scores)
                 softmax()
-                xp.matmul(scores, v[head // group], y[head])
+                xp.matmul(scores, v[head // group], out=y[head])
 
         return call
 
@@ -183,15 +184,15 @@ class ArrayAdapter(Adapter):
 
     def matmul_sum(self, case: Case, a: Any, b: Any, c: Any, d: Any, y: Any) -> Call:
         xp, spare = self.xp, self.xp.empty_like(y)
-        return lambda: xp.add(xp.matmul(a, b, y), xp.matmul(c, d, spare), y)
+        return lambda: xp.add(xp.matmul(a, b, out=y), xp.matmul(c, d, out=spare), y)
 
     def sine_model(self, case: Case, a: Any, b: Any, c: Any, d: Any, p: Any, q: Any, y: Any) -> Call:
         xp, (first, second) = self.xp, (self.xp.empty_like(y) for _ in range(2))
 
         def call() -> None:
-            xp.sin(xp.add(xp.matmul(a, xp.add(b, p, first), second), c, second), second)
-            xp.cos(xp.matmul(a, xp.add(d, q, first), y), y)
-            xp.subtract(y, xp.matmul(second, a, first), y)
+            xp.sin(xp.add(xp.matmul(a, xp.add(b, p, first), out=second), c, second), second)
+            xp.cos(xp.matmul(a, xp.add(d, q, first), out=y), y)
+            xp.subtract(y, xp.matmul(second, a, out=first), y)
 
         return call
 

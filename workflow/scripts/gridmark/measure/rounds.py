@@ -14,7 +14,7 @@ from gridmark.machine.load import LoadWatch
 from gridmark.machine.workers import Died, Worker
 from gridmark.measure.checker import Checker, VisitCheck
 from gridmark.measure.measurement import Measurement
-from gridmark.measure.sensors import DeviceSensors
+from gridmark.measure.sensors import DeviceSensors, was_throttled_in_passing
 from gridmark.plan.builds import Build
 from gridmark.worker.arena import Arena
 from gridmark.worker.record import Visit
@@ -108,6 +108,8 @@ class Round:
         for repeats in count():
             visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats))
             visit.repeats = repeats
+            if was_throttled_in_passing(visit, measurement.visits):
+                continue
             may_repeat = visit.disturbed and visit.error <= measurement.case.tolerance and repeats < MOST_REPEATS
             if not self.load.is_worth_repeating(may_repeat, visit.elapsed_s):
                 break

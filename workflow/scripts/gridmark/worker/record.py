@@ -52,6 +52,7 @@ class Visit:
     settled_s: float = 0  # how long the time kept falling during the warm-up
     overhead_s: float | None = metric("median")
     elapsed_s: float = 0
+    device_s: float | None = metric("median", "Time by the device's clock")
     energy_j: float | None = metric("median", "Joules per call")
     error: float = 0
     seed: int | None = None  # of its inputs

@@ -15,6 +15,7 @@ from gridmark.worker.caches import evictor
 from gridmark.worker.calls import Calls, CheckedCall
 from gridmark.worker.channel import Channel
 from gridmark.worker.clock import require_true_clock
+from gridmark.worker.device_time import device_time
 from gridmark.worker.record import METRICS, Visit
 from gridmark.workloads.case import Case
 
@@ -80,6 +81,7 @@ class Visitor:
         if self.settings.has_card_state:
             self.record = replace(self.record, **self.channel.read_sensor("card_state"))
         self.record.overhead_s, call_s = self.timer.overhead(self.record.calls), median(self.record.samples_s)
+        self.record.device_s = device_time(self.calls.adapter, self.timer, call_s)
         if not self.earlier:
             self.record.energy_j = self._energy(call_s)
         if not is_one_sample:

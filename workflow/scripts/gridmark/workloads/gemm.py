@@ -8,7 +8,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gridmark.workloads.case import Operand
-from gridmark.workloads.dtypes import CHUNK, DTYPES, MEAN_SQUARE, AnyDType, Array, decoded, fill_randomly, unit_vectors
+from gridmark.workloads.dtypes import (
+    CHUNK,
+    DTYPES,
+    MEAN_SQUARE,
+    Array,
+    ProductDType,
+    decoded,
+    fill_randomly,
+    unit_vectors,
+)
 from gridmark.workloads.linear import Linear
 
 # With two random directions, errors that cancel along one are still seen along the other.
@@ -29,7 +38,7 @@ class Gemm(Linear):
         "major": "layout",
     }
 
-    dtype: AnyDType = "float32"
+    dtype: ProductDType = "float32"
     m: int
     n: int
     k: int
@@ -44,8 +53,8 @@ class Gemm(Linear):
         super().__post_init__()
         if not self.is_scaled:
             return
-        if self.dtype == "int8":
-            raise ValueError("int8 goes only with alpha 1 and beta 0")
+        if self.dtype in ("int8", "float8"):
+            raise ValueError(f"{self.dtype} goes only with alpha 1 and beta 0")
         if not self.alpha:
             raise ValueError("with alpha 0 a library multiplies nothing; choose another value")
         smallest, largest = FLOAT16_RANGE if self.dtype == "float16" else OTHER_RANGE
@@ -173,6 +182,9 @@ def product_tolerance(dtype: str, terms: int, projected: int, leeway: float = 1)
     short_summing = DTYPES["float32"].rounding * (summing + terms / 2)
     if dtype in ("float16", "bfloat16"):
         library_error = short_summing + rounding * (3.5 + 4 / sqrt(projected))  # the result is rounded once
+    elif dtype == "float8":
+        # Hopper and Ada add runs of products in some 14 bits before they add those in float32.
+        library_error = short_summing + rounding * (5.5 + 4 / sqrt(projected))
     elif dtype == "tf32":
         library_error = short_summing + rounding * 16  # the inputs are rounded or truncated
     else:

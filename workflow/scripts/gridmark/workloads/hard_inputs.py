@@ -95,7 +95,7 @@ def thin_out(array: Array, rng: "np.random.Generator", scale: float = 1) -> None
         chunk = flat[start : start + CHUNK]
         values = chunk if chunk.dtype.kind == "f" else decoded(chunk)
         chunk[:] = encoded(values * factors[: chunk.size], array.dtype)
-    flat[: flat.size // 16] = 0
+    flat[: flat.size // 16] = np.zeros(1, array.dtype)
 
 
 def judge_by_error(error: Callable[[Array], float], tolerance: float, inputs: str, scale: float = 1) -> Judge:

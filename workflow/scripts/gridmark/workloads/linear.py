@@ -31,4 +31,4 @@ class Linear(Case):
 
     @property
     def _hard_scale(self) -> float:
-        return 1 if self.dtype in ("float16", "int8") else HARD_SCALE
+        return 1 if self.dtype in ("float16", "int8", "float8") else HARD_SCALE

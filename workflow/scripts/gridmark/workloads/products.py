@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from gridmark.workloads.case import Operand, Unit
-from gridmark.workloads.dtypes import AnyDType, Array
+from gridmark.workloads.dtypes import Array, ProductDType
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.linear import Linear
 from gridmark.workloads.operators import Operator, softmax
@@ -21,7 +21,7 @@ class FullyConnected(Linear):
 
     workload: ClassVar[str] = "fully_connected"
 
-    dtype: AnyDType = "float32"
+    dtype: ProductDType = "float32"
     batch: int = 1
     features: int
     outputs: int

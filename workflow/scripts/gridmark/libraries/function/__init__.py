@@ -80,7 +80,7 @@ class Function(Adapter):
             tensors = importlib.import_module("gridmark.libraries.function.tensors") if kind == "torch" else None
             self.kind: str = kind
             self.arrays: Arrays = (tensors.Tensors if tensors else Arrays)(self.target)
-            for name in ("allocate", "upload", "download", "wait", "evict_caches"):
+            for name in ("allocate", "upload", "download", "is_overrun", "wait", "evict_caches"):
                 setattr(self, name, getattr(self.arrays, name))
 
 

@@ -22,6 +22,7 @@ class Tensors(Arrays):
         self.device, self.is_on_host = self.torch.device, target.kind == "cpu"
         if not self.is_on_host:
             self.allocate, self.upload = self.torch.allocate, self.torch.upload  # type: ignore[method-assign]
+            self.is_overrun = self.torch.is_overrun  # type: ignore[method-assign]
 
     def describe(self) -> Description:
         """PyTorch's version would say nothing about the user's function."""

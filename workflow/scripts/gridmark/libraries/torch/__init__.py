@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from gridmark.adapter import Adapter, Call, Description, Returning, Stepping, Target, Unsupported
 from gridmark.libraries import TORCH, Facts, Look
-from gridmark.libraries.torch import layers, models
+from gridmark.libraries.torch import devices, layers, models
 from gridmark.libraries.torch.devices import as_tensor, native_dtypes, select_device, sweep_caches
 from gridmark.libraries.torch.ranks import Ranks
 from gridmark.workloads import Case
@@ -76,7 +76,13 @@ class Torch(Adapter):
             torch.compiler.reset()  # it would otherwise reach its limit of recompilations, and run eagerly
 
     def allocate(self, like: Array) -> Any:
-        return torch.empty_like(as_tensor(like), device=self.device)
+        return devices.guarded_tensor(like, self.device)
+
+    def is_overrun(self, buffer: Any) -> bool:
+        return devices.is_overrun(buffer)
+
+    def as_graph(self, call: Call) -> Call | None:
+        return devices.captured(call) if self.reduced is None else None
 
     def pin(self, like: Array) -> Array:
         if self.device.type != "cuda":
@@ -105,6 +111,11 @@ class Torch(Adapter):
             if case.batch > 1 or is_refused:
                 raise Unsupported("PyTorch multiplies int8 without a batch, and on a GPU only in multiples of 8")
             return partial(torch._int_mm, a, b, out=c)
+        if case.dtype == "float8":
+            if case.batch > 1 or case.a_t or not case.b_t or case.n % 16 or case.k % 16:
+                raise Unsupported("PyTorch multiplies float8 only with k contiguous, no batch, and multiples of 16")
+            one = torch.ones((), device=self.device)
+            return partial(torch._scaled_mm, a, b, one, one, out_dtype=c.dtype, out=c)
         if case.is_scaled:
             return partial(c.addmm_ if case.batch == 1 else c.baddbmm_, a, b, alpha=case.alpha, beta=case.beta)
         return partial(torch.mm if case.batch == 1 else torch.bmm, a, b, out=c)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from gridmark.adapter import SWEEP_BYTES, Target, Unsupported
+from gridmark.adapter import SWEEP_BYTES, Call, Target, Unsupported
 from gridmark.drivers import cuda
 from gridmark.drivers.gpu_runtimes import ordinal_of
-from gridmark.workloads.dtypes import Array
+from gridmark.workloads.dtypes import FLOAT8, Array
+from gridmark.workloads.guards import GUARD_BYTES, guard_for
 
 # A dtype needs one of these CPU features. Without any, PyTorch converts it or loops over single elements.
 CPU_FEATURES = {
@@ -50,6 +51,37 @@ def native_dtypes(device: Any) -> list[str]:
     return cuda.native_dtypes(card.major, card.minor)
 
 
+def guarded_tensor(like: Array, device: Any) -> Any:
+    """An empty tensor with guard bytes on both sides."""
+    raw = torch.empty(like.nbytes + 2 * GUARD_BYTES, dtype=torch.uint8, device=device)
+    raw[:GUARD_BYTES] = raw[-GUARD_BYTES:] = as_tensor(guard_for(raw.data_ptr())).to(device)
+    return raw[GUARD_BYTES:-GUARD_BYTES].view(as_tensor(like).dtype).view(like.shape)
+
+
+def is_overrun(tensor: Any) -> bool:
+    raw = tensor.new_empty(0, dtype=torch.uint8).set_(tensor.untyped_storage())
+    guard = guard_for(raw.data_ptr())
+    return not all(np.array_equal(found.cpu(), guard) for found in (raw[:GUARD_BYTES], raw[-GUARD_BYTES:]))
+
+
+def captured(call: Call) -> Call | None:
+    """A call's kernels as one graph. None if it waits for the card, which a graph cannot do."""
+    with warnings.catch_warnings(action="ignore"):  # that this mode is a prototype
+        torch.cuda.set_sync_debug_mode("error")
+    try:
+        call()
+    except RuntimeError:
+        return None
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    try:
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            call()
+    except RuntimeError:
+        return None
+    return graph.replay  # type: ignore[no-any-return]
+
+
 def sweep_caches(device: Any) -> None:
     torch.zeros(SWEEP_BYTES, dtype=torch.uint8, device=device)
     torch.accelerator.synchronize()
@@ -57,6 +89,8 @@ def sweep_caches(device: Any) -> None:
 
 def as_tensor(array: Array) -> Any:
     """A tensor that shares the array's memory. uint16 holds the bits of bfloat16."""
+    if array.dtype == FLOAT8:
+        return as_tensor(array.view(np.uint8)).view(torch.float8_e4m3fn)
     with warnings.catch_warnings(action="ignore"):  # PyTorch warns of read-only arrays, but those are only read
         tensor = torch.from_numpy(array)
     return tensor.view(torch.bfloat16) if array.dtype == np.uint16 else tensor

@@ -1,0 +1,1 @@
+"""Files that the selftest runs as it would a user's."""
