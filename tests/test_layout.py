@@ -56,11 +56,12 @@ def test_generic_code_names_no_library_or_workload():
     assert found == []
 
 
-def test_only_one_file_knows_linux():
+def test_only_the_files_named_for_it_know_linux():
     linux_only = re.compile(
         r'"/(proc|sys)/|fcntl|os\.(sched_|fork|killpg)|sys\.platform|prctl|"(lscpu|ldd)"|mmap\.[MP]'
     )
-    assert [file for file, source in SOURCES.items() if linux_only.search(source)] == ["machine/linux.py"]
+    found = [file for file, source in SOURCES.items() if linux_only.search(source)]
+    assert found and [file for file in found if not file.startswith("machine/linux")] == []
 
 
 def test_results_are_read_compared_and_drawn_without_linux(project):

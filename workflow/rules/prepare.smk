@@ -27,6 +27,7 @@ use rule export_model as convert_model with:
         unpack(pipeline.inputs("convert_model")),
     output:
         touch(".snakemake/gridmark/{suite}/converted/{step}"),
+    localrule: True
     params:
         gridmark_job=pipeline.command,
         about=pipeline.about("convert_model"),
@@ -37,6 +38,7 @@ use rule export_model as build_environment with:
         unpack(pipeline.inputs("build_environment")),
     output:
         touch(".snakemake/gridmark/{suite}/built/{step}"),
+    localrule: True
     params:
         gridmark_job=pipeline.command,
         about=pipeline.about("build_environment"),

@@ -1,5 +1,6 @@
 """A program with no Python interface, defined in YAML. No shell ever sees its arguments."""
 
+import json
 import os
 import re
 import shutil
@@ -9,12 +10,15 @@ from pathlib import Path
 
 from gridmark.adapter import Adapter, Description, Target, Unavailable
 from gridmark.base.errors import Failure
+from gridmark.base.privacy import anonymous, secrets_in
 from gridmark.base.units import cost_of
 from gridmark.libraries import BLAS, ONEDNN, OPENCL, Facts
 from gridmark.machine.linux import linked_libraries
 from gridmark.workloads.commands import Command
 
 FACTS = Facts(variables=(*BLAS, *ONEDNN, *OPENCL), is_program=True, list_options=("arguments", "version"), libraries={})
+# The characters of output that are cleaned, of which a reason quotes a few hundred.
+QUOTED = 10_000
 
 
 class Program(Adapter):
@@ -31,6 +35,7 @@ class Program(Adapter):
         path: str | None = None,
         version: Sequence[str] = (),
         variables: Mapping[str, str] = {},
+        placeholders: Mapping[str, str] = {},
         prefix: str | None = None,
         **_for_planning: object,
     ) -> None:
@@ -38,6 +43,7 @@ class Program(Adapter):
         self.pattern = re.compile(pattern, re.MULTILINE)
         self.failure = failure and re.compile(failure, re.MULTILINE)
         self.better, self.runs_on, self.version = better, runs_on, version
+        self.placeholders = placeholders
         search_path = f"{prefix}/bin{os.pathsep}{os.environ['PATH']}" if prefix else os.environ["PATH"]
         os.environ.update(variables, PATH=search_path)
         if not (found := shutil.which(path or arguments[0])):
@@ -54,12 +60,14 @@ class Program(Adapter):
 
     def report(self, case: Command) -> float:
         status, output = self._run(case.arguments)
+        sign, found = self.failure and self.failure.search(output), self.pattern.findall(output)
         if status:
-            raise Failure("crashed", f"exited with status {status}: {output[-250:]}")
-        if self.failure and (sign := self.failure.search(output)):
-            raise Failure("crashed", f"it printed: {output[sign.start() :][:250]}")
-        if not (found := self.pattern.findall(output)):
-            raise Failure("crashed", f"its output does not match the pattern, and ends: {output[-200:]}")
+            raise Failure("crashed", f"exited with status {status}: {self._quotable(output[-QUOTED:], case)[-250:]}")
+        if sign:
+            raise Failure("crashed", f"it printed: {self._quotable(output[sign.start() :][:QUOTED], case)[:250]}")
+        if not found:
+            end = self._quotable(output[-QUOTED:], case)[-200:]
+            raise Failure("crashed", f"its output does not match the pattern, and ends: {end}")
         try:
             value = float(found[-1])
         except ValueError as error:
@@ -67,6 +75,10 @@ class Program(Adapter):
         if not 0 < value < float("inf"):
             raise Failure("wrong", f"it reports {found[-1]}")
         return float(cost_of(value, self.better))
+
+    def _quotable(self, output: str, case: Command) -> str:
+        """The store cleans every reason. But it never sees a case's secrets, and could not find one that is cut."""
+        return anonymous(output, list(secrets_in([case.arguments, json.loads(case.placeholders), self.placeholders])))
 
     def _run(self, arguments: Sequence[str]) -> tuple[int, str]:
         command = [self.file if arguments[0] == self.name else arguments[0], *arguments[1:]]

@@ -9,7 +9,6 @@ from statistics import median, median_low
 
 from gridmark.base.errors import Failure, Unsupported
 from gridmark.base.intervals import time_interval
-from gridmark.base.privacy import shareable
 from gridmark.base.units import SECONDS, SELF_REPORTED, cost_of
 from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
 from gridmark.machine.workers import tidy
@@ -107,7 +106,7 @@ class Measurement:
             build=build.id,
             kernel=build.description.kernel,
             driver=build.description.driver,
-            provenance=json.dumps(shareable(build.provenance | case.provenance | _source_of(case))),
+            provenance=json.dumps(build.provenance | case.provenance | _source_of(case)),
             case_id=case.id,
             parameters=json.dumps(case.record),
             flops=float(case.flops),
@@ -117,6 +116,8 @@ class Measurement:
             disturbed=2 * sum(visit.disturbed for visit in self.visits) > len(self.visits),
             precision=self.effort.precision,
             budget_s=self.effort.budget,
+            timeout_s=self.effort.timeout,
+            reads=build.reader.save(),
             # A NaN can only be the last visit's, and `max` keeps one only if it comes first.
             error=max((visit.error for visit in reversed(self.visits)), default=None),
             call_s=None if self.failure else self.call_s,

@@ -11,6 +11,7 @@ import psutil
 
 from gridmark.base.errors import Failure, InputError
 from gridmark.machine.load import LoadWatch
+from gridmark.machine.lock import undisturbed
 from gridmark.machine.workers import Died, Worker
 from gridmark.measure.checker import Checker, VisitCheck
 from gridmark.measure.measurement import Measurement
@@ -37,12 +38,14 @@ class Round:
         self.arena, self.checkers, self.load, self.sensors = arena, checkers, load, sensors
         self.workers: dict[Build, Worker] = {}
         self.confirmed: set[Build] = set()  # whose worker has confirmed its device and build
+        self.unvisited: set[Build] = set()  # that have a case with no visit yet
         self.first_warm_up_s = 0.0
 
     def run(self, measurements: Sequence[Measurement]) -> Iterator[Measurement]:
         timeouts = {measurement.build: measurement.effort.timeout for measurement in measurements}
         budget = min(measurement.effort.budget for measurement in measurements)
         self.first_warm_up_s = budget * min(LONGEST_WARM_UP, max(SHORTEST_WARM_UP, ALL_WARM_UPS / len(measurements)))
+        self.unvisited = {measurement.build for measurement in measurements if not measurement.visits}
         for build in timeouts:
             self._start(build)
         for build, timeout in timeouts.items():
@@ -53,7 +56,8 @@ class Round:
             checker.begin_round()
             for measurement in libraries:
                 if not measurement.is_finished:
-                    self._visit_or_fail(measurement)
+                    with undisturbed():
+                        self._visit_or_fail(measurement)
                     yield measurement
             checker.end_round()
 
@@ -66,7 +70,7 @@ class Round:
             raise InputError(f"{build.library.name} changed while it was being measured; run the command again")
         probe = build.probe
         self.workers[build] = Worker(probe.python, probe.variables, probe.cpus, [self.arena.descriptor])
-        self.workers[build].send(probe.request)
+        self.workers[build].send(build.load_request(is_first_round=build in self.unvisited))
 
     def _ready_worker(self, build: Build, timeout: float) -> Worker:
         if build not in self.workers:
@@ -99,6 +103,9 @@ class Round:
                 return self._visit_or_fail(measurement)
             measurement.failure = death
         except Failure as failure:
+            if measurement.build.reader.steps_aside():
+                self._dismiss(measurement.build)
+                return self._visit_or_fail(measurement)
             measurement.failure = failure
         # A library that has gone wrong may have corrupted its process, so the next case gets a new one.
         if measurement.failure and measurement.failure.status != "unsupported":

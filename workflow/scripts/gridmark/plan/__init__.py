@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from gridmark.base.errors import say
 from gridmark.base.folders import STORE
 from gridmark.config.study import Study
 from gridmark.plan import remeasuring
 from gridmark.plan.cases import PlannedCase, plan_cases
 from gridmark.plan.models import with_stored_files
+from gridmark.plan.troubles import why_try_again
 from gridmark.plan.workload_files import with_described_cases, with_stored_cases
 from gridmark.prepare import steps
 from gridmark.store import Address, Store
@@ -37,8 +37,10 @@ class Plan:
             return "not in the store"
         if entry.id in self.superseded:
             return "to be remeasured"
+        if change := planned.build.reader.change_since(entry.reads):
+            return f"stored {change}"
         if entry.status != "ok":
-            return None
+            return why_try_again(entry, effort)
         if entry.stopped == "verdict":
             return "measured only by the gate"
         if entry.stopped == "precision":
@@ -62,7 +64,6 @@ def plan_with_environments(study: Study, store: Store, afresh: bool = False) -> 
     """Plan, after building the environments that the libraries lack. Under Snakemake, jobs build them."""
     cases = plan_cases(study, afresh)
     for step in (missing := steps.pending(planned.build.pending_environment for planned in cases)):
-        say(f"building the environment {step.folder.name}, once; it may take minutes")
         steps.take(step, study.effort.timeout)
     return make_plan(study, store, plan_cases(study) if missing else cases)
 

@@ -18,6 +18,7 @@ from gridmark.plan import tunings, variables
 from gridmark.plan.devices import Device
 from gridmark.plan.gpu_recipes import recipe_for
 from gridmark.plan.probes import Answer, Probe, ask
+from gridmark.plan.reads import Reader
 from gridmark.prepare import environments
 from gridmark.prepare.steps import Step, environment_step
 from gridmark.workloads import Case
@@ -35,7 +36,7 @@ class Build:
     probe: Probe  # how to start a worker for it
     answer: Answer
     variables: dict[str, str]  # the user's environment variables that steer the library
-    software: dict[str, Any]  # the operating system and its settings
+    software: dict[str, Any]  # the operating system and its settings, and the kinds of core that are used
     pending_environment: Step | None = None  # if its environment is missing, or failed to build
 
     @cached_property
@@ -45,7 +46,16 @@ class Build:
     @cached_property
     def id(self) -> str:
         recipe = self.library.recipe and file_digest(self.library.recipe) if self.library.facts.is_program else None
-        return digest(self.answer.status, self.answer.contents, self._options, self.answer.result, recipe)[:8]
+        answer, named = self.answer, {name: value for name, value in self.answer.variables.items() if value}
+        return digest(answer.status, answer.contents, self._options, answer.result, recipe, named)[:8]
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.probe.files, self.answer.files, self.answer.prefix, self.library.facts.is_program)
+
+    def load_request(self, is_first_round: bool) -> dict[str, Any]:
+        """For a worker that is to measure. A build that was not probed has no key, so it need not be watched."""
+        return {**self.probe.request, "watcher": self.reader.watcher(is_first_round and bool(self.answer.result))}
 
     @property
     def version(self) -> str | None:
@@ -61,7 +71,7 @@ class Build:
 
     def has_method_for(self, case: Case) -> bool:
         """Whether the adapter has a method named after the case's workload, and computes in its dtype."""
-        return case.workload in self._loaded.get("methods", []) and case.dtype in self._loaded["dtypes"]
+        return case.workload in self._loaded.get("methods", []) and case.suits(self._loaded["dtypes"])
 
     def tuned(self, tuning: Tuning) -> Self:
         library = _tuned(self.library, tuning)
@@ -80,6 +90,7 @@ class Build:
             "python": self._loaded.get("python"),
             "adapter": Path(self.library.adapter).name,
             "options": self._options,
+            "definition": self.library.definition,
             "variables": self.variables,
             "threads_read_back": self.description.threads,
             "gridmark": __version__,
@@ -107,6 +118,7 @@ class Build:
             self.device.threads,
             self.device.card and self.device.card.driver,
             self.software["governor"],
+            self.software.get("cores"),
         )
 
 
@@ -131,7 +143,7 @@ def _builds(
     probes = [_probe(library, device) for library in libraries]
     unready = [_without_environment(library, device) for library in libraries]
     answers = iter(answer_all([probe for probe, (answer, _) in zip(probes, unready, strict=True) if not answer]))
-    software, builds = host.software(), []
+    software, builds = host.software(device.cpus), []
     for library, probe, (answer, step) in zip(libraries, probes, unready, strict=True):
         answer = answer or next(answers)
         builds.append(
@@ -170,8 +182,10 @@ def _probe(library: Library, device: Device) -> Probe:
     if library.facts.is_program:  # the environment is the program's, and may have no Python that a worker could use
         options, python = options | {"prefix": str(Path(python).parents[1])}, sys.executable
         files.append(f"{options['prefix']}/bin/{options['arguments'][0]}")
-    request = {"operation": "load", "adapter": library.adapter, "options": options, "target": target}
-    return Probe(python, request, settings, device.cpus, files)
+    request: dict[str, Any] = {"operation": "load", "adapter": library.adapter, "options": options, "target": target}
+    if files:
+        request["guarded"] = True
+    return Probe(python, request, settings, device.cpus, files, opens_gpu=device.kind == "gpu", name=library.name)
 
 
 @cache

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from gridmark.base.errors import InputError
 from gridmark.config.study import Study
 from gridmark.plan import models, programs
 from gridmark.plan.builds import Build, find_builds
 from gridmark.plan.devices import resolve
-from gridmark.plan.model_checks import WeightFiles, check_models
+from gridmark.plan.model_checks import check_models
 from gridmark.plan.workload_files import with_described_cases
 from gridmark.prepare.steps import Step
 from gridmark.workloads import Case
@@ -25,25 +26,36 @@ class PlannedCase(NamedTuple):
 
 def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
     """Find this machine's devices and builds, and the cases on them. `afresh` trusts no remembered probe."""
-    weight_files, builds = check_models(study), []
+    check_models(study)
+    builds = []
     with_opencl = any(library.facts.uses_opencl for library in study.libraries.values())
     for device in resolve(study.devices, with_opencl) if study.libraries else []:
         names = {name for case in study.cases for name in study.libraries_for(case, device.kind)}
         libraries = [library for name, library in study.libraries.items() if name in names]
         builds += find_builds(device, libraries, study.effort.timeout, afresh)
-    return cases_on(builds, study, weight_files)
+    return cases_on(builds, study)
 
 
-def cases_on(builds: Sequence[Build], study: Study, weight_files: WeightFiles) -> list[PlannedCase]:
+def cases_on(builds: Sequence[Build], study: Study, *_: object) -> list[PlannedCase]:
     """`builds` are grouped by device. The result is in order of device, then case, then library."""
-    planned, study = [], with_described_cases(study)
+    planned, study = [], models.with_inspected_files(with_described_cases(study))
+    _require_distinct(study)
     for (_, kind), on_device in groupby(builds, lambda build: (build.device.name, build.device.kind)):
         by_name = {build.library.name: build for build in on_device}
         for case in study.cases:
             for build in filter(None, map(by_name.get, study.libraries_for(case, kind))):
-                bound, step = models.with_folders(programs.with_arguments(case, build), build, weight_files)
+                bound, step = models.with_folders(programs.with_arguments(case, build), build)
                 planned.append(PlannedCase(bound, build, build.key(bound), step))
     return planned
+
+
+def _require_distinct(study: Study) -> None:
+    ids: set[str] = set()
+    for case in study.cases:
+        if case.id in ids:
+            problem = "differ only in what is hidden from results, as a secret or a home folder is"
+            raise InputError(f"suite {study.suite}: two cases, `{case.id}`, {problem}; tell them apart in another way")
+        ids.add(case.id)
 
 
 def by_case(cases: Iterable[PlannedCase]) -> list[list[PlannedCase]]:

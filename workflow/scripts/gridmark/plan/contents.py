@@ -1,11 +1,13 @@
 """Telling whether files have changed: quickly by their stamps, and surely by a digest of their content."""
 
+import base64
 import hashlib
 import mmap
 import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -15,6 +17,8 @@ from gridmark.base.files import write_whole
 
 # The digest of a file this large is cached by its stamp. PyTorch alone loads several GB.
 LARGE_BYTES = 1 << 20
+# A line of a wheel's RECORD for a file of a megabyte or more.
+LARGE_RECORD = re.compile(r"^(.+),sha256=([\w-]{43}),(\d{7,})$", re.MULTILINE)
 
 # By path: a file's inode, size and times, or None if it is absent.
 type Stamps = dict[str, list[int] | None]
@@ -38,13 +42,37 @@ def contents_digest(files: Iterable[str], prefix: str) -> str:
 def _cached_digest(path: Path, prefix: str) -> str:
     if path.stat().st_size < LARGE_BYTES:
         return _digest(path, os.fsencode(prefix))
-    cache = platformdirs.user_cache_path("gridmark") / "digests" / digest(stamps_of([str(path)]), prefix)
+    if recorded := _recorded_digest(path):
+        return recorded
+    kept = platformdirs.user_cache_path("gridmark") / "digests" / digest(stamps_of([str(path)]), prefix)
     with suppress(OSError):
-        return cache.read_text()
+        return kept.read_text()
     found = _digest(path, os.fsencode(prefix))
     with suppress(OSError):  # a read-only home only makes the next plan slower
-        write_whole(cache, found.encode(), durable=True)
+        write_whole(kept, found.encode(), durable=True)
     return found
+
+
+def _recorded_digest(path: Path) -> str | None:
+    """The SHA-256 that pip noted as it installed this file, if it is unchanged since. Hashing PyTorch takes 8 s."""
+    folders = [parent for parent in path.parents if parent.name == "site-packages"]
+    for packages in folders or path.parent.glob("python3.*/site-packages"):  # a wheel may also put files in lib/
+        if recorded := _records(packages.resolve(), packages.stat().st_mtime_ns).get(str(path)):
+            sha256, size, written_ns = recorded
+            if path.stat().st_size == size and path.stat().st_mtime_ns <= written_ns:
+                return base64.urlsafe_b64decode(f"{sha256}=").hex()
+    return None
+
+
+@cache
+def _records(packages: Path, _changed_ns: int) -> dict[str, tuple[str, int, int]]:
+    """By the path of each large file that is installed there: its digest and size, and when they were noted."""
+    records = {}
+    for record in packages.glob("*.dist-info/RECORD"):
+        written_ns = record.stat().st_mtime_ns
+        for name, sha256, size in LARGE_RECORD.findall(record.read_text(encoding="utf-8")):
+            records[os.path.normpath(packages / name)] = sha256, int(size), written_ns
+    return records
 
 
 def _digest(path: Path, prefix: bytes) -> str:

@@ -5,6 +5,8 @@ import os
 from dataclasses import replace
 
 from gridmark.base.digests import digest, file_digest
+from gridmark.base.errors import InputError
+from gridmark.base.privacy import is_secret, secret_placeholders
 from gridmark.base.variants import variant_of
 from gridmark.home import HOME
 from gridmark.plan.builds import Build
@@ -20,6 +22,14 @@ def with_arguments(case: Case, build: Build) -> Case:
     library, options = build.library, build.library.options
     if not (isinstance(case, Command) and library.facts.is_program):
         return case
+    for name, value in json.loads(case.placeholders).items():
+        if (
+            name in secret_placeholders(options["arguments"])
+            and is_secret("secret", value)
+            and not is_secret(name, value)
+        ):
+            problem = f"the placeholder {name!r} gives {library.name} a secret, which would be stored with the case"
+            raise InputError(f"{problem}; call it {name}_secret, or set it in the library's `placeholders`")
     built_in = {"threads": build.device.threads, "device": build.device.kind, "programs": HOME / "config/programs"}
     values = options["placeholders"] | json.loads(case.placeholders) | built_in
     try:

@@ -24,7 +24,7 @@ DESCRIBING_CODE = [str(PACKAGE / f"workloads/{name}.py") for name in ("expectati
 def with_described_cases(study: Study) -> Study:
     """Give the cases that are to be measured their operands and digests. Raises if a file does not work."""
     cases = [case for case, names in study.cases.items() if isinstance(case, FileCase) and names and study.libraries]
-    return _with_cases(study, dict(zip(cases, described(cases, study.effort.timeout), strict=True)))
+    return with_cases(study, dict(zip(cases, described(cases, study.effort.timeout), strict=True)))
 
 
 def described(cases: list[FileCase], timeout: float) -> list[FileCase]:
@@ -50,7 +50,7 @@ def with_stored_cases(study: Study, store: Store) -> Study:
     for case in sorted(unknown, key=lambda case: -len(case.arguments)):
         matches = [old for old in stored if _agrees(old, case)]
         chosen[case] = min(matches, key=lambda old: old in chosen.values(), default=case)
-    return _with_cases(study, chosen)
+    return with_cases(study, chosen)
 
 
 def _agrees(stored: FileCase, case: FileCase) -> bool:
@@ -75,7 +75,7 @@ def _is_installed(file: str, answer: Answer) -> bool:
     return Path(file).is_relative_to(Path(answer.prefix) / "lib")
 
 
-def _with_cases(study: Study, replacements: Mapping[FileCase, FileCase]) -> Study:
+def with_cases[C: Case](study: Study, replacements: Mapping[C, C]) -> Study:
     if not replacements:
         return study
     new: dict[Case, Case] = dict(replacements.items())

@@ -24,6 +24,8 @@ from gridmark.workloads.model import OUTCOME, Model, outcome_in
 log = logging.getLogger(__name__)
 
 ENVIRONMENT = "environment"
+# The steps that belong to no one runtime, and how the reason for their failure starts.
+SHARED_STEPS = {EXPORT: "exporting the model", ENVIRONMENT: "building an environment"}
 # A step shows no progress, so it may take this many times a case's timeout.
 PATIENCE = 15
 
@@ -85,7 +87,7 @@ def take_all(steps: Iterable[Step], timeout: float) -> None:
 def take(step: Step, timeout: float) -> None:
     """Take one step. A failure is written as its outcome: it marks the cases that need the step, and stops nothing."""
     step.folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(step.folder.with_name(f".{step.folder.name}.lock"), f"another run that makes {step.folder.name}"):
+    with locked(step.folder.with_name(f".{step.folder.name}.lock"), f"for another run that makes {step.folder.name}"):
         if step.has_ended and not step.failure:
             return
         shutil.rmtree(step.folder, ignore_errors=True)
@@ -97,14 +99,13 @@ def take(step: Step, timeout: float) -> None:
 
 def _attempt(step: Step, timeout: float) -> Failure | None:
     try:
-        with beside_others():
+        with beside_others(f"make {step.folder.name}"):
             if step.case:
                 _convert_in_worker(step, step.case, timeout)
             if step.recipe:
                 environments.build(step.recipe, step.folder)
     except Failure as failure:
-        doing = {EXPORT: "exporting the model", ENVIRONMENT: "building an environment"}
-        return Failure(failure.status, f"{doing.get(step.form, f'converting to {step.form}')}: {failure.reason}")
+        return Failure(failure.status, f"{SHARED_STEPS.get(step.form, f'converting to {step.form}')}: {failure.reason}")
     return None
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridmark.base.errors import InputError, say
+from gridmark.store.cleaning import cleaned
 from gridmark.store.files import NAME, files_in, open_file, store_in, write_file
 from gridmark.store.schema import Row, in_current_format, table_of
 
@@ -74,7 +75,7 @@ class Store:
         self.append_table(table_of(rows))
 
     def append_table(self, table: pa.Table) -> None:
-        systems = table["system"].to_pylist()
+        systems, table = table["system"].to_pylist(), cleaned(table)
         for system in dict.fromkeys(systems):
             is_of_system = [other == system for other in systems]
             write_file(self.folder, table if all(is_of_system) else table.filter(is_of_system))

@@ -30,6 +30,7 @@ class Footprint:
 
     def files(self, with_numpy: bool) -> list[str]:
         found = (_loaded() - self.before) | self.libraries | (self.read - self.written)
+        found |= set(filter(_is_imposed, self.before))
         if with_numpy:
             found |= set(filter(NUMPY_AND_ITS_BLAS.search, self.before))
         if self.users_file:
@@ -50,6 +51,14 @@ class Footprint:
         if not path.is_relative_to(self.folder) or path.suffix in (".py", ".pyc"):
             return False
         return not any(part.startswith(".") for part in path.relative_to(self.folder).parts)
+
+
+def _is_imposed(path: str) -> bool:
+    """Whether the user's variables made the loader bring in this shared object, as the worker started."""
+    preloaded = re.findall(r"[^:\s]+", os.environ.get("LD_PRELOAD", ""))
+    folders = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+    by_path = {Path(name).resolve() for name in [*preloaded, *folders]}
+    return not by_path.isdisjoint([Path(path), Path(path).parent]) or Path(path).name.startswith(tuple(preloaded))
 
 
 def _named_in(adapter: Path) -> Iterator[Path]:

@@ -11,7 +11,7 @@ from typing import Any
 from gridmark.adapter import Adapter, Target
 from gridmark.base.errors import Failure, Unsupported
 from gridmark.base.user_files import USERS_MODULE
-from gridmark.machine import linux
+from gridmark.machine import linux, linux_guard, linux_watch
 from gridmark.worker.arena import Arena
 from gridmark.worker.channel import Channel
 from gridmark.worker.clock import Seal
@@ -31,8 +31,22 @@ class Server:
     def __init__(self, channel: Channel) -> None:
         self.channel, self.seal = channel, Seal()
 
-    def answer(self, operation: str, track_files: bool = False, **arguments: Any) -> None:
-        """Run one operation and reply. With `track_files`, the reply also lists the files that it loaded."""
+    def answer(
+        self,
+        operation: str,
+        track_files: bool = False,
+        guarded: bool = False,
+        watcher: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        """Run one operation and reply. With `track_files`, the reply also lists the files that it loaded.
+
+        From now on, if `guarded`, no program outlives this worker; and a `watcher` is told each file that is used.
+        """
+        if guarded:
+            linux_guard.guard_descendants()
+        if watcher:
+            linux_watch.report_to(watcher)
         footprint = Footprint(_users_file(arguments)) if track_files else None
         try:
             reply = {"status": "ok", "result": getattr(self, operation)(**arguments)}

@@ -7,8 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from gridmark.base.folders import JOBS
-from gridmark.machine import linux
-from gridmark.machine.lock import locked
+from gridmark.machine.lock import locked, locked_at_once
 
 # Where a dry run writes its manifests while a real run is using the suite's folder.
 PREVIEW = JOBS / ".preview"
@@ -30,12 +29,11 @@ def claim_job_folders(suites: list[str], wait: bool) -> Path:
 
 
 def _lock_all(suites: Iterable[str], wait: bool) -> ExitStack:
-    def refuse_to_wait() -> None:
-        raise BlockingIOError
-
     with ExitStack() as locks:
         for suite in suites:
             path = JOBS / f".{suite}.lock"
-            lock = locked(path, f"another run of the suite {suite}") if wait else linux.locked(path, refuse_to_wait)
+            lock = (
+                locked(path, f"for another run of the suite {suite} in this folder") if wait else locked_at_once(path)
+            )
             locks.enter_context(lock)
         return locks.pop_all()

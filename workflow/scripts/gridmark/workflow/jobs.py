@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gridmark.base.folders import STORE
-from gridmark.machine.lock import beside_others
+from gridmark.machine.lock import between_visits
 
 
 def prepare(manifest: Path) -> None:
@@ -59,7 +59,7 @@ def summarise(manifest: Path, parquet: Path, csv: Path, history: Path, samples: 
     plan = make_plan(
         job.study, Store(STORE), cluster_nodes.cases_on_nodes(findings) if findings else plan_cases(job.study)
     )
-    with beside_others():
+    with between_visits("write the summary"):
         from gridmark.analysis.selection import Selection
         from gridmark.analysis.summary import write_summary
 
@@ -68,7 +68,7 @@ def summarise(manifest: Path, parquet: Path, csv: Path, history: Path, samples: 
 
 
 def draw(summary: Path, folder: Path) -> None:
-    with beside_others():
+    with between_visits("draw the figures"):
         import pyarrow.parquet as pq
 
         from gridmark.analysis.summary import FIGURES_KEY
@@ -81,7 +81,7 @@ def draw(summary: Path, folder: Path) -> None:
 
 
 def tabulate(history: Path, folder: Path) -> None:
-    with beside_others():
+    with between_visits("write the tables"):
         import pandas as pd
 
         from gridmark.report.tables import write_tables
@@ -90,7 +90,7 @@ def tabulate(history: Path, folder: Path) -> None:
 
 
 def report(history: Path, samples: Path, figures: Path, page: Path) -> None:
-    with beside_others():
+    with between_visits("write the report"):
         import pandas as pd
 
         from gridmark.report.page import write_page

@@ -35,16 +35,13 @@ from gridmark.workflow.shell import job_command
 RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
 
 
-def _sources(*patterns: str) -> tuple[Path, ...]:
-    return tuple(path for pattern in patterns for path in sorted(PACKAGE.glob(pattern)))
+def _sources(*patterns: str) -> list[str]:
+    paths = (path for pattern in patterns for path in sorted(PACKAGE.glob(pattern)))
+    return [str(path) for path in paths if "__pycache__" not in path.parts]
 
 
 class Pipeline:
     """Nothing is read or planned until a rule asks. A Snakemake that was spawned for one job only reads manifests."""
-
-    # Source files are inputs, so that editing them redraws the results without measuring again.
-    summary_code = _sources("analysis/*.py", "base/intervals.py", "worker/record.py")
-    report_code = _sources("report/*.*", "report/kinds/*.py", "base/numbers.py")
 
     def __init__(self, workflow: Any, config: Mapping[str, Any], rules: Any, checkpoints: Any) -> None:
         self._workflow, self._rules, self._checkpoints = workflow, rules, checkpoints
@@ -88,6 +85,15 @@ class Pipeline:
         is_stale = self._summaries()[wildcards.suite].about.why is not None
         inputs = self.inputs("summarise")(wildcards)
         return inputs if is_stale else inputs | {"manifest": ancient(inputs["manifest"])}
+
+    # Source files are inputs, so that editing them redraws the results without measuring again. They come from
+    # functions, since `snakemake --report` would show a list with its paths.
+
+    def summary_code(self, _wildcards: Any) -> list[str]:
+        return _sources("analysis/*.py", "base/intervals.py", "worker/record.py")
+
+    def report_code(self, _wildcards: Any) -> list[str]:
+        return _sources("report/**/*.*", "analysis/*.py", "base/numbers.py")
 
     def node_findings(self, wildcards: Any) -> list[str]:
         return self._identify_outputs if wildcards.turn == "1" else self._last_findings
@@ -136,7 +142,7 @@ class Pipeline:
                 plan = make_plan(plan.study, plan.store)  # a job has built it since, so the keys are now known
             selections.append(selection := Selection(plan.study, plan.store, plan.addresses))
             if selection.is_summarised():
-                print_outcome(pd.read_parquet(plan.study.folder / "summary.parquet"))
+                print_outcome(pd.read_parquet(plan.study.folder / "history.parquet"))
                 _point_to_report(plan.study)
         require_results(selections)
 

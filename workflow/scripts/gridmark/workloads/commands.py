@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from gridmark.base.errors import Unavailable
+from gridmark.base.privacy import shareable
 from gridmark.workloads.case import Case, Operand
 from gridmark.workloads.dtypes import Array
 
@@ -28,9 +30,23 @@ class Command(Case):
     lack: str = field(default="", compare=False)
     files: str = field(default="", compare=False)
 
+    @cached_property
+    def id(self) -> str:
+        return super().id if self._shareable == self.placeholders else replace(self, placeholders=self._shareable).id
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return super().record | {"placeholders": self._shareable}
+
+    @cached_property
+    def _shareable(self) -> str:
+        """The placeholders without secrets and home folders."""
+        given = json.loads(self.placeholders)
+        return self.placeholders if (clean := shareable(given)) == given else json.dumps(clean, sort_keys=True)
+
     @property
     def origin(self) -> str:
-        return self.files
+        return self.files if self._shareable == self.placeholders else f"{self.files} {self.placeholders}"
 
     def require(self) -> None:
         if self.lack:
@@ -42,7 +58,7 @@ class Command(Case):
 
     @property
     def traits(self) -> list[str]:
-        return [self.test, *(f"{name}={value}" for name, value in json.loads(self.placeholders).items())]
+        return [self.test, *(f"{name}={value}" for name, value in json.loads(self._shareable).items())]
 
     @property
     def flops(self) -> int:

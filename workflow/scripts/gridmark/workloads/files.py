@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, make_dataclass, replace
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
+from gridmark.base.privacy import shareable
 from gridmark.workloads.case import Unit
 from gridmark.workloads.functions import FunctionCase, Runner
 from gridmark.workloads.signatures import Signature
@@ -54,20 +55,26 @@ class FileCase(FunctionCase):
         """It has the file's defaults too, so that the case can be found in a store without the file."""
         common = {name: getattr(self, name) for name in FunctionCase.__dataclass_fields__ if name in vars(self)}
         settings = {name: value for name, value in common.items() if value != getattr(FunctionCase, name)}
-        settings |= self.arguments | ({"code": self.code} if self.code else {})
+        settings |= self.arguments | self._hidden | ({"code": self.code} if self.code else {})
         return " ".join([self.workload, *(f"{name}={json.dumps(value)}" for name, value in settings.items())])
 
     @property
     def record(self) -> dict[str, Any]:
-        return super().record | {"code": self.code, "operands": self.operands}
+        return super().record | self._hidden | {"code": self.code, "operands": self.operands}
 
     @property
     def origin(self) -> str:
-        return self.imports
+        return f"{self.imports} {self.arguments}" if self._hidden else self.imports
+
+    @cached_property
+    def _hidden(self) -> dict[str, Any]:
+        """The parameters that hold a secret or a home folder, as they are stored."""
+        texts = {name: value for name, value in self.arguments.items() if isinstance(value, str)}
+        return {name: value for name, value in shareable(texts).items() if value != texts[name]}
 
     @property
-    def _identity(self) -> tuple[str, str]:
-        return self.id, self.code or self.source
+    def _identity(self) -> tuple[str, ...]:
+        return self.id, self.code or self.source, *(self.arguments[name] for name in self._hidden)
 
 
 @cache
