@@ -31,7 +31,7 @@ def test_the_sweep_is_that_of_gemm_optimization(project):
         ({"start_k": 8}, "^--config, start_k: the sweep starts at 8"),
         ({"stpe": 2}, "^--config, stpe: unknown key 'stpe'; the nearest is 'step'"),
         ({"alpha": "nan"}, "^--config, alpha: expected a number"),
-        ({"alpha": "1,500"}, "decimal comma"),
+        ({"alpha": "1,500"}, "1,500 could be one number or 2"),
         ({"alpha": 0}, "with alpha 0"),
         ({"beta": 1e40}, "outside the range of float32"),
     ],

@@ -4,10 +4,14 @@ import difflib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import NoReturn
 
 # The statuses of cases that were not attempted. They do not count as a library's failures.
 NOT_RUN = ("unsupported", "unavailable")
+LONGEST_MESSAGE = 1500
+# difflib is slow, so the nearest name is sought among this many, by this many letters of each.
+MOST_COMPARED, LONGEST_COMPARED = 2000, 100
 
 
 class InputError(Exception):
@@ -60,11 +64,19 @@ class Unavailable(Failure):
 
 def nearest(name: str, valid: Iterable[str], aliases: Mapping[str, str] = {}, cutoff: float = 0) -> str | None:
     """The valid name most like `name`. An alias stands for the name that it maps to."""
-    spellings = {**aliases, **{candidate.casefold(): candidate for candidate in valid}}
+    compared = islice(valid, MOST_COMPARED)
+    spellings = {**aliases, **{candidate[:LONGEST_COMPARED].casefold(): candidate for candidate in compared}}
+    letters = sorted(name := name[:LONGEST_COMPARED].casefold())
     # Prefer a name with the same letters: difflib scores swapped letters low in a short name.
-    anagrams = [spelling for spelling in spellings if sorted(spelling) == sorted(name.casefold())]
-    matches = difflib.get_close_matches(name.casefold(), anagrams or spellings, n=1, cutoff=cutoff)
+    anagrams = [spelling for spelling in spellings if sorted(spelling) == letters]
+    matches = difflib.get_close_matches(name, anagrams or spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
+
+
+def shortened(message: str) -> str:
+    """A message that quotes a huge value keeps its two ends."""
+    half = LONGEST_MESSAGE // 2
+    return message if len(message) <= LONGEST_MESSAGE else f"{message[:half]} ... {message[-half:]}"
 
 
 def unknown(kind: str, name: object, valid: Iterable[str], aliases: Mapping[str, str] = {}) -> str:

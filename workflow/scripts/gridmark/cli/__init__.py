@@ -8,7 +8,13 @@ from gridmark import __version__
 from gridmark.base.errors import refusing_bad_input
 from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, selftest, tune
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 app.command()(devices.devices)
 app.command()(plan.plan)
 app.command()(measure.measure)
@@ -19,7 +25,8 @@ app.command()(selftest.selftest)
 app.command()(init.init)
 app.command("import")(import_.import_)
 app.command()(export.export)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(run.run)
+app.command(cls=run.Unparsed, add_help_option=False, options_metavar="[TARGET]... [OPTIONS]")(run.run)
+app.command(cls=run.Unparsed, add_help_option=False, hidden=True)(run.snakemake)
 app.command(hidden=True)(job.job)
 
 

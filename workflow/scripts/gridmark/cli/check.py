@@ -59,7 +59,7 @@ def check(
     raise typer.Exit(0 if all(verdict.status == "ok" for verdict in verdicts) else 1)
 
 
-def _details(verdict: Verdict) -> str:
+def _details(verdict: "Verdict") -> str:
     from gridmark.base.numbers import rounded, seconds
 
     parts = [seconds(verdict.median_s)] if verdict.median_s else []

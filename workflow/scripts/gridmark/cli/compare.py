@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gridmark.base.errors import InputError, unknown
+from gridmark.base.files import require_writable
 from gridmark.base.folders import STORE
 from gridmark.base.variants import library_meant, selects
 from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
@@ -34,10 +35,12 @@ def compare(
     from gridmark.config.names import library_names
     from gridmark.report import gate
 
-    configuration = read_configuration(config, more, files, folder, **({"suite": suite} if suite else {}))
+    configuration = read_configuration(config, more, files, folder, suite)
     fraction, libraries = _read_threshold(threshold), library_names(configuration)
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"--out: cannot write {out}; it must be a file in a folder that exists")
+    if out and not out.exists():
+        require_writable(out.parent)
     named = [name for name in (old, new) if any(selects(name, library) for library in libraries)]
     if len(named) == 2:
         try:
@@ -58,20 +61,21 @@ def compare(
     raise typer.Exit(exit_status(comparisons))
 
 
-def _compare_libraries(configuration: Configuration, old: str, new: str, threshold: float) -> list[Comparison]:
+def _compare_libraries(configuration: "Configuration", old: str, new: str, threshold: float) -> "list[Comparison]":
     from gridmark.analysis.gate import Judge, compare_alternated
     from gridmark.config import load_pair
     from gridmark.measure.pairs import measure_pairs
     from gridmark.plan import plan_with_environments
     from gridmark.store import Store
 
+    require_writable(STORE)
     plan = plan_with_environments(load_pair(configuration, old, new), Store(STORE), afresh=True)
     judge = Judge(threshold, cases=sum(planned.build.library.name == old for planned in plan.cases))
     rows = measure_pairs(plan, old, new, lambda old_times, new_times: judge.proven(judge.paired(old_times, new_times)))
     return compare_alternated(rows, judge)
 
 
-def _compare_folders(configuration: Configuration, old: Path, new: Path, threshold: float) -> list[Comparison]:
+def _compare_folders(configuration: "Configuration", old: Path, new: Path, threshold: float) -> "list[Comparison]":
     from gridmark.analysis.gate_folders import compare_folders
     from gridmark.config import load_studies
     from gridmark.config.names import selected_libraries

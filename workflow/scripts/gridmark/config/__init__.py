@@ -17,15 +17,12 @@ from gridmark.config.names import (
 )
 from gridmark.config.settings import Configuration
 from gridmark.config.study import Effort, Study
-from gridmark.config.suites import Benchmark, Suite
+from gridmark.config.suites import LARGEST_MATRIX, Benchmark, Suite
 from gridmark.home import HOME
 from gridmark.libraries import built_in_libraries
 from gridmark.workloads import Case
 
 __all__ = ["Configuration", "check_keys", "load_case", "load_pair", "load_studies", "whole_store"]
-
-# Cases times libraries times devices. Planning this many takes about a gigabyte.
-LARGEST_MATRIX = 1_000_000
 
 
 def load_suites(config: Configuration) -> list[Suite]:
@@ -72,7 +69,7 @@ def load_case(config: Configuration, text: str) -> Study:
     if not (libraries := selected_libraries(config)):
         raise InputError("--case needs a library, as in `--config library=mkl`")
     config.refuse_others(but=[])
-    given = Document.parse("--case", text.encode(), Path.cwd())
+    given = Document.parse("--case", text, Path.cwd())
     document = Document("--case", {"benchmarks": [given.data | {"libraries": libraries}]}, given.folder)
     return _study(config, Suite("case", document, library_names(config), config), [tuple(libraries)], measuring=True)
 

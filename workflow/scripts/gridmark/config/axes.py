@@ -1,9 +1,10 @@
 """The values that a suite gives a parameter: one, a list, a sweep, another parameter, or a suite's setting."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from math import prod
 from typing import Any
 
 from gridmark.base.errors import InputError, unknown
@@ -11,14 +12,14 @@ from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
 from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
-from gridmark.config.values import Reader, listed, read_size
+from gridmark.config.values import Reader, check_not_a_list, check_thousands, listed, read_size
 from gridmark.workloads import Case, FileCase
 
 # The values of each parameter. The cases are their Cartesian product.
-Axes = dict[str, list[Any]]
+Axes = Mapping[str, Sequence[Any]]
 # The keys of each kind of sweep: its start, its step and its end.
 SWEEPS = [("from", "multiply_by", "up_to"), ("from", "divide_by", "down_to"), ("from", "step", "up_to")]
-LONGEST_SWEEP = 100_000
+LONGEST_SWEEP, MOST_MAPPINGS = 100_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class AxisReader:
     config: Configuration
 
     def axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
-        read, axes = readers(workload), {}
+        read = readers(workload)
+        axes: dict[str, Sequence[Any]] = {}
         for key, value in given.items():
             if (name := plain(key)) not in read:
                 raise self.suite.error([*route, str(key)], unknown("key", key, read, workload.aliases))
@@ -46,6 +48,9 @@ class AxisReader:
             elif isinstance(value, dict) and name in MAPPING_READERS:
                 # Lists inside a mapping multiply too.
                 lists = [listed(self.resolved([*route, key, entry], value[entry])) for entry in value]
+                if (count := prod(map(len, lists))) > MOST_MAPPINGS:
+                    problem = f"its lists make {count:,} combinations; the limit is {MOST_MAPPINGS:,}"
+                    raise self.suite.error([*route, key], problem)
                 mappings = [dict(zip(value, combination, strict=True)) for combination in product(*lists)]
                 axes[name] = self._values([*route, key], read[name], mappings)
             else:
@@ -59,18 +64,26 @@ class AxisReader:
         if name not in self.settings:
             raise self.suite.error(route, unknown("setting", name, self.settings))
         value = self.config.others.get(name, self.settings[name])
-        return value.split(",") if isinstance(value, str) and isinstance(self.settings[name], list) else value
+        if not (isinstance(value, str) and isinstance(self.settings[name], list)):
+            return value
+        try:
+            check_thousands(value)
+        except ValueError as error:
+            raise self.error(route, given, str(error)) from error
+        return [part.strip() for part in value.split(",")]
 
     def _values(self, route: Route, read: Reader, given: Any) -> list[Any]:
         try:
-            values = list(dict.fromkeys(map(read, listed(self.resolved(route, given)))))
+            for value in (written := listed(self.resolved(route, given))):
+                check_not_a_list(value)
+            values = list(dict.fromkeys(map(read, written)))
         except ValueError as error:
             raise self.error(route, given, str(error)) from error
         if not values:
             raise self.error(route, given, "the list is empty")
         return values
 
-    def _sweep(self, route: Route, given: dict[str, Any]) -> list[int]:
+    def _sweep(self, route: Route, given: dict[str, Any]) -> Sequence[int]:
         keys = next((keys for keys in SWEEPS if given.keys() == set(keys)), None)
         if keys is None:
             forms = "{from: 64, multiply_by: 2, up_to: 4096} or {from: 64, step: 64, up_to: 512}"
@@ -93,7 +106,7 @@ class AxisReader:
         if step_key == "step":
             if len(sizes := range(start, end + 1, step)) > LONGEST_SWEEP:
                 raise self.suite.error(route, f"the sweep has {len(sizes):,} sizes; the limit is {LONGEST_SWEEP:,}")
-            return list(sizes)
+            return sizes
         factors = [step**power for power in range(max(start, end).bit_length())]
         if descends:
             return [start // factor for factor in factors if start // factor >= end]

@@ -15,7 +15,7 @@ from gridmark.config.parameters import readers
 from gridmark.config.settings import Configuration
 from gridmark.config.study import DeviceRequest, Effort, Library
 from gridmark.config.suites import Suite
-from gridmark.config.values import read_any
+from gridmark.config.values import read_as
 from gridmark.config.workload_files import names_a_file, parsed, workload_name
 from gridmark.libraries import FUNCTION_ADAPTER
 from gridmark.workloads import Case, FileCase
@@ -41,7 +41,7 @@ def load_check(config: Configuration, problem: str, candidates: Sequence[str], c
     if others or device.hardware == "all":
         raise config.error(["device"], "a check runs on one device")
     try:
-        one_case = _case(config, problem, Document.parse("--case", case.encode(), Path.cwd()).data)
+        one_case = _case(config, problem, Document.parse("--case", case, Path.cwd()).data)
         libraries = [library for name in candidates for library in _candidate(config, name, one_case, arrays)]
     except ValueError as error:
         raise InputError(str(error)) from error
@@ -68,16 +68,11 @@ def _model_case(path: Path, module: ast.Module, given: dict[str, Any]) -> FileCa
     common = {
         key: readers(workload)[key](value) for key, value in given.items() if key in set(COMMON_PARAMETERS) - set(names)
     }
-    values = {key: _typed(value) for key, value in given.items() if key not in common}
+    values = {key: read_as(None, value) for key, value in given.items() if key not in common}
     if stray := [key for key in values if key not in names]:
         raise ValueError(f"--case: in {path.name}, {unknown('name', stray[0], [*names, *COMMON_PARAMETERS])}")
     common[MODULE_VALUES] = json.dumps(values, default=str)
     return workload(**common)
-
-
-def _typed(value: object) -> object:
-    """YAML reads a number such as 1e-5 as text."""
-    return read_any((), value) if isinstance(value, str) else value
 
 
 def _candidate(config: Configuration, name: str, case: Case, arrays: str | None) -> list[Library]:

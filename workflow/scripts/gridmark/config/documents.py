@@ -1,16 +1,19 @@
 """YAML files that keep the line of each value, so that an error can point to it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from gridmark.base.errors import InputError, unknown
+from gridmark.base.errors import InputError, shortened, unknown
+from gridmark.config.text_files import read_file, shown
 
+__all__ = ["LARGEST_MIB", "Document", "Route", "Section", "first_problem", "merged", "shown"]
+
+LARGEST_MIB = 4
 # The keys and list positions that lead to a value.
 Route = Sequence[str | int]
 
@@ -18,55 +21,50 @@ Route = Sequence[str | int]
 @dataclass(frozen=True)
 class Document:
     name: str  # as messages show it
-    data: Any
+    data: Any  # from YAML, each value is text or None
     folder: Path  # where its relative paths start
-    root: yaml.Node | None = None
+    lines: Mapping[int, Mapping[str | int, int]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            return cls.parse(shown(path), path.read_bytes(), path.absolute().parent)
-        except OSError as error:
-            raise InputError(f"{shown(path)}: {error.strerror}") from error
+        return cls.parse(shown(path), read_file(path, LARGEST_MIB), path.absolute().parent)
 
     @classmethod
-    def parse(cls, name: str, content: bytes, folder: Path) -> Self:
+    def parse(cls, name: str, text: str, folder: Path) -> Self:
+        from gridmark.config.yaml_text import YamlError, parse  # a job reads no YAML
+
         try:
-            loader = yaml.CSafeLoader(content)
-            if (root := loader.get_single_node()) is None:
-                return cls(name, {}, folder)
-            _refuse_repeated_keys(name, root)
-            data = loader.construct_document(root)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(f"{name}, line {line}: this is not valid YAML: {error.problem}") from error
-        except (yaml.YAMLError, ValueError) as error:
-            raise InputError(f"{name}: this is not valid YAML: {str(error).splitlines()[0]}") from error
-        if not isinstance(data, dict):
+            data, lines = parse(text)
+        except YamlError as error:
+            raise InputError(f"{name}, line {error.line}: {error}") from error
+        if not isinstance(data, dict | None):
             raise InputError(f"{name}, line 1: expected `key: value` lines")
-        return cls(name, data, folder, root)
+        return cls(name, data or {}, folder, lines)
 
     def place(self, route: Route) -> str:
-        node, line = self.root, None
+        data, line = self.data, None
         for step in route:
-            if isinstance(node, yaml.MappingNode):
-                start, node = next((pair for pair in node.value if pair[0].value == str(step)), (None, None))
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
-                start = node = node.value[step]
-            else:
+            if step not in (lines := self.lines.get(id(data), {})):
                 break
-            line = start.start_mark.line + 1 if start else line
+            data, line = data[step], lines[step]
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in route).lstrip(".")
         return ", ".join(filter(None, [self.name, line and f"line {line}", path]))
 
     def error(self, route: Route, problem: str) -> InputError:
-        return InputError(f"{self.place(route)}: {problem}")
+        return InputError(shortened(f"{self.place(route)}: {problem}"))
+
+
+def merged(old: Any, new: Any) -> Any:
+    """Merge two layers as Snakemake does: mappings are merged, and any other value replaces the old one."""
+    if isinstance(old, dict) and isinstance(new, Mapping):
+        return old | {key: merged(old.get(key), value) for key, value in new.items()}
+    return new
 
 
 class Section(BaseModel):
     """A mapping that refuses keys it does not know."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
     aliases: ClassVar[dict[str, str]] = {}
 
     @model_validator(mode="before")
@@ -91,30 +89,9 @@ def first_problem(error: ValidationError) -> tuple[Route, str]:
             return route, str(context["error"])
         case "missing":
             return route[:-1], f"{route[-1]!r} is missing"
+        case "int_parsing" | "float_parsing" | "bool_parsing":
+            kind = {"int_parsing": "a whole number", "float_parsing": "a number"}.get(found["type"], "true or false")
+            return route, f"expected {kind}, not {found['input']!r}"
         case "model_type" | "dict_type":
             return route, f"expected `key: value` pairs, not {found['input']!r}"
     return route, f"{found['msg'].replace('Input should be', 'expected')}, not {found['input']!r}"
-
-
-def shown(path: Path) -> str:
-    """A path for a message: relative if it is inside the working folder, otherwise absolute."""
-    whole = path.resolve()
-    return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
-
-
-def _refuse_repeated_keys(name: str, root: yaml.Node) -> None:
-    """Raise if a mapping has a key twice. PyYAML would silently keep only the last value."""
-    waiting, visited = [root], set()
-    while waiting:
-        if id(node := waiting.pop()) in visited:
-            continue
-        visited.add(id(node))
-        if isinstance(node, yaml.SequenceNode):
-            waiting += node.value
-        elif isinstance(node, yaml.MappingNode):
-            keys = set()
-            for key, value in node.value:
-                if str(key.value) in keys:
-                    raise InputError(f"{name}, line {key.start_mark.line + 1}: {key.value!r} is given twice")
-                keys.add(str(key.value))
-                waiting.append(value)

@@ -1,26 +1,29 @@
 """What the names in a configuration stand for: suites, devices and libraries."""
 
+import os
 import pkgutil
 import re
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from gridmark.base.errors import unknown
 from gridmark.base.folders import STORE, TUNINGS
 from gridmark.base.spelling import plain, respelled
 from gridmark.base.variants import libraries_meant
 from gridmark.config.documents import Route, shown
+from gridmark.config.options import OPTION_ALIASES
 from gridmark.config.programs import program_options
 from gridmark.config.recipes import environment_named
 from gridmark.config.settings import Configuration, DeviceSection, LibrarySection, options_of
 from gridmark.config.study import DeviceRequest, Library
-from gridmark.config.sweeps import variants
+from gridmark.config.sweeps import MOST_VARIANTS, variants
 from gridmark.home import HOME
-from gridmark.libraries import ARRAYS, FUNCTION_ADAPTER, USER_ADAPTER, adapter_facts, built_in_libraries
+from gridmark.libraries import ARRAYS, FUNCTION_ADAPTER, USER_ADAPTER, Facts, adapter_facts, built_in_libraries
 
 HARDWARE = re.compile(r"cpu|gpu(0|[1-9]\d*)")
 HARDWARE_ALIASES = {"0": "gpu0", "cuda": "gpu0", "cuda:0": "gpu0", "gpu": "gpu0", "1": "gpu1"}
-OPTION_ALIASES = {"python": "environment", "interpreter": "environment", "env": "environment"}
+MOST_LIBRARIES = 5 * MOST_VARIANTS
 SUITE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -121,10 +124,6 @@ def library_named(config: Configuration, name: str) -> Library:
         adapter, facts = str(_python_file(config, [*route, "adapter"], adapter, "adapter")), USER_ADAPTER
     elif facts.is_program:
         options = program_options(config, family, section)
-    else:
-        options = {option: _as_declared(value, facts.options.get(option, ())) for option, value in options.items()}
-    if facts is USER_ADAPTER:
-        options = {option: config.typed([*route, option], value) for option, value in options.items()}
     if section.path:
         options["path"] = str(config.path([*route, "path"], str(section.path)))
     for option, reader in facts.option_readers.items():
@@ -136,10 +135,26 @@ def library_named(config: Configuration, name: str) -> Library:
                 raise config.error([*route, option], str(error)) from error
     # A program's variables are among its options: they are for the program, not for the worker that starts it.
     variables = {} if facts.is_program else {variable: str(value) for variable, value in section.variables.items()}
-    if not section.environment:
-        return Library(name, adapter, options, variables=variables)
-    environment = environment_named(config, [*route, "environment"], str(section.environment))
-    return Library(name, adapter, options, *environment, variables=variables)
+    python, recipe = None, None
+    if section.environment:
+        python, recipe = environment_named(config, [*route, "environment"], str(section.environment))
+    definition = _portable(config, family, section, facts) if family in config.settings.libraries else {}
+    return Library(name, adapter, options, python, recipe, variables, definition)
+
+
+def _portable(config: Configuration, family: str, section: LibrarySection, facts: Facts) -> dict[str, Any]:
+    """One variant's definition, written so that it gives the same library in --config, from the working folder."""
+    definition = section.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    for key in definition.keys() & {"adapter", "function", "path", "environment", *facts.option_readers}:
+        file, *function = definition[key].rsplit(":", 1) if key == "function" else [definition[key]]
+        is_file = key != "adapter" or not adapter_facts().get(file)
+        if is_file and (path := config.path(["libraries", family, key], file)).exists():
+            definition[key] = ":".join([os.path.relpath(path), *function])
+    # A list that is one value must be nested, or it would be swept.
+    return {
+        key: [value] if isinstance(value, list) and key not in facts.list_options else value
+        for key, value in definition.items()
+    }
 
 
 @lru_cache(maxsize=1)
@@ -157,6 +172,8 @@ def _definitions(config: Configuration) -> dict[str, tuple[str, LibrarySection]]
             if section.adapter is not None and not section.adapter.endswith(".py"):
                 _check_options(config, family, section)
             definitions[name] = family, section
+        if len(definitions) > MOST_LIBRARIES:
+            raise config.error(["libraries", family], f"there are more libraries than the limit of {MOST_LIBRARIES:,}")
     return definitions
 
 
@@ -202,11 +219,6 @@ def _python_file(config: Configuration, route: Route, name: str, kind: str) -> P
         problem = unknown(kind, path.name, sorted(file.name for file in path.parent.glob("*.py")))
         raise config.error(route, f"there is no {shown(path)}: {problem}")
     return path
-
-
-def _as_declared(value: object, choices: tuple[object, ...]) -> object:
-    """The choice that a value spells. For example, --config gives True as the text `true`."""
-    return next((choice for choice in choices if plain(choice) == plain(value)), value)
 
 
 def _check_name(config: Configuration, route: Route) -> None:

@@ -5,7 +5,16 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from gridmark.config import models, programs
-from gridmark.config.values import Reader, read_any, read_choice, read_number, read_padding, read_size, read_truth
+from gridmark.config.values import (
+    Reader,
+    read_any,
+    read_choice,
+    read_number,
+    read_padding,
+    read_size,
+    read_truth,
+    type_of_default,
+)
 from gridmark.workloads import Case
 
 __all__ = ["MAPPING_READERS", "field_names", "key_of", "readers", "required"]
@@ -40,8 +49,8 @@ def required(workload: type[Case]) -> list[str]:
 
 def _reader(parameter: Field[Any], names: tuple[str, ...]) -> Reader | None:
     """None for text that gridmark fills in itself, such as the digest of a file."""
-    if parameter.type is object:  # of a user's file, which declares no types
-        return partial(read_any, names)
+    if parameter.type is object:  # of a user's file, where only a default shows a type
+        return partial(read_any, names, type_of_default(parameter.default))
     if parameter.type is str:
         return TEXT_READERS.get(parameter.name)
     if parameter.type is int and parameter.default == 0:

@@ -1,6 +1,5 @@
 """The configuration: its keys, and the files and command-line values that it is merged from."""
 
-import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -11,8 +10,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from gridmark.base.errors import InputError, unknown
-from gridmark.config.documents import Document, Route, Section, first_problem
-from gridmark.config.values import listed
+from gridmark.config.arguments import original_of
+from gridmark.config.documents import Document, Route, Section, first_problem, merged
+from gridmark.config.values import Quoted, listed, read_number
 from gridmark.home import HOME
 from gridmark.libraries import adapter_facts, built_in_libraries
 
@@ -26,12 +26,12 @@ def _split(names: object) -> object:
 
 
 def _fraction(value: object) -> object:
-    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+    return read_number(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
 
 
 def _texts(value: object) -> object:
     """Raise one plain message, where pydantic would give one for each member of the union."""
-    if value is not None and not all(type(item) in (str, int, float) for item in listed(value)):
+    if value is not None and not all(type(item) in (str, Quoted, int, float) for item in listed(value)):
         raise ValueError(f"expected text, or a list of texts to sweep, not {value!r}")
     return value
 
@@ -147,13 +147,11 @@ class Configuration:
         self.layers = [
             Document.read(HOME / "config/programs.yaml"),
             *(replace(Document.read(path), folder=path.parents[1]) for path in usual if path.exists()),
-            *(Document.read(path) for path in files),
+            *(Document.read(original_of(path)) for path in files),
             Document("--config", dict(values), Path.cwd()),
         ]
-        # Without `standard`, the values are a module's configuration, which has kept its types.
-        self._command_line = self.layers[-1] if standard else None
         try:
-            self.settings = Settings.model_validate(reduce(_merged, (layer.data for layer in self.layers), {}))
+            self.settings = Settings.model_validate(reduce(merged, (layer.data for layer in self.layers), {}))
         except ValidationError as error:
             raise self.error(*first_problem(error)) from error
 
@@ -177,10 +175,6 @@ class Configuration:
         places = [folder / Path(value).expanduser() for folder in [Path.cwd(), self._source(route).folder]]
         return next(filter(Path.exists, places), places[0])
 
-    def typed(self, route: Route, value: Any) -> Any:
-        """--config gives nested values as text. Read 16 or true there as a file would have given it."""
-        return _typed(value) if self._source(route) is self._command_line else value
-
     def _source(self, route: Route) -> Document:
         """The last layer that sets this value. If none does, the layer that has the longest part of the route."""
 
@@ -193,17 +187,3 @@ class Configuration:
             return len(route)
 
         return max(reversed(self.layers), key=depth)
-
-
-def _typed(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_typed, value))
-    is_literal = isinstance(value, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,18})(\.\d+)?", value)
-    return json.loads(value) if is_literal else value
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """Merge two layers as Snakemake does: mappings are merged, and any other value replaces the old one."""
-    if isinstance(old, dict) and isinstance(new, Mapping):
-        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
-    return new

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import BeforeValidator, ConfigDict, ValidationError
 
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.spelling import column_name, plain
@@ -26,6 +26,9 @@ from gridmark.home import HOME
 from gridmark.libraries import built_in_libraries
 from gridmark.workloads import WORKLOADS, Case
 
+# Cases times libraries times devices. Planning this many takes about a gigabyte.
+LARGEST_MATRIX = 1_000_000
+
 
 class BenchmarkSection(Section):
     """All other keys are parameters that its shapes share."""
@@ -36,6 +39,7 @@ class BenchmarkSection(Section):
     libraries: Names
     shapes: Any = [{}]  # noqa: RUF012
     where: dict[str, Any] | None = None
+    ignore_columns: Annotated[list[str], BeforeValidator(listed, list[str] | str)] = []  # noqa: RUF012
     only_on: Literal["cpu", "gpu"] | None = None
 
 
@@ -67,7 +71,7 @@ class Benchmark:
     def cases(self) -> Iterator[Case]:
         names = field_names(self.workload)
         for shape in self.shapes:
-            axes = self.shared | shape
+            axes = {**self.shared, **shape}
             for values in product(*axes.values()):
                 try:
                     parameters = with_ties_resolved(self.workload, dict(zip(axes, values, strict=True)))
@@ -94,6 +98,7 @@ class Suite:
                 raise document.error(["settings", name], problem)
         self.reader = AxisReader(document, self.settings, config)
         self._labels: dict[str, list[str]] = {}
+        self._size = 0
         self.benchmarks = [self._benchmark(["benchmarks", i], data) for i, data in enumerate(section.benchmarks)]
         # A setting may select rows that only some of the tables have.
         for given, labels in self._labels.items():
@@ -169,7 +174,7 @@ class Suite:
             raise self.document.error([*route, "shapes"], f"expected a CSV file, or a list such as [{{{example}}}]")
         shapes = []
         for index, shape in enumerate(given):
-            shapes.append(self.reader.axes([*route, "shapes", index], workload, shape))
+            shapes.append(self._counted(route, shared, self.reader.axes([*route, "shapes", index], workload, shape)))
             if problem := _gap_or_overlap(workload, shared, shapes[-1]):
                 within: Route = ["shapes", index] if "shapes" in section.model_fields_set else []
                 raise self.document.error([*route, *within], problem)
@@ -181,11 +186,13 @@ class Suite:
         if not path.is_file():
             neighbours = sorted(file.name for file in path.parent.glob("*.csv"))
             raise error([*route, "shapes"], f"in {shown(path.parent)}: {unknown('table', path.name, neighbours)}")
-        where = {
+        where: dict[str, Any] = {
             column_name(name): listed(self.reader.resolved([*route, "where", name], value))
             for name, value in (section.where or {}).items()
         }
-        table = read_table(path, workload, list(where))
+        if blank := next((name for name, values in where.items() if None in values), None):
+            raise error([*route, "where", blank], "expected a value; write '' for an empty cell, or 'null' in quotes")
+        table = read_table(path, workload, [*where, *map(column_name, section.ignore_columns)])
         if problem := _gap_or_overlap(workload, shared, table.columns):
             raise error([*route, "shapes"], f"in the header of {table.name} ({', '.join(table.columns)}), {problem}")
         by_setting = {column_name(name): value for name, value in (section.where or {}).items() if setting_in(value)}
@@ -203,10 +210,18 @@ class Suite:
         where |= self.reader.axes(
             [*route, "where"], workload, {name: where[name] for name in where if name in table.parameters}
         )
-        shapes = [{name: [value] for name, value in shape.items()} for shape in table.shapes(where)]
+        shapes: list[Axes] = [self._counted(route, shared, shape) for shape in table.shapes(where)]
         if not shapes and not by_setting:
             raise error([*route, "where"], f"no row of {table.name} matches")
         return shapes
+
+    def _counted(self, route: Route, shared: Axes, shape: Axes) -> Axes:
+        """Refuse too large a suite as soon as it shows, since reading the rest could take minutes."""
+        self._size += prod(map(len, shared.values())) * prod(map(len, shape.values()))
+        if self._size > LARGEST_MATRIX:
+            problem = f"up to here the suite has {self._size:,} cases; the limit is {LARGEST_MATRIX:,}"
+            raise self.document.error(route, problem)
+        return shape
 
 
 def _unmatched(values: list[Any], labels: list[str]) -> list[Any]:

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from gridmark.base.digests import digest
 from gridmark.base.variants import Variant
 from gridmark.config.documents import first_problem
+from gridmark.config.options import with_typed_options
 from gridmark.config.settings import Configuration, LibrarySection
 from gridmark.libraries import USER_ADAPTER, Facts, adapter_facts
 
@@ -27,7 +28,7 @@ type Keys = tuple[str, ...]
 
 def variants(config: Configuration, name: str) -> dict[str, LibrarySection]:
     """The definition of each variant, by its name. A library with nothing to sweep is its own only variant."""
-    route, section = ["libraries", name], config.settings.libraries[name]
+    route, section = ["libraries", name], with_typed_options(config, name)
     facts, definition = adapter_facts().get(section.adapter or "", USER_ADAPTER), section.model_dump(mode="json")
     axes = dict(_axes(definition, facts))
     for keys, values in axes.items():

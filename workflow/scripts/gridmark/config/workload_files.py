@@ -1,7 +1,6 @@
 """A workload that a suite names by its file. Its parameters are read from the source, which is not run."""
 
 import ast
-import csv
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,14 +9,17 @@ from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
+from gridmark.base.errors import InputError
 from gridmark.base.spelling import column_name, plain
 from gridmark.config.documents import shown
+from gridmark.config.table_rows import read_sheet
+from gridmark.config.values import listed
 from gridmark.store.schema import EXTERNAL
 from gridmark.workloads import WORKLOADS, FileCase
 from gridmark.workloads.files import file_workload_with
 from gridmark.workloads.functions import COMMON_PARAMETERS
 
-BENCHMARK_KEYS = ("workload", "libraries", "shapes", "where", "only_on")
+BENCHMARK_KEYS = ("workload", "libraries", "shapes", "where", "ignore_columns", "only_on")
 
 
 def names_a_file(workload: object) -> bool:
@@ -53,6 +55,8 @@ def parsed(path: Path) -> ast.Module:
         return ast.parse(path.read_bytes(), path.name)
     except SyntaxError as error:
         raise ValueError(f"{shown(path)}, line {error.lineno}: {error.msg}") from error
+    except (MemoryError, RecursionError) as error:
+        raise ValueError(f"{shown(path)} is nested too deeply for Python") from error
 
 
 def _declared(module: ast.Module) -> dict[str, Any] | None:
@@ -80,7 +84,9 @@ def _given(benchmark: Mapping[str, Any], folder: Path) -> Iterator[str]:
     yield from (plain(key) for key in benchmark if key not in BENCHMARK_KEYS)
     shapes = benchmark.get("shapes")
     if isinstance(shapes, str):
-        with suppress(OSError, ValueError), (folder / shapes).open(encoding="utf-8-sig") as table:
-            yield from map(column_name, next(csv.reader(table), []))
+        ignored = [column_name(str(name)) for name in listed(benchmark.get("ignore_columns", []))]
+        with suppress(InputError):  # reading its rows will report that
+            sheet = read_sheet(folder / Path(shapes).expanduser(), None)
+            yield from (name for name in (sheet.columns if sheet else []) if name and name not in ignored)
     for shape in shapes if isinstance(shapes, list) else [shapes]:
         yield from map(plain, shape) if isinstance(shape, dict) else ()

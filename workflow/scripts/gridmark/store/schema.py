@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
+from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
@@ -60,7 +61,7 @@ class Row:
 
 def _arrow_type(annotation: Any) -> pa.DataType:
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin is Union:  # every column may be null
+    if origin in (Union, UnionType):  # every column may be null
         return _arrow_type(arguments[0])
     if origin is Annotated:
         return pa.type_for_alias(arguments[1])
