@@ -13,6 +13,7 @@ from gridmark.store.schema import Row
 from gridmark.worker.record import Visit
 from gridmark.workloads.gemm import Gemm
 
+CASES = [Gemm(m=size, n=8, k=8) for size in (8, 16, 32, 64)]
 ERRORS = {"float32": 1e-6, "float64": 1e-15, "bfloat16": 1e-2, "int8": 0.1}
 
 
@@ -108,3 +109,19 @@ def random_history(seed, store=STORE):
 
 def failed(row, status="wrong"):
     return replace(row, status=status, reason="made up", call_s=None, stopped=None)
+
+
+def timed(library, milliseconds, spread=0.01, **options):
+    """Rows of `CASES` with these times, or none for None. Their rounds scatter by `spread`."""
+    rows = []
+    for row, time in zip(invented(CASES, [library], **options), milliseconds, strict=False):
+        if time:
+            samples = [[time / 1000 * (1 + spread * step)] for step in (-1, 0, 0, 1, 1, -1)]
+            visits = [replace(visit, samples_s=some) for visit, some in zip(row.visits, samples, strict=True)]
+            rows.append(replace(row, visits=visits, call_s=time / 1000))
+    return rows
+
+
+def history_with(*groups):
+    Store(STORE).append(row for rows in groups for row in rows)
+    return load_summary(history=True)

@@ -23,7 +23,7 @@ def cases_of(rows: pd.DataFrame) -> dict[str, Case]:
     """Rebuild the cases, by label, from rows of the history."""
     if "parameters" not in rows:
         return _from_columns(rows)
-    stored = rows.dropna(subset="parameters").drop_duplicates("case")[["case", "case_id", "parameters"]]
+    stored = rows.drop_duplicates("case")[["case", "case_id", "parameters"]]
     return {label: stored_case(case_id, json.loads(text)) for label, case_id, text in stored.itertuples(index=False)}
 
 

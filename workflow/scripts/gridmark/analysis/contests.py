@@ -15,6 +15,7 @@ from gridmark.analysis.pairs import both_ways, case_pairs
 from gridmark.analysis.speeds import unit_of, with_rates
 from gridmark.base.intervals import Interval
 from gridmark.base.numbers import rounded
+from gridmark.base.variants import variant_of
 from gridmark.store.schema import EXTERNAL
 from gridmark.workloads import workload_named
 
@@ -108,6 +109,15 @@ class Contest:
 
     def duel(self, first: str, second: str) -> Duel | None:
         return self._duels.between(first, second)
+
+    def duels(self) -> list[Duel]:
+        """Those of every two contenders, the better ranked first. A sweep's variants have none with each other."""
+        libraries = dict(zip(self.rows["contender"], self.rows["library"], strict=True))
+        sweeps = {name: variant.family for name in libraries if (variant := variant_of(libraries[name])).setting}
+        rivals = (
+            two for two in combinations(self.ranked, 2) if two[0] not in sweeps or len({*map(sweeps.get, two)}) > 1
+        )
+        return [duel for two in rivals if (duel := self.duel(*two))]
 
     @cached_property
     def answer(self) -> Answer:

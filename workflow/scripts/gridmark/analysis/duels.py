@@ -68,11 +68,15 @@ class Duels:
         )
 
     def ranked(self) -> list[str]:
-        """Each is the contender with the fewest faster rivals among those left. Those with no duel come last."""
-        is_faster, has_duel = self.speedup.middle > 1, self.cases.any(axis=1)
-        faster_rivals, order = is_faster.sum(axis=0) + np.where(has_duel, 0.0, len(self.names)), []
+        """Each is the contender with the fewest faster rivals among those left. Those with no duel come last.
+
+        Of several such, it is the one with the highest geometric mean speed-up over its rivals, and then by name.
+        """
+        is_faster, rivals = self.speedup.middle > 1, (self.cases > 0).sum(axis=1)
+        margins = (np.nansum(np.log(self.speedup.middle), axis=1) / rivals.clip(1)).round(9)
+        faster_rivals, order = is_faster.sum(axis=0) + np.where(rivals, 0.0, len(self.names)), []
         for _ in self.names:
-            order.append(best := int(faster_rivals.argmin()))
+            order.append(best := int(np.lexsort([-margins, faster_rivals])[0]))
             faster_rivals -= is_faster[best]
             faster_rivals[best] = np.inf
         return [self.names[code] for code in order]

@@ -1,5 +1,8 @@
 """The cases that a suite asks for and the store lacks, as after an interrupted run."""
 
+import json
+from math import nan
+
 import pandas as pd
 
 from gridmark.analysis.places import is_imported
@@ -27,5 +30,8 @@ def unmeasured_rows(rows: pd.DataFrame, cases: pd.DataFrame, study: Study) -> pd
     found = wanted.drop(columns="kind").merge(current[same], "left", same, indicator=True)
     missing = found[found.pop("_merge") == "left_only"].merge(cases, on="case_id")
     flags = {"is_current": False, "noisy": False, "disturbed": False, "paired": False, "rounds": 0}
+    by_id = {case.id: case for case in study.cases}
+    missing["parameters"] = missing["case_id"].map(lambda case_id: json.dumps(by_id[case_id].record))
+    missing["flops"] = missing["case_id"].map(lambda case_id: by_id[case_id].flops or nan)
     ids = [digest(*address) for address in missing[same].to_numpy().tolist()]
     return missing.assign(id=pd.array(ids, "str"), status=UNMEASURED, reason=REASON, **flags)

@@ -73,10 +73,9 @@ def _numbers(contest: Contest) -> Iterator[tuple[Key, Texts]]:
         if standing.name == contest.baseline:
             yield (*name, "speedup"), _bare("1.00×")
         yield from _of_duel((*name, "speedup"), standing.against_baseline)
-        # A sweep's variants would have thousands of duels, so each has only those with the other libraries.
-        for rival in contest.ranked:
-            if "[" not in standing.name or "[" not in rival:
-                yield from _of_duel((*name, "over", *names[rival]), contest.duel(standing.name, rival))
+    for duel in contest.duels():
+        for first, second in [(duel.first, duel.second), (duel.second, duel.first)]:
+            yield from _of_duel((*names[first], "over", *names[second]), contest.duel(first, second))
     if not contest.is_across_systems:
         yield from _of_cases(contest, names)
 

@@ -54,6 +54,8 @@ def _default_tables(all_contests: Sequence[Contest], rows: pd.DataFrame) -> Iter
             yield f"{contest.workload}-{contest.dtype}-systems", case_table("times", [contest], rows[:0])
     if all_contests:
         yield "rankings", _rankings(all_contests)
+    if any(contest.answer.duel for contest in all_contests):
+        yield "pairs", _pairs(all_contests)
     if scored := [contest for contest in all_contests if contest.is_scored]:
         yield "scores", _scores(scored)
 
@@ -100,6 +102,19 @@ def _rankings(found: Sequence[Contest]) -> Table:
     return Table(
         ["Work", "On", "Contender", "Cases", "Won", "Tied", "Relative time", "Shared"], body, 3, RANKINGS, data
     )
+
+
+def _pairs(found: Sequence[Contest]) -> Table:
+    body, records = [], []
+    for contest in found:
+        for duel in contest.duels():
+            labels = [contest.subject, contest.place, duel.first, duel.second]
+            body.append([*labels, speedup_text(duel), f"{duel.cases:,}"])
+            records.append([*labels, *duel.speedup, duel.cases, duel.faster, duel.slower, duel.paired])
+    columns = ["work", "place", "first", "second", "speedup", "low", "high", "shared", "faster", "slower", "paired"]
+    caption = "The speed-up of the first over the second, as a geometric mean over the cases that they share."
+    headings = ["Work", "On", "First", "Second", "Speed-up", "Shared"]
+    return Table(headings, body, 4, caption, pd.DataFrame(records, columns=columns))
 
 
 def _scores(scored: Sequence[Contest]) -> Table:

@@ -30,7 +30,7 @@ def headline(contest: Contest) -> str:
     else:
         sentence = f"No clear winner, since they finished different cases or are too close. {first} is {how_much}."
     if slower := answer.duel.slower:
-        sentence += f" {answer.duel.second} is clearly faster in {slower:,} of them."
+        sentence += f" {answer.duel.second} is {'clearly ' * answer.duel.has_interval}faster in {slower:,} of them."
     if answer.unmatched:
         sentence += f" {first} shares no case with {listed(answer.unmatched, MOST_NAMES)}."
     return sentence
