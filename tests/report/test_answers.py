@@ -56,6 +56,7 @@ def test_each_pair_is_compared_on_the_cases_that_it_shares(project, times, outco
 
 def test_a_wide_interval_does_not_make_a_leader_of_one_that_is_clearly_behind(project):
     write_tables(history_with(timed("a", [1]), timed("b", [1.1], spread=0.3), timed("c", [1.3])), Path("tables"))
+    assert "a and b tie" in (said := macros_in("tables")["gemm/float32/answer"][0]) and "too noisy" in said
     assert pd.read_csv("tables/gemm-float32.csv")["leads"].tolist() == [True, True, False]
     assert Path("tables/gemm-float32.md").read_text().count("**") == 4 and "gemm/float32/winner" not in macros_in(
         "tables"

@@ -73,7 +73,7 @@ def test_a_suite_declares_tables(project):
     mkl, numpy = history.query("m == 8 and dtype == 'float32' and library != 'blis'")["median_s"]
     assert data["library"].tolist() == ["mkl", "numpy"] * 2 and data["low"][1] < mkl / numpy < data["high"][1]
     text = Path("tables/small-speedup.md").read_text()
-    assert "wrong" in text and "Geometric mean" in text and " over 1" in text and "Speed-up over mkl" in text
+    assert "wrong" in text and "Geometric mean" in text and "Shared cases" in text and "Speed-up over mkl" in text
     assert "GFLOP/s" in Path("tables/all-gemm-float64-throughput.tex").read_text()
 
 

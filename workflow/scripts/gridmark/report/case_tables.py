@@ -1,6 +1,6 @@
 """Tables with a row for each case and a column for each contender: of times, speeds or speed-ups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -8,9 +8,9 @@ from gridmark.analysis.contests import Contest
 from gridmark.analysis.speeds import unit_of, with_rates
 from gridmark.analysis.unmeasured import UNMEASURED
 from gridmark.base.errors import NOT_RUN
-from gridmark.base.numbers import supported, time_unit, with_interval
+from gridmark.base.numbers import ratios, supported, time_unit, with_interval
 from gridmark.report.markup import NO_RESULT, Bold, Table
-from gridmark.report.wording import listed, speedup_text
+from gridmark.report.wording import listed
 
 MARKS = dict.fromkeys(NOT_RUN, NO_RESULT) | {UNMEASURED: "not measured"}
 BOLD = "Bold marks the fastest in a row, and any that cannot be told from it."
@@ -40,7 +40,7 @@ def case_table(kind: str, contests: Sequence[Contest], others: pd.DataFrame) -> 
     for *key, name, text, leads in rows[[*labels, column, "text", "leads"]].to_numpy().tolist():
         cells.setdefault(tuple(key), {})[name] = Bold(text) if leads else text
     body = [[*key, *(row.get(name, NO_RESULT) for name in names)] for key, row in cells.items()]
-    means = [_means(contest, names, shows_place) for contest in contests] if kind == "speedup" else []
+    means = [row for contest in contests if kind == "speedup" for row in _means(contest, names, shows_place)]
     headings = [{"place": "System", "case": "Case", "unit": "Unit"}[name] for name in labels]
     return Table([*headings, *names], body, len(labels), _caption(kind, contests, rows), _data(kind, rows), means)
 
@@ -55,15 +55,18 @@ def _with_values(kind: str, contest: Contest) -> pd.DataFrame:
     return rows.assign(value=rows["median_s"], low=rows["low_s"], high=rows["high_s"])
 
 
-def _means(contest: Contest, names: Sequence[str], shows_place: bool) -> list[str]:
-    """Each contender's geometric mean, with its number of cases if the baseline has more."""
-    cells, baseline_cases = {}, (contest.rows["contender"] == contest.baseline).sum()
-    for standing in contest.standings:
-        duel = standing.against_baseline
-        text = speedup_text(duel) if duel else "1.00" if standing.name == contest.baseline else NO_RESULT
-        text += f" over {duel.cases:,}" if duel and duel.cases < baseline_cases else ""
-        cells[standing.name] = Bold(text) if standing.name in contest.answer.leaders else text
-    return [*[contest.place] * shows_place, "Geometric mean", *(cells.get(name, NO_RESULT) for name in names)]
+def _means(contest: Contest, names: Sequence[str], shows_place: bool) -> Iterator[list[str]]:
+    """Rows of each contender's geometric mean, its interval, and its number of cases unless all have them all."""
+    cells = {contest.baseline: ["1.00", "", ""]}
+    duels = [duel for standing in contest.standings if (duel := standing.against_baseline)]
+    for duel in duels:
+        middle, low, high = ratios(*duel.speedup)
+        cells[duel.first] = [middle, f"{low} to {high}" if duel.has_interval else "", f"{duel.cases:,}"]
+    for leader in cells.keys() & contest.answer.leaders:
+        cells[leader][0] = Bold(cells[leader][0])
+    labels = ["Geometric mean", "95% interval", *["Shared cases"] * any(duel.cases < contest.cases for duel in duels)]
+    for line, label in enumerate(labels):
+        yield [*[contest.place] * shows_place, label, *(cells.get(name, [NO_RESULT, "", ""])[line] for name in names)]
 
 
 def _caption(kind: str, contests: Sequence[Contest], rows: pd.DataFrame) -> str:

@@ -22,7 +22,8 @@ from gridmark.report.wording import speedup_text
 
 RANKINGS = (
     "The time of each contender over that of the first, as a geometric mean over the cases that the two share, with "
-    "its 95% interval. Bold marks the winner, or all that tie. A case is won by being clearly faster than every rival."
+    "its 95% interval. Bold marks the winner, or all that tie. "
+    "A case is won by the only one that no rival clearly beats."
 )
 
 

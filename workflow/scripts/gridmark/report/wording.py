@@ -9,6 +9,8 @@ from gridmark.base.numbers import counted, ratios
 
 # A longer list of names ends in "and 12 others".
 MOST_NAMES = 4
+# A tie whose interval reaches this ratio says more about the noise than about the libraries.
+WIDE_TIE = 1.25
 
 
 def title(contest: Contest) -> str:
@@ -27,6 +29,7 @@ def headline(contest: Contest) -> str:
         sentence = f"{first} is fastest: {how_much}."
     elif answer.outcome == "tie":
         sentence = f"{listed(answer.leaders, MOST_NAMES)} tie. {first} is {how_much}."
+        sentence += " That is too noisy to call them equal." if answer.duel.speedup.high > WIDE_TIE else ""
     else:
         sentence = f"No clear winner, since they finished different cases or are too close. {first} is {how_much}."
     if slower := answer.duel.slower:
