@@ -7,6 +7,9 @@ settings:
   ssd_batch: [8, 16, 32]
   dssd_batch: [1, 2, 4]
   mask_batch: [2, 4, 8]
+  pose_batch: [4, 8, 16]
+  line_batch: [128, 256, 512]
+  photo_batch: [4, 8, 16]
   ncf_batch: [128, 256, 512]
   interest_batch: [256, 512, 1024]
   wide_batch: [1024, 2048, 4096]
@@ -24,6 +27,11 @@ benchmarks:
   - {<<: *all, model: ssd300_vgg16, batch: $ssd_batch}
   - {<<: *all, model: dssd, batch: $dssd_batch}
   - {<<: *all, model: maskrcnn_resnet50_fpn, batch: $mask_batch}
+  - {<<: *all, model: cpn, batch: $pose_batch}
+  - {<<: *all, model: crnn, batch: $line_batch}
+  # AI Matrix trains SegLink on small crops, and tests it on whole photographs.
+  - {<<: *all, model: seglink, batch: $image_batch}
+  - {<<: *all, model: seglink, phase: inference, dimensions: {height: 1280, width: 768}, batch: $photo_batch}
   - {<<: *all, model: ncf, batch: $ncf_batch}
   - {<<: *all, model: [din, dien], batch: $interest_batch}
   - {<<: *all, model: wide-and-deep, batch: $wide_batch}

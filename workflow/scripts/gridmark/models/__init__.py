@@ -25,6 +25,9 @@ OWN = {
     "gpt2": Own("transformers", {"sequence": 128}),
     "gpt2-prefill": Own("transformers", {"sequence": 128}),
     "gpt2-decode": Own("transformers", {"sequence": 128}),
+    "cpn": Own("pose", packages=("torchvision",)),
+    "crnn": Own("text", packages=("torchvision",)),
+    "seglink": Own("text", {"height": 384, "width": 384}, ("torchvision",)),
     **dict.fromkeys(["p1b2", "p3b1", "p3b2"], Own("candle")),
     **dict.fromkeys(["nasnet-mobile", "lc0-10x128"], Own("assembled", packages=("timm",))),
     **dict.fromkeys(
