@@ -1,7 +1,9 @@
 """Exports a named model with PyTorch: its weights, inputs and float64 reference, and its ONNX form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
+from inspect import unwrap
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +29,11 @@ OPSET = 17
 LEAST_SHARE = 0.05
 
 
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def export(case: Model, folder: Path) -> None:
-    """Write the model's weights, seeded inputs and float64 reference. It changes PyTorch's global settings."""
+    """Write the model's weights, seeded inputs and float64 reference."""
     seed = int(digest(case.model)[:8], 16)  # by name only, so every batch size and phase gets the same weights
     torch.manual_seed(seed)
-    torch.set_grad_enabled(False)
     torch.backends.mha.set_fastpath_enabled(False)  # the FLOP counter cannot see into the fast path
     rng = np.random.default_rng(seed)
     network, specs = maker(case)(case.pretrained)
@@ -49,22 +51,24 @@ def export(case: Model, folder: Path) -> None:
 
     def call_counting_flops(function: Callable[..., Any]) -> Any:
         with counter, sdpa_kernel(SDPBackend.MATH):
+            # The wrapper hides the counter from torch.compile. Importing that takes longer than a small model's export.
+            mode = type(counter.mode)
+            mode.__torch_dispatch__ = unwrap(mode.__torch_dispatch__)
             return function(*_in_float64(inputs))
 
     network.double()
-    torch.set_default_dtype(torch.float64)
-    torch.Tensor.float = torch.Tensor.double  # some models call .float() inside their forward pass
-    if case.accumulates:
-        shapes = [output.shape for output in as_tuple(network(*_in_float64(inputs)))]
-        labels = [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]
-        inputs += labels
-        outputs, scales, manifest = _training_reference(Trainer(Trainee(network, len(specs))), call_counting_flops)
-    else:
-        outputs = _arrays(call_counting_flops(network))
-        scales, stale_error = error_scales(outputs, _arrays(network(*_in_float64(decoys_of(inputs)))))
-        outputs = [output.astype(np.float32)[rows] for output in outputs]
-        scales = [scale.astype(np.float32)[rows] for scale in scales]
-        manifest = {"stale_error": stale_error}
+    with _float64_by_default():
+        if case.accumulates:
+            shapes = [output.shape for output in as_tuple(network(*_in_float64(inputs)))]
+            labels = [rng.integers(max(2, shape[-1]), size=shape[:-1]) for shape in shapes]
+            inputs += labels
+            outputs, scales, manifest = _training_reference(Trainer(Trainee(network, len(specs))), call_counting_flops)
+        else:
+            outputs = _arrays(call_counting_flops(network))
+            scales, stale_error = error_scales(outputs, _arrays(network(*_in_float64(decoys_of(inputs)))))
+            outputs = [output.astype(np.float32)[rows] for output in outputs]
+            scales = [scale.astype(np.float32)[rows] for scale in scales]
+            manifest = {"stale_error": stale_error}
     flops = counter.get_total_flops() // distinct * case.batch
     save_reference(folder, [array[rows] for array in inputs], outputs, scales, flops=flops, facts=facts, **manifest)
 
@@ -88,6 +92,17 @@ def onnx(case: Model, source: Path, folder: Path) -> None:
             )
     except torch.onnx.errors.OnnxExporterError as error:
         raise Unsupported(str(error)) from error
+
+
+@contextmanager
+def _float64_by_default() -> Iterator[None]:
+    torch.set_default_dtype(torch.float64)
+    torch.Tensor.float = torch.Tensor.double  # some models call .float() inside their forward pass
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+        del torch.Tensor.float  # which uncovers that of its base class
 
 
 def _distinct_items(case: Model) -> int:
