@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from gridmark.base.digests import file_digest
+from gridmark.base.digests import digest, file_digest
 from gridmark.config.values import Reader, read_size, read_text
 from gridmark.workloads import Case
 from gridmark.workloads.model import Model
@@ -14,14 +14,29 @@ def with_file(case: Case, folder: Path) -> Case:
     """Identify a model file by its name and digest, so that a case does not depend on where the file lies."""
     if not (isinstance(case, Model) and case.is_file):
         return case
-    path = (folder / Path(case.model).expanduser()).absolute()
-    return replace(case, model=path.name, source=str(path), file=file_digest(path)[:8] if path.is_file() else "")
+    written = [case.model, case.inputs_file, case.parent]
+    model, inputs, parent = (str((folder / Path(path).expanduser()).absolute()) if path else "" for path in written)
+    parent = "" if parent == model else parent  # a list of models may hold the parent too
+    named = replace(case, model=Path(model).name, inputs_file=Path(inputs).name, parent=Path(parent).name)
+    return replace(
+        named,
+        file=file_digest(model)[:8] if Path(model).is_file() else "",
+        asked=digest(named.id, [str(PurePath(path)) for path in written])[:8],
+        source=model,
+        inputs_source=inputs,
+        parent_source=parent,
+    )
 
 
 def _read_name(value: object) -> str:
     """Letter case matters only in the name of a file."""
     text = read_text(value)
     return text if text.casefold().endswith(".onnx") else text.casefold()
+
+
+def _read_path(value: object) -> str:
+    """An empty cell of a table gives no file."""
+    return "" if value in ("", None) else read_text(value)
 
 
 def _read_dimensions(value: object) -> str:
@@ -34,5 +49,5 @@ def _read_dimensions(value: object) -> str:
     return ",".join(sorted(f"{str(name).strip()}={read_size(size)}" for name, size in value.items()))
 
 
-TEXT_READERS: dict[str, Reader] = {"model": _read_name}
+TEXT_READERS: dict[str, Reader] = {"model": _read_name, "inputs_file": _read_path, "parent": _read_path}
 MAPPING_READERS: dict[str, Reader] = {"dimensions": _read_dimensions}

@@ -38,6 +38,9 @@ class OpenCv(Adapter):
         def call() -> Any:
             for feed in feeds:
                 net.setInput(*feed)
-            return net.forward(outputs)
+            try:
+                return net.forward(outputs)
+            except cv2.error as error:  # it looks at a layer's types and shapes only now
+                raise Unsupported(str(error)) from error
 
         return Returning(call)

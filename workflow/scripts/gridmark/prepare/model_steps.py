@@ -1,7 +1,6 @@
 """The steps that lead from a model to the form in which a runtime reads it, and the names of their folders."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
@@ -16,23 +15,21 @@ from gridmark.prepare.forms import EXPORT, FORMS, ONNX, converter_to
 from gridmark.prepare.steps import Step, environment_step
 from gridmark.workloads.model import Model
 
-# The modules, besides its exporter, whose code decides what an export holds.
-EVERY_EXPORT = ["gridmark.models.inputs", "gridmark.prepare.converters.reference"]
-NAMED_EXPORT = ["gridmark.prepare.converters.calibration"]
-NAMED_EXPORT += [f"gridmark.models.{name}" for name in ["layers", "networks", "optimiser", "training"]]
+# An import of one of gridmark's modules, at any depth of a file: the module, and the names taken from it.
+IMPORT = re.compile(r"^\s*from (gridmark[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def export_step(case: Model, weight_files: Iterable[str]) -> Step:
-    """One export serves every dtype and way of timing. `weight_files` are those beside an ONNX file."""
-    case = replace(case, dtype="float32", mode="latency", cache="warm")
+def export_step(case: Model) -> Step:
+    """One export serves every dtype and way of timing."""
+    case = replace(case, dtype="float32", mode="latency", cache="warm", asked="")
+    code = [converter_to(EXPORT, case.is_file)]
     if case.is_file:
-        modules, packages = [], ["onnx", "onnxruntime"]
+        packages = ["onnx", "onnxruntime"]
     elif definition := OWN.get(case.model):
-        modules, packages = [*NAMED_EXPORT, f"gridmark.models.{definition.module}"], ["torch", *definition.packages]
+        code, packages = [*code, f"gridmark.models.{definition.module}"], ["torch", *definition.packages]
     else:
-        modules, packages = [*NAMED_EXPORT, "gridmark.models.packaged"], ["torch", "torchvision", "timm"]
-    code = map(_code_digest, [converter_to(EXPORT, case.is_file), *EVERY_EXPORT, *modules])
-    made_from = [case.id, OWN.get(case.model), *map(file_digest, weight_files), *code, *map(_version, packages)]
+        packages = ["torch", "torchvision", "timm"]
+    made_from = [case.id, OWN.get(case.model), *map(_code_digest, code), *map(_version, ["numpy", *packages])]
     folder = _folder(case, EXPORT, made_from)
     return Step(folder, EXPORT, replace(case, exported=str(folder.absolute())))
 
@@ -56,8 +53,20 @@ def _folder(case: Model, form: str, made_from: object) -> Path:
 
 @cache
 def _code_digest(name: str) -> str:
-    """Of the file that holds a module, or a function named as `module:function`."""
-    return file_digest(PACKAGE.parent / f"{name.partition(':')[0].replace('.', '/')}.py")
+    """Of a module, or of a function named as `module:function`, and of all of gridmark's modules that it imports."""
+    return digest(sorted(map(file_digest, source_files(name.partition(":")[0]))))
+
+
+def source_files(module: str) -> set[Path]:
+    """The file of a module, and those that it imports. A package's own file only lists names, and is left out."""
+    files, waiting = set[Path](), [module]
+    while waiting:
+        path = PACKAGE.parent / f"{waiting.pop().replace('.', '/')}.py"
+        if path not in files and path.is_file():
+            files.add(path)
+            for imported, members in IMPORT.findall(path.read_text(encoding="utf-8")):
+                waiting += [imported, *(f"{imported}.{member}" for member in re.findall(r"\w+", members))]
+    return files
 
 
 @cache

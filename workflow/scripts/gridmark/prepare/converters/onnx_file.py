@@ -1,139 +1,136 @@
-"""Inspects a user's ONNX file, and exports a copy with fixed shapes, seeded inputs and a reference."""
+"""Inspects a user's ONNX file, and exports a copy with fixed shapes, its inputs and a reference."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from math import prod
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-import onnx
-from onnx import helper
-from onnx.external_data_helper import ExternalDataInfo, _get_all_tensors, uses_external_data
+from onnx import TensorProto, helper
 
 from gridmark.base.errors import Unsupported
-from gridmark.models.inputs import Input
-from gridmark.prepare.converters.reference import decoys_of, error_scales, save_reference
-from gridmark.workloads.model import Model, names
+from gridmark.models.onnx_inputs import settle_shapes
+from gridmark.prepare.converters import onnx_io
+from gridmark.prepare.converters.onnx_arrays import (
+    SHORT_FLOATS,
+    arrays_for,
+    declared_inputs,
+    fixed_batch_of,
+    given_arrays,
+)
+from gridmark.prepare.converters.onnx_precision import precision_of
+from gridmark.prepare.converters.onnx_steering import Steering
+from gridmark.prepare.converters.reference import save_reference
+from gridmark.workloads.dtypes import Array
+from gridmark.workloads.model import Model, names, rms
 
-# Operators that leave integer values unchanged, so that an index can be traced through them to a Gather.
-VALUE_PRESERVING = {
-    "Cast",
-    "Concat",
-    "Expand",
-    "Flatten",
-    "Identity",
-    "Reshape",
-    "Slice",
-    "Split",
-    "Squeeze",
-    "Transpose",
-}
-VALUE_PRESERVING |= {"Unsqueeze"}
+# From this version of the format on, weights need not be listed as inputs.
+IR_VERSION = 4
 
 
-def inspect(path: str) -> dict[str, Any]:
-    """Return each input's shape (a free dimension is its name, or None) and the paths of external weights."""
-    model = onnx.load(path, "protobuf", load_external_data=False)
-    if not model.graph.node:
-        raise ValueError("it holds no graph")
-    tensors = filter(uses_external_data, _get_all_tensors(model))
+def inspect(path: str, inputs_path: str) -> dict[str, Any]:
+    """What planning needs to know about a file, or under `problem` why it cannot be measured with these inputs."""
+    model = onnx_io.load_graph(path)
+    weights: dict[str, int] = {}  # the bytes that each external file must have
+    for _, place in onnx_io.external_tensors(model):
+        weights[place.location] = max(weights.get(place.location, 0), (place.offset or 0) + (place.length or 0))
+    graph = (model := onnx_io.inlined(model)).graph
+    try:
+        inputs = declared_inputs(graph, given := given_arrays(graph, inputs_path))
+    except ValueError as error:
+        return {"problem": str(error)}
+    decides = Steering(graph).decides
     return {
-        "shapes": {value.name: _shape(value) for value in _inputs(model.graph)},
-        "weights": sorted({str(Path(path).parent / ExternalDataInfo(tensor).location) for tensor in tensors}),
+        "inputs": inputs,
+        "needed": {one.name: decides[one.name] for one in inputs if one.name in decides and one.name not in given},
+        "outputs": len(graph.output),
+        "fixed_batch": fixed_batch_of(graph),
+        "precision": precision_of(model),
+        "weights": weights,
     }
 
 
 def export(case: Model, folder: Path) -> None:
-    """Write a copy with fixed shapes, and its reference.
+    from gridmark.prepare.converters.onnx_reference import reference_of  # inspecting needs no runtime
 
-    The reference comes from ONNX Runtime with optimisations off, because no runtime supports all of ONNX in float64.
-    """
-    import onnxruntime
-
-    model, rng = onnx.load(case.source, "protobuf"), np.random.default_rng(0)
-    graph = model.graph
-    for value in [*_inputs(graph), *graph.output, *graph.value_info]:
-        is_input = value in _inputs(graph)
-        for axis, dimension in enumerate(value.type.tensor_type.shape.dim):
-            if dimension.dim_param in case.lengths:
-                dimension.dim_value = case.lengths[dimension.dim_param]
-            elif is_input and not axis and dimension.dim_value <= 0:
-                dimension.dim_value = case.batch
-    inputs = [_input_spec(graph, value).draw(rng) for value in _inputs(graph)]
-    _rename(graph)
-    save(model, path := folder / "model.onnx")
-
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    outputs, decoy_outputs = (
-        session.run(None, dict(zip(names("input", len(inputs)), arrays, strict=True)))
-        for arrays in (inputs, decoys_of(inputs))
-    )
-    if not all(isinstance(output, np.ndarray) and output.dtype.kind in "biuf" for output in outputs):
+    model = onnx_io.load(case.source)
+    graph = onnx_io.inlined(model).graph
+    if not all(value.type.tensor_type.elem_type not in (0, TensorProto.STRING) for value in graph.output):
         raise Unsupported("the model has an output that is no tensor of numbers")
-    scales, stale_error = error_scales(outputs, decoy_outputs)
+    given = given_arrays(graph, case.inputs_source)
+    shapes = settle_shapes(declared_inputs(graph, given), case.lengths, case.batch, fixed_batch_of(graph)).by_input
+    inputs, steering = arrays_for(graph, shapes, given), Steering(graph)
+    output_names = [value.name for value in graph.output]
     facts = {"parameters": sum(prod(tensor.dims) for tensor in graph.initializer)}
-    save_reference(folder, inputs, outputs, scales, flops=0, facts=facts, stale_error=stale_error)
+
+    _save_fixed(model, inputs, case.lengths, path := folder / "model.onnx")
+    readable, outputs, scales, manifest = reference_of(path, inputs, output_names, steering)
+    unreadable = [at for at in range(len(output_names)) if at not in readable]
+    if (order := readable + unreadable) != sorted(order):
+        _reorder_outputs(model.graph, order)
+        onnx_io.save(model, path)
+    if case.parent_source and not manifest["unverified"]:
+        manifest["parent_error"] = _parent_error(case, inputs, outputs, folder)
+    save_reference(folder, list(inputs.values()), outputs, scales, unread=len(unreadable), facts=facts, **manifest)
 
 
-def save(model: Any, path: Path) -> None:
-    onnx.save(model, path, save_as_external_data=is_large(model), location=f"{path.name}.data")
+def _parent_error(case: Model, inputs: dict[str, Array], outputs: Sequence[Array], folder: Path) -> float | None:
+    """The error of these outputs, if the parent's are the reference. None if they cannot be compared."""
+    from gridmark.prepare.converters.onnx_reference import reference_of
+
+    parent = onnx_io.load(case.parent_source)
+    inputs = {value.name: inputs[value.name] for value in onnx_io.inputs_of(parent.graph)}
+    steering = Steering(onnx_io.inlined(parent).graph)
+    with TemporaryDirectory(dir=folder) as scratch:
+        _save_fixed(parent, inputs, case.lengths, path := Path(scratch, "model.onnx"))
+        _, expected, scales, manifest = reference_of(path, inputs, names("output", len(outputs)), steering)
+    if manifest["unverified"] or [output.shape for output in outputs] != [output.shape for output in expected]:
+        return None
+    differences = zip(outputs, expected, scales, strict=True)
+    return max(rms((output.astype(float) - right) / scale) for output, right, scale in differences)
 
 
-def is_large(model: Any) -> bool:
-    """Whether the weights need an external file: a protobuf message holds at most 2 GiB."""
-    return bool(sum(len(tensor.raw_data) for tensor in model.graph.initializer) > 0.9 * onnx.checker.MAXIMUM_PROTOBUF)
-
-
-def _inputs(graph: Any) -> list[Any]:
-    """The graph's real inputs. Older files also list their weights as inputs."""
-    weights = {tensor.name for tensor in graph.initializer}
-    return [value for value in graph.input if value.name not in weights]
-
-
-def _shape(value: Any) -> list[int | str | None]:
-    if not value.type.tensor_type.HasField("shape") or value.type.tensor_type.elem_type == onnx.TensorProto.STRING:
-        raise ValueError(f"its input {value.name!r} is no tensor of numbers with a known rank")
-    return [max(0, dim.dim_value) or dim.dim_param or None for dim in value.type.tensor_type.shape.dim]
-
-
-def _input_spec(graph: Any, value: Any) -> Input:
-    """Choose an input's range. Indices stay inside their table, masks are all ones, other integers are 0 or 1."""
-    dtype = helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
-    shape = tuple(dim.dim_value for dim in value.type.tensor_type.shape.dim)
-    if dtype.kind == "f":
-        return Input(shape, dtype.name)
-    # Bytes that index no table are taken for pixels.
-    if limit := min(_table_lengths(graph, value.name), default=256 if dtype == np.uint8 else 0):
-        return Input(shape, dtype.name, min(limit, np.iinfo(dtype).max + 1))
-    return Input(shape, dtype.name, least=int("mask" in value.name.casefold()))
-
-
-def _table_lengths(graph: Any, name: str) -> Iterator[int]:
-    """The length of every embedding table that the value `name` indexes, directly or through other operators."""
-    shapes = {tensor.name: tensor.dims for tensor in graph.initializer}
-    for node in graph.node:
-        data_inputs = node.input[:] if node.op_type == "Concat" else node.input[:1]
-        if node.op_type == "Gather" and node.input[1] == name and node.input[0] in shapes:
-            axis = next((attribute.i for attribute in node.attribute if attribute.name == "axis"), 0)
-            yield shapes[node.input[0]][axis]
-        elif node.op_type in VALUE_PRESERVING | {"Gather"} and name in data_inputs:
-            for output in node.output:
-                yield from _table_lengths(graph, output)
+def _save_fixed(model: Any, inputs: Mapping[str, Array], lengths: Mapping[str, int], path: Path) -> None:
+    graph = model.graph
+    for value in [*graph.output, *graph.value_info]:
+        for dimension in value.type.tensor_type.shape.dim:
+            if dimension.dim_param in lengths:
+                dimension.dim_value = lengths[dimension.dim_param]
+    for value in onnx_io.inputs_of(graph):
+        value.type.CopyFrom(helper.make_tensor_type_proto(value.type.tensor_type.elem_type, inputs[value.name].shape))
+    _rename(graph)
+    model.ir_version = max(model.ir_version, IR_VERSION)
+    onnx_io.save(model, path)
 
 
 def _rename(graph: Any) -> None:
     """Give inputs and outputs numbered names, because converters rewrite unusual names and may reorder them."""
-    inputs, nodes = _inputs(graph), list(graph.node)
+    inputs, nodes = onnx_io.inputs_of(graph), list(graph.node)
     for kind, values in [("input", inputs), ("output", graph.output)]:
         for value, name in zip(values, names(kind, len(values)), strict=True):
-            if value.name != name:
-                if kind == "input":
-                    nodes.insert(0, helper.make_node("Identity", [name], [value.name]))
-                else:
-                    nodes.append(helper.make_node("Identity", [value.name], [name]))
-                value.name = name
+            if value.name == name:
+                continue
+            tensor, is_input = value.type.tensor_type, kind == "input"
+            ends = ([name], [value.name]) if is_input else ([value.name], [name])
+            node = helper.make_node("Identity", *ends)
+            if tensor.elem_type in SHORT_FLOATS:
+                node = helper.make_node("Cast", *ends, to=tensor.elem_type if is_input else TensorProto.FLOAT)
+                tensor.elem_type = TensorProto.FLOAT
+            nodes.insert(0 if is_input else len(nodes), node)
+            value.name = name
     for field, kept in [(graph.input, inputs), (graph.node, nodes)]:
         del field[:]
         field.extend(kept)
+
+
+def _reorder_outputs(graph: Any, order: Sequence[int]) -> None:
+    """Put the outputs in this order, and number them again."""
+    numbered, outputs = names("output", len(order)), [graph.output[at] for at in order]
+    new_names = {value.name: name for value, name in zip(outputs, numbered, strict=True)}
+    for node in graph.node:
+        for ends in (node.input, node.output):
+            ends[:] = [new_names.get(name, name) for name in ends]
+    for value in outputs:
+        value.name = new_names[value.name]
+    del graph.output[:]
+    graph.output.extend(outputs)

@@ -1,7 +1,7 @@
 """Saves a model's inputs and reference output, with the scale on which each element's error is measured."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from gridmark.workloads.model import ARRAYS, MANIFEST, names, negated, rms
 MAGNITUDE_SHARE = 0.01
 
 
-def decoys_of(inputs: Sequence[Array]) -> list[Array]:
+def decoys_of(inputs: Sequence[Array], held: Collection[int] = ()) -> list[Array]:
     """The inputs of the call before the timed ones, as a worker derives them (see `Case.decoys`)."""
-    return negated([np.roll(array, 1) for array in inputs])
+    return [array if at in held else negated(np.roll(array, 1)) for at, array in enumerate(inputs)]
 
 
 def error_scales(outputs: Sequence[Array], decoy_outputs: Sequence[Array]) -> tuple[list[Array], float]:
@@ -27,8 +27,8 @@ def error_scales(outputs: Sequence[Array], decoy_outputs: Sequence[Array]) -> tu
     """
     scales, stale_error = [], 0.0
     for output, decoy in zip(outputs, decoy_outputs, strict=True):
-        change = np.subtract(output, decoy if decoy.shape == output.shape else 0, dtype=np.float64)
-        overall = (rms(change) + MAGNITUDE_SHARE * rms(output)) or 1
+        change = np.subtract(output, decoy, dtype=np.float64)
+        overall = (rms(change) or rms(output) or 1) + MAGNITUDE_SHARE * rms(output)
         scales.append(overall + MAGNITUDE_SHARE * np.abs(output.astype(np.float64)))
         stale_error = max(stale_error, rms(change / scales[-1]))
     return scales, stale_error
@@ -51,4 +51,4 @@ def save_reference(
 
 
 def _flattened(arrays: Sequence[Array]) -> Array:
-    return np.concatenate([np.ravel(array).astype(np.float32) for array in arrays])
+    return np.concatenate([np.empty(0, np.float32), *(np.ravel(array).astype(np.float32) for array in arrays)])

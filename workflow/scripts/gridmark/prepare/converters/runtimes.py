@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -22,7 +23,7 @@ def onnx_float16(case: Model, source: Path, folder: Path) -> None:
     import onnx
     from onnxruntime.transformers.float16 import convert_float_to_float16
 
-    from gridmark.prepare.converters.onnx_file import save
+    from gridmark.prepare.converters.onnx_io import save
 
     save(convert_float_to_float16(onnx.load(source / "model.onnx"), keep_io_types=True), folder / "model.onnx")
 
@@ -33,7 +34,7 @@ def onnx_int8(case: Model, source: Path, folder: Path) -> None:
     import onnxruntime
     from onnxruntime.quantization import QuantType, quantize_static
 
-    from gridmark.prepare.converters.onnx_file import is_large
+    from gridmark.prepare.converters.onnx_io import is_large
 
     batches, quantised = iter([case.exported_inputs()]), folder / "model.onnx"
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
@@ -68,8 +69,8 @@ def ncnn(case: Model, source: Path, folder: Path) -> None:
     _link(source, folder)
     # On some long graphs pnnx would take all of the machine's memory.
     limit = (2 << 30) + 20 * sum(path.stat().st_size for path in source.glob("model.onnx*"))
-    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    bound = partial(resource.setrlimit, resource.RLIMIT_DATA, (limit, limit))
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", preexec_fn=bound)
     if done.returncode:
         raise Unsupported(f"pnnx ended with status {done.returncode}: {done.stderr.strip().rpartition(chr(10))[2]}")
     _keep(folder, {"model.ncnn.param": "model.param", "model.ncnn.bin": "model.bin"})
