@@ -7,13 +7,14 @@ import sys
 
 import pytest
 
-from project import ROOT
+from project import ROOT, wait_until
 
 # Both log their calls. The manager refuses blis, and makes an environment whose pip refuses mkl.
 MANAGER = """#!/bin/sh
 echo "conda $*" >> "$LOG"
 case "$*" in *blis*) exit 1;; esac
-mkdir -p "$5/bin" && cp "$(dirname "$0")/python-stand-in" "$5/bin/python"
+mkdir -p "$5/bin" "$5/conda-meta" && cp "$(dirname "$0")/python-stand-in" "$5/bin/python"
+echo "#!$5/bin/python" > "$5/bin/pip"
 """
 PYTHON = f"""#!/bin/sh
 test "$2" = pip || exec '{sys.executable}' "$@"
@@ -32,9 +33,12 @@ def run(project):
     project.write("bin/micromamba", MANAGER).chmod(0o755)
     project.write("bin/python-stand-in", PYTHON).chmod(0o755)
     variables = {"PATH": f"{project.folder}/bin:{os.environ['PATH']}", "LOG": str(project.write("log", ""))}
-    return lambda *command: subprocess.run(
-        [clone / "run", *command], env=os.environ | variables, capture_output=True, text=True
-    )
+
+    def start(*command, how=subprocess.run, clone=clone):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return how([clone / "run", *command], env=os.environ | variables, **streams)
+
+    return start
 
 
 def test_a_library_with_no_build_does_not_fail_the_set_up(project, run):
@@ -48,11 +52,36 @@ def test_a_library_with_no_build_does_not_fail_the_set_up(project, run):
     assert all("--override-channels --channel conda-forge" in call for call in calls if call.startswith("conda"))
 
 
-def test_it_builds_again_only_when_the_recipe_changes_and_reads_that_as_yaml(project, run):
+def test_only_a_changed_recipe_updates_it_in_place_and_never_under_a_running_command(project, run):
     recipe = project.folder / "a clone/envs/default.yaml"
     recipe.write_text("dependencies: [python=3.14, {pip: [numpy]}]")
     run("true")
+    plugin = project.write("a clone/.environment/plugin", "")
+    project.write("a clone/pyproject.toml", "# edited")
     again = run("sh", "-c", "exit 5")
     assert (again.returncode, again.stderr) == (5, "")
-    recipe.write_text("dependencies: [python=3.14, {pip: [numpy, 'six == 1.17.0']}]")
-    assert "building" in run("true").stderr and "numpy six == 1.17.0" in (project.folder / "log").read_text()
+
+    script = 'touch started; until [ -e go ]; do sleep 0.02; done; "$0" true; ! grep six log'
+    with run("sh", "-c", script, project.folder / "a clone/run", how=subprocess.Popen) as measuring:
+        wait_until((project.folder / "started").exists)
+        recipe.write_text("dependencies: [python=3.14, {pip: [numpy, 'six == 1.17.0']}]")
+        with run("true", how=subprocess.Popen) as updating:
+            first_line = updating.stderr.readline()
+            project.write("go", "")
+            assert "waiting to update the environment" in first_line and "updating" in updating.stderr.read()
+    assert (measuring.returncode, updating.returncode) == (0, 0)
+    assert "numpy six == 1.17.0" in (project.folder / "log").read_text() and plugin.exists()
+
+
+def test_a_moved_clone_gets_a_new_environment_with_what_the_user_had_added(project, run):
+    project.write("a clone/envs/default.yaml", "dependencies: [python=3.14, {pip: [numpy]}]")
+    run("true")
+    packages = "a clone/.environment/lib/python3.14/site-packages"
+    for name in ["plugin", "private"]:
+        project.write(f"{packages}/{name}-2.8.dist-info/METADATA", f"Name: {name}\nVersion: 2.8\n")
+    project.write(f"{packages}/private-2.8.dist-info/direct_url.json", "{}")
+    moved = (project.folder / "a clone").rename(project.folder / "moved")
+    done = run("true", clone=moved)
+    calls = (project.folder / "log").read_text()
+    assert done.returncode == 0 and "plugin==2.8" in calls and "private" not in calls and "private was" in done.stderr
+    assert not (moved / ".environment.old").exists()

@@ -24,7 +24,7 @@ rule a:
     input: report
 """
 AS_A_MODULE = 'module inner:\n    snakefile: "inner.smk"\n\nuse rule * from inner as inner_*\n'
-PLAIN = {"targets": [], "force_all": False, "forced": [], "config_files": [], "config_values": {}, "module": False}
+PLAIN = {"targets": [], "force_all": False, "forced": [], "config_files": [], "config_pairs": [], "module": False}
 PLAIN |= {
     "is_dry_run": False,
     "runs_jobs": True,
@@ -41,7 +41,7 @@ PLAIN |= {
         (
             SNAKEFILE,
             "a --forcerun a --configfile more.yaml --config size=2",
-            {"targets": ["a"], "forced": ["a"], "config_files": ["more.yaml"], "config_values": {"size": 2}},
+            {"targets": ["a"], "forced": ["a"], "config_files": ["more.yaml"], "config_pairs": ["size=2"]},
         ),
         (SNAKEFILE, "--dry-run --forceall", {"is_dry_run": True, "runs_jobs": False, "force_all": True}),
         (SNAKEFILE, "--rulegraph --sdm conda", {"runs_jobs": False, "uses_conda": True}),

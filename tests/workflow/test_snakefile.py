@@ -2,15 +2,21 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from project import ROOT, SUMMARY, cubes
+from gridmark.machine.lock import alone
+from gridmark.workflow.built_files import built_files
+from project import ADAPTER, ROOT, SUMMARY, cubes
 
-OWN_RULE, AS_A_MODULE = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)
+OWN_RULE, AS_A_MODULE, BUILD_RULE = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL
+)
 
 
 def jobs_in(output):
@@ -87,19 +93,46 @@ def test_as_a_module_targets_and_forcing_mean_what_they_do_directly(project):
     assert "gridmark_measure" in project.snakemake("gridmark_figures", "gridmark_all", "--dry-run")
 
 
-def test_a_dry_run_beside_a_real_one_neither_waits_nor_disturbs_it(project):
-    from gridmark.machine.lock import alone
-    from project import wait_until
+def test_what_a_rule_of_the_users_builds_is_built_first_and_then_measured(project, compile_c):
+    source = project.write("src/my.c", (ROOT / "tests/blas.c").read_text())
+    project.suite(["mine"], cubes(8))
+    config = {"suite": "study.yaml", "budget": 0.01, "libraries": {"mine": {"adapter": "cblas", "path": "libmy.so"}}}
+    project.use_snakefile(AS_A_MODULE.replace('{"suite": "quick"}', repr(config)) + BUILD_RULE)
+    assert "localrules" not in project.snakemake(SUMMARY) and project.summary()["status"].tolist() == ["ok"]
 
-    project.suite(["numpy"], cubes(8))
-    project.snakemake("--dry-run")  # so that the probes, which take the machine's lock, are cached
-    manifest = Path(".snakemake/gridmark/study/measure-cpu-1.json")
+    source.write_text(f"#define BUILD 2\n{source.read_text()}")
+    assert len(project.newly_measured()) == 1 and project.summary()["id"].tolist() == [project.stored()["id"].iloc[-1]]
+
+    shutil.rmtree(".snakemake")
+    project.suite(["mine"], cubes(8, 16))
+    assert project.newly_measured() == [("mine", "m=16 n=16 k=16")]
+    Path("libmy.so").unlink()
+    assert project.newly_measured() == [] and Path("libmy.so").exists()
+
+
+def test_a_built_file_is_found_wherever_a_study_names_it(project):
+    project.adapter("mine", f"PATH = 'out' + '/' + 'libk.so'; OTHER = 'gen/tile.h'{ADAPTER}")
+    project.define("prog", adapter="command", arguments=["bin/prog", "--in={data}"], pattern="(1)", unit="s")
+    project.suite(["mine", "prog"], [{"placeholders": {"data": "a.npy"}}], workload="command", test="demo")
+    wanted = ["a.npy", "bin/prog", "gen/tile.h", "out/libk.so"]
+    outputs = SimpleNamespace(plain=["out/libk.so", "plot.pdf"], has=[*wanted, "plot.pdf"].__contains__)
+    assert built_files(project.studies(), outputs) == wanted
+
+
+def test_planning_drawing_and_a_typo_neither_wait_for_a_run_nor_disturb_it(project, one_round):
+    project.suite(["numpy"], cubes(4))
+    project.measure()
+    project.suite(["numpy"], cubes(4, 8))
     with alone():
         run = project.start(SUMMARY)
-        wait_until(Path(".snakemake/log/study/measure-cpu@-1.log").exists)
-        before = manifest.read_text()
-        project.suite(["numpy"], cubes(8, 16))
-        assert jobs_in(project.snakemake("--dry-run"))["measure"]["cases"] == "2"
-        assert manifest.read_text() == before
+        next(line for line in run.stdout if "waiting to measure: another gridmark job" in line)
+        before = (manifest := Path(".snakemake/gridmark/study/measure-cpu-1.json")).read_text()
+        project.adapter("unprobed")
+        project.suite(["numpy", "unprobed"], cubes(4, 8))
+        assert jobs_in(project.snakemake("--dry-run"))["measure"]["cases"] == "3"
+        assert "waiting" not in project.snakemake("figures")
+        assert project.summary()["m"].tolist() == [4] and manifest.read_text() == before
+        project.config["devices"] = {"huge": {"threads": 10_000}}
+        assert "asks for 10000 threads" in project.snakemake("--config", "device=huge", status=2)
     project.finish(run)
-    assert project.summary()["m"].tolist() == [8]
+    assert project.summary()["m"].tolist() == [4, 8]

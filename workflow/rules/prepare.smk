@@ -2,8 +2,21 @@
 # or the user's cache, and outlives a run; a job's output only marks that it has ended.
 
 
+checkpoint await_files:
+    """What your own rules build for a library or a case decides what there is to measure."""
+    input:
+        pipeline.built_files,
+    output:
+        touch(".snakemake/gridmark/.built/{suite}"),
+    localrule: True
+    params:
+        about=pipeline.about_suite,
+    message:
+        MESSAGE
+
+
 rule export_model:
-    """Seed a model's weights and inputs, and compute its reference output."""
+    """Seed a model's weights and inputs, compute its reference output, and write it as ONNX if that is needed."""
     input:
         unpack(pipeline.inputs("export_model")),
     output:

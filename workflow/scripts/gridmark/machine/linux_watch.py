@@ -160,11 +160,11 @@ def _path_of(pid: int, call: Call, arguments: tuple[int, ...]) -> str:
         path = os.fsdecode(os.pread(memory, PATH_MAX, arguments[call.path]).partition(b"\0")[0])
     finally:
         os.close(memory)
-    if not path or path.startswith("/"):
-        return path
-    folder = ctypes.c_int(arguments[call.path - 1]).value if call.is_in_folder else AT_FDCWD
-    link = f"/proc/{pid}/{'cwd' if folder == AT_FDCWD else f'fd/{folder}'}"
-    return f"{os.readlink(link)}/{path.removeprefix('./')}"  # noqa: PTH115
+    if path and not path.startswith("/"):
+        folder = ctypes.c_int(arguments[call.path - 1]).value if call.is_in_folder else AT_FDCWD
+        link = f"/proc/{pid}/{'cwd' if folder == AT_FDCWD else f'fd/{folder}'}"
+        path = f"{os.readlink(link)}/{path}"  # noqa: PTH115
+    return re.sub(r"/(\.?/)+", "/", path)  # `..` stays, since it may follow a link
 
 
 def _calls() -> dict[int, Call]:

@@ -1,6 +1,8 @@
 """A study's cases on the builds that a machine has, each with its key."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,7 +10,7 @@ from gridmark.base.errors import InputError
 from gridmark.config.study import Study
 from gridmark.plan import models, programs
 from gridmark.plan.builds import Build, find_builds
-from gridmark.plan.devices import resolve
+from gridmark.plan.devices import Device, resolve
 from gridmark.plan.model_checks import check_models
 from gridmark.plan.workload_files import with_described_cases
 from gridmark.prepare.steps import Step
@@ -27,13 +29,27 @@ class PlannedCase(NamedTuple):
 def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
     """Find this machine's devices and builds, and the cases on them. `afresh` trusts no remembered probe."""
     check_models(study)
-    builds = []
-    with_opencl = any(library.facts.uses_opencl for library in study.libraries.values())
-    for device in resolve(study.devices, with_opencl) if study.libraries else []:
+    if not study.libraries:
+        return cases_on([], study)
+    found: dict[tuple[str, str], Build] = {}
+
+    def builds_on(device: Device, has_drivers: bool) -> list[Build]:
         names = {name for case in study.cases for name in study.libraries_for(case, device.kind)}
         libraries = [library for name, library in study.libraries.items() if name in names]
-        builds += find_builds(device, libraries, study.effort.timeout, afresh)
-    return cases_on(builds, study)
+        libraries = [library for library in libraries if has_drivers or not library.facts.uses_opencl]
+        missing = [library for library in libraries if (device.name, library.name) not in found]
+        for build in find_builds(device, missing, study.effort.timeout, afresh):
+            found[device.name, build.library.name] = build
+        return [replace(found[device.name, library.name], device=device) for library in libraries]
+
+    with_opencl = any(library.facts.uses_opencl for library in study.libraries.values())
+    with ThreadPoolExecutor(1) as pool:
+        devices = pool.submit(resolve, study.devices, with_opencl)
+        # Trying an OpenCL driver's compiler takes seconds, in which the other libraries can be probed.
+        if with_opencl and all(request.hardware == "cpu" for request in study.devices):
+            for device in resolve(study.devices, with_opencl=False):
+                builds_on(device, has_drivers=False)
+    return cases_on([build for device in devices.result() for build in builds_on(device, has_drivers=True)], study)
 
 
 def cases_on(builds: Sequence[Build], study: Study, *_: object) -> list[PlannedCase]:

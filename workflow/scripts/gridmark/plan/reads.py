@@ -45,15 +45,22 @@ def files_read(watch: Watch) -> list[str]:
     """Without those that the watched code made or changed itself. An absent file counts: it may appear."""
     cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     ours = tuple(map(str, [f"{PACKAGE}/", f"{cache}/", f"{STORE.absolute()}/", f"{RESULTS.absolute()}/."]))
-    seen, written = dict(watch.files), files_written(watch)
-    kept = (path for path in seen if not (INCIDENTAL.search(_movable(path)) or path.startswith(ours)))
-    return [path for path in kept if not os.path.isdir(path) and os.path.realpath(path) not in written]  # noqa: PTH112
+    written = files_written(watch)
+
+    def is_incidental(path: str) -> bool:
+        return bool(INCIDENTAL.search(_movable(path))) or path.startswith(ours)
+
+    kept = (path for path in list(watch.files) if not (is_incidental(path) or os.path.isdir(path)))  # noqa: PTH112
+    targets = {path: os.path.realpath(path) if watch.files[path] or use_of(path) else path for path in kept}
+    return [
+        path for path, target in targets.items() if written.isdisjoint([path, target]) and not is_incidental(target)
+    ]
 
 
 def files_written(watch: Watch) -> set[str]:
     """Without those that were opened for writing and left as they were."""
     changed = (path for path in set(watch.opened_to_write) if not watch.files[path] or _has_changed(watch, path))
-    return set(map(os.path.realpath, changed))
+    return {spelling for path in changed for spelling in (path, os.path.realpath(path))}
 
 
 def own_files(files: Iterable[str], prefix: str) -> list[str]:

@@ -3,6 +3,7 @@
 ./run calls this file as a script before gridmark is installed, so it imports nothing but PyYAML.
 """
 
+import compileall
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -69,6 +71,8 @@ def create_environment(recipe: Path, installer: Installer) -> None:
 def fill_default_environment(clone: Path, installer: Installer) -> None:
     """Install what this platform has of envs/default.yaml, then gridmark, whose own requirements must be met."""
     conda, pip = read_recipe(recipe := clone / "envs/default.yaml")
+    if not (installer.prefix / "conda-meta").is_dir():  # a venv, which was made before a manager was installed
+        installer.manager = None
     if installer.manager:
         _install_what_exists(conda, lambda packages: installer.conda("install", *packages))
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as pins:
@@ -80,6 +84,37 @@ def fill_default_environment(clone: Path, installer: Installer) -> None:
         _install_what_exists(pip, install_wheels)
     installer.run("bash", recipe.with_suffix(".post-deploy.sh"))
     installer.pip("--editable", str(clone) if installer.manager else f"{clone}[blas]")
+    if (old := installer.prefix.with_name(f"{installer.prefix.name}.old")).exists():
+        _carry_over(old, installer)
+        shutil.rmtree(old)
+    # Where Python is told to write no bytecode, each of a run's many processes would compile gridmark again.
+    compileall.compile_dir(clone / "workflow/scripts", quiet=2)
+
+
+def _carry_over(old: Path, installer: Installer) -> None:
+    """Install what pip had put in an earlier environment and the new one lacks: the user has added it."""
+
+    def packages_in(prefix: Path) -> dict[str, metadata.Distribution]:
+        folders = list(map(str, prefix.glob("lib/python*/site-packages")))
+        return {package.name: package for package in metadata.distributions(path=folders)}
+
+    present = packages_in(installer.prefix)
+    for name, package in packages_in(old).items():
+        if name in present or (package.read_text("INSTALLER") or "").strip() == "conda":
+            continue
+        # A package from a folder or repository may share its name with a stranger's in the index.
+        if package.read_text("direct_url.json") or not _succeeds(
+            installer.pip, "--no-deps", f"{name}=={package.version}"
+        ):
+            print(f"gridmark: {name} was in the old environment; install it again if you need it", file=sys.stderr)
+
+
+def _succeeds(install: Callable[..., None], *arguments: str) -> bool:
+    try:
+        install(*arguments)
+    except subprocess.CalledProcessError:
+        return False
+    return True
 
 
 def _install_what_exists(packages: Sequence[str], install: Callable[[Sequence[str]], None]) -> None:

@@ -3,16 +3,20 @@
 Each step has a folder, named after all that it is made from. It ends by writing its outcome there.
 """
 
+import errno
 import json
 import logging
+import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from gridmark.base.errors import Failure
+from gridmark.base.errors import Failure, say
 from gridmark.base.files import write_whole
 from gridmark.machine import host
 from gridmark.machine.lock import beside_others, locked
@@ -28,6 +32,8 @@ ENVIRONMENT = "environment"
 SHARED_STEPS = {EXPORT: "exporting the model", ENVIRONMENT: "building an environment"}
 # A step shows no progress, so it may take this many times a case's timeout.
 PATIENCE = 15
+# A disk with less room than this is taken to have been full.
+FULL_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,12 @@ class Step:
     @property
     def needs(self) -> list["Step"]:
         return [step for step in (self.source, self.environment) if step]
+
+    @property
+    def doing(self) -> str:
+        if not self.case:
+            return f"building the environment {self.folder.name}"
+        return f"exporting {self.case.label}" if self.form == EXPORT else f"converting {self.case.label} to {self.form}"
 
     @property
     def has_ended(self) -> bool:
@@ -69,39 +81,64 @@ def pending(steps: Iterable[Step | None]) -> list[Step]:
     return list(dict.fromkeys(needed for step in dict.fromkeys(steps) if step for needed in step.pending()))
 
 
+def in_jobs(steps: Iterable[Step]) -> list[list[Step]]:
+    """Each step is a job, but ONNX is written by the export's: most of that step would be importing PyTorch again."""
+    jobs: dict[Step, list[Step]] = {}
+    for step in steps:
+        jobs.setdefault(step, []).append(step)
+    return list(jobs.values())
+
+
 def take_all(steps: Iterable[Step], timeout: float) -> None:
     """Take steps in parallel, for a command that has no Snakemake to schedule them."""
     started: dict[Step, Future[None]] = {}
 
-    def take_in_turn(step: Step) -> None:
-        wait([started[needed] for needed in step.needs if needed in started])
-        take(step, timeout)
+    def take_in_turn(job: list[Step]) -> None:
+        wait([started[needed] for needed in job[0].needs if needed in started])
+        take_job(job, timeout)
 
     with ThreadPoolExecutor(len(host.usable_cpus())) as pool:
-        for step in steps:
-            started[step] = pool.submit(take_in_turn, step)
+        for job in in_jobs(steps):
+            started |= dict.fromkeys(job, pool.submit(take_in_turn, job))
     for future in started.values():
         future.result()
 
 
 def take(step: Step, timeout: float) -> None:
-    """Take one step. A failure is written as its outcome: it marks the cases that need the step, and stops nothing."""
+    take_job([step], timeout)
+
+
+def take_job(job: Sequence[Step], timeout: float) -> None:
+    """Take one job's steps. A failure is written as the outcome: it marks the cases that need it, and stops nothing."""
+    python = environments.interpreter(job[0].environment.folder) if job[0].environment else sys.executable
+    with ExitStack() as stack:
+        worker = cache(lambda: stack.enter_context(Worker(python, {}, host.usable_cpus())))
+        for step in job:
+            _take(step, worker, timeout)
+
+
+def _take(step: Step, worker: Callable[[], Worker], timeout: float) -> None:
     step.folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(step.folder.with_name(f".{step.folder.name}.lock"), f"for another run that makes {step.folder.name}"):
+    with locked(step.folder.with_name(f".{step.folder.name}.lock"), f"for another run that is {step.doing}"):
         if step.has_ended and not step.failure:
             return
         shutil.rmtree(step.folder, ignore_errors=True)
         step.folder.mkdir()
-        failure = next(filter(None, (needed.failure for needed in step.needs)), None) or _attempt(step, timeout)
+        failure = next(filter(None, (needed.failure for needed in step.needs)), None) or _attempt(step, worker, timeout)
+        # Some converters fail without naming the cause, and some leave a file cut short and report success.
+        if shutil.disk_usage(step.folder).free < FULL_BYTES:
+            shutil.rmtree(step.folder)
+            raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} for {step.doing}")
         outcome = {"status": failure.status, "reason": tidy(failure.reason)} if failure else {"status": "ok"}
         write_whole(step.folder / OUTCOME, json.dumps(outcome).encode(), durable=True)
 
 
-def _attempt(step: Step, timeout: float) -> Failure | None:
+def _attempt(step: Step, worker: Callable[[], Worker], timeout: float) -> Failure | None:
     try:
-        with beside_others(f"make {step.folder.name}"):
+        with beside_others(f"start {step.doing}"):
             if step.case:
-                _convert_in_worker(step, step.case, timeout)
+                say(step.doing)
+                _convert(step, step.case, worker(), timeout)
             if step.recipe:
                 environments.build(step.recipe, step.folder)
     except Failure as failure:
@@ -109,13 +146,13 @@ def _attempt(step: Step, timeout: float) -> Failure | None:
     return None
 
 
-def _convert_in_worker(step: Step, case: Model, timeout: float) -> None:
-    python = environments.interpreter(step.environment.folder) if step.environment else sys.executable
+def _convert(step: Step, case: Model, worker: Worker, timeout: float) -> None:
     folders = [str(used.folder.absolute()) for used in (step.source, step) if used]
     function = converter_to(step.form, case.is_file)
-    with Worker(python, {}, host.usable_cpus()) as worker:
-        worker.send({"operation": "convert", "function": function, "case": case.message, "folders": folders})
-        try:
-            worker.result(PATIENCE * timeout)
-        finally:
-            log.info("%s", worker.take_output())
+    worker.send(
+        {"operation": "convert", "function": function, "case": case.message, "folders": folders, "guarded": True}
+    )
+    try:
+        worker.result(PATIENCE * timeout)
+    finally:
+        log.info("%s", worker.take_output())

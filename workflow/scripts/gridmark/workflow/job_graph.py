@@ -89,18 +89,19 @@ def step_users(cases: Sequence[PlannedCase], with_environments: bool) -> StepUse
 
 
 def step_jobs(files: JobFiles, study: Study, users: StepUsers) -> dict[Step, str]:
-    """One job for each step, filed under the suite of `study`. A step comes after those that it needs."""
+    """The jobs of these steps, filed under the suite of `study`. A step comes after those that it needs."""
     outputs: dict[Step, str] = {}
-    for step, cases in users.items():
+    for together in steps.in_jobs(users):
+        step, cases = together[0], users[together[0]]
         failure = step.failure if step.has_ended else None
         manifest = StepManifest(
             about=About.of(cases, f"it failed last time ({failure.reason})" if failure else "it has not been made yet"),
             after=[outputs[needed] for needed in step.needs if needed in outputs],
-            step=step,
+            steps=together,
             timeout=study.effort.timeout,
         )
         wildcards = {"suite": study.suite, "step": step.folder.name}
-        outputs[step] = files.write(STEP_RULES.get(step.form, "convert_model"), wildcards, manifest)
+        outputs |= dict.fromkeys(together, files.write(STEP_RULES.get(step.form, "convert_model"), wildcards, manifest))
     return outputs
 
 
@@ -126,13 +127,14 @@ def measure_jobs(
             stored = filter(None, (plan.store.newest.get(planned.key) for planned in batch))
             manifest = MeasureManifest(
                 about=About.of(users, "; ".join(f"{count:,} {reason}" for reason, count in counts.most_common())),
-                after=[step_outputs[step] for step in step_users(batch, with_environments=is_local)],
+                after=sorted({step_outputs[step] for step in step_users(batch, with_environments=is_local)}),
                 resources=replace(
                     _resources(device), runtime=minutes_for(batch, forecast), mem_mb=megabytes_for(batch)
                 ),
                 study=_narrowed(plan.study, device, batch),
                 superseded=[entry.id for entry in stored if entry.id in plan.superseded],
                 other_batches=others[:number] + others[number + 1 :] if is_local else [],
+                is_local=is_local,
             )
             yield files.write("measure", wildcards[number], manifest)
 

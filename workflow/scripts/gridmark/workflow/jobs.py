@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from gridmark.base.folders import STORE
@@ -10,11 +11,11 @@ from gridmark.machine.lock import between_visits
 
 def prepare(manifest: Path) -> None:
     from gridmark.base.json_files import read_json
-    from gridmark.prepare.steps import take
+    from gridmark.prepare.steps import take_job
     from gridmark.workflow.manifests import StepManifest
 
     job = read_json(manifest, StepManifest)
-    take(job.step, job.timeout)
+    take_job(job.steps, job.timeout)
 
 
 def identify(manifest: Path, findings: Path) -> None:
@@ -34,6 +35,7 @@ def measure(manifest: Path) -> None:
     from gridmark.plan import Plan
     from gridmark.plan.cases import plan_cases
     from gridmark.store import Store
+    from gridmark.workflow.job_folders import measuring
     from gridmark.workflow.manifests import MeasureManifest
 
     job = read_json(manifest, MeasureManifest)
@@ -44,7 +46,8 @@ def measure(manifest: Path) -> None:
         cases_left=sum(batch.cases for batch in left),
         seconds_left=sum(batch.seconds for batch in left),
     )
-    measure_batch(plan, plan.cases, others, retry_steps=False)
+    with measuring(job.study.suite) if job.is_local else nullcontext():
+        measure_batch(plan, plan.cases, others, retry_steps=False)
 
 
 def summarise(manifest: Path, parquet: Path, csv: Path, history: Path, samples: Path) -> None:

@@ -69,7 +69,7 @@ class Manifest:
 
 @dataclass(frozen=True, kw_only=True)
 class StepManifest(Manifest):
-    step: Step
+    steps: list[Step]  # which share a worker
     timeout: float
 
 
@@ -92,6 +92,7 @@ class MeasureManifest(Manifest):
     study: Study  # with only this job's device, cases and libraries
     superseded: list[str]  # the ids of the stored measurements that it is to replace
     other_batches: list[OtherBatch]  # on the same machine, for the progress line
+    is_local: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ If jobs run elsewhere, on a cluster or in a conda environment, planning waits fo
 """
 
 import atexit
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,16 +19,19 @@ from snakemake.io import ancient
 
 from gridmark.analysis.selection import Selection, require_results
 from gridmark.base.errors import InputError, refusing_bad_input, say, stop
-from gridmark.base.folders import STORE
+from gridmark.base.files import require_writable, write_whole
+from gridmark.base.folders import RESULTS, STORE
 from gridmark.config import Configuration, load_studies
+from gridmark.config.arguments import as_written, values_in
 from gridmark.config.study import Study
 from gridmark.home import PACKAGE
 from gridmark.plan import Plan, cluster_nodes, make_plan, new_cases, remeasuring
-from gridmark.plan.cases import PlannedCase
+from gridmark.plan.cases import PlannedCase, plan_cases
 from gridmark.plan.forecast import outlook
 from gridmark.plan.model_checks import check_models
 from gridmark.store import Store
 from gridmark.workflow import internals, job_graph
+from gridmark.workflow.built_files import built_files
 from gridmark.workflow.job_folders import claim_job_folders
 from gridmark.workflow.manifests import About, JobFiles, SummariseManifest
 from gridmark.workflow.shell import job_command
@@ -47,7 +51,7 @@ class Pipeline:
         self._workflow, self._rules, self._checkpoints = workflow, rules, checkpoints
         self._module_config = config if internals.is_module(workflow) else None
         self._files = JobFiles(rules)
-        self._is_figures_only = False
+        self._is_figures_only = self._has_built_files = False
         self._result_files = ["summary.parquet"]  # that this run is known to want
         self._step_outputs: list[str] = []
 
@@ -95,6 +99,9 @@ class Pipeline:
     def report_code(self, _wildcards: Any) -> list[str]:
         return _sources("report/**/*.*", "analysis/*.py", "base/numbers.py")
 
+    def built_files(self, _wildcards: Any) -> list[str]:
+        return self._await_files_inputs
+
     def node_findings(self, wildcards: Any) -> list[str]:
         return self._identify_outputs if wildcards.turn == "1" else self._last_findings
 
@@ -111,7 +118,7 @@ class Pipeline:
         """The same for a job that works on a suite's summary."""
         if self._command_line.is_spawned:
             return ""
-        if "_manifests" not in vars(self):  # it is still waiting for `identify`
+        if "_manifests" not in vars(self):  # it is still waiting for a checkpoint
             studies = [study for study in self._studies if study.suite == wildcards.suite]
             return About.of(job_graph.cases_asked(studies)).lines(wildcards)
         about = self._manifests[wildcards.suite].about
@@ -163,19 +170,58 @@ class Pipeline:
 
     @cached_property
     def _studies(self) -> list[Study]:
+        asked, studies = self._command_line, self._load_studies()
+        if asked.is_spawned:
+            return studies
+
+        def check_first() -> None:
+            """Planning finds mistakes that reading cannot, and they should not wait for another run."""
+            check = check_models if asked.submits_jobs or asked.uses_conda else plan_cases
+            for study in [] if built_files(studies, self._outputs) else studies:
+                check(study)
+
+        with refusing_bad_input():
+            if asked.runs_jobs:
+                require_writable(*(study.folder for study in studies), *([RESULTS, STORE] if self._measures else []))
+            suites = [study.suite for study in studies]
+            self._files.folder = claim_job_folders(suites, check_first if asked.runs_jobs else None, not self._measures)
+        return studies
+
+    def _load_studies(self) -> list[Study]:
         asked = self._command_line
         is_forced = asked.force_all or self._name_of("measure") in asked.forced
         forced = {"remeasure": "all"} if is_forced and self._measures else {}
         with refusing_bad_input():
             if self._module_config is None:
                 # Snakemake has merged these into `config`. Reading them again lets an error name its file and line.
-                config = Configuration(asked.config_files, asked.config_values | forced)
+                config = Configuration(asked.config_files, values_in(asked.config_pairs) | forced)
             else:
-                config = Configuration([], {**self._module_config, **forced}, standard=False)
-            studies = load_studies(config, self._measures)
-            if not asked.is_spawned:
-                self._files.folder = claim_job_folders([study.suite for study in studies], wait=asked.runs_jobs)
-        return studies
+                values = as_written(self._module_config, asked.config_files, asked.config_pairs)
+                config = Configuration([], values | forced, standard=False)
+            return load_studies(config, self._measures)
+
+    @cached_property
+    def _outputs(self) -> internals.Outputs:
+        return internals.Outputs(self._workflow)
+
+    @cached_property
+    def _built_files(self) -> list[str]:
+        return built_files(self._studies, self._outputs) if self._measures else []
+
+    @cached_property
+    def _await_files_inputs(self) -> list[str]:
+        """Snakemake makes no missing file for a summary that looks current, unless an input is newer than that."""
+        marker = Path(self._files.output("await_files", {"suite": self._studies[0].suite}))
+        stamp = marker.with_name(f".{marker.name}")
+        if not all(map(os.path.exists, [marker, stamp, *self._built_files])):
+            write_whole(stamp, str(time.time()).encode())
+        return [*self._built_files, str(stamp)]
+
+    def _await_built_files(self) -> None:
+        """Until the user's rules have built them, this raises."""
+        if self._built_files and not self._has_built_files:
+            self._checkpoints.await_files.get(suite=self._studies[0].suite)
+            self._studies, self._has_built_files = self._load_studies(), True  # a case has the digest of its file
 
     @cached_property
     def _is_elsewhere(self) -> bool:
@@ -208,7 +254,8 @@ class Pipeline:
         return job_graph.identify_again(self._files, self._studies, self._identify_outputs)
 
     def _summaries(self) -> dict[str, SummariseManifest]:
-        """Plan the run, once, and return each suite's last manifest. Until `identify` has run, this raises."""
+        """Plan the run, once, and return each suite's last manifest. Until the checkpoints have run, this raises."""
+        self._await_built_files()
         if self._is_elsewhere and self._last_findings != self._identify_outputs:
             self._checkpoints.await_devices.get(suite=self._studies[0].suite, turn="2")
         with refusing_bad_input():
