@@ -74,7 +74,7 @@ static int uuid_of(char *out, int card)
     int prefix##DeviceGetPCIBusId(char *out, int size, int card) { return strcpy(out, shown[card].address), 0; }      \
     int prefix##DeviceGetAttribute(int *out, int of, int card) { return *out = of == 75 ? 9 : of == 76 ? 0 : shown[card].units, 0; } \
     int prefix##DriverGetVersion(int *out) { return *out = 13000, 0; }                                                \
-    int prefix##CtxGetCurrent(void **out) { return *out = busy_until[0] ? busy_until : NULL, 0; }                     \
+    int prefix##CtxGetCurrent(void **out) { return *out = busy_until[0] + busy_until[1] ? busy_until : NULL, 0; }                     \
     int prefix##LaunchHostFunc(void *stream, void *usleep, long microseconds) { return run_kernel(0, microseconds); } \
     int create(double **out, int flags) { return !(*out = malloc(sizeof **out)); }                                    \
     int destroy(double *event) { return free(event), 0; }                                                             \

@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
-from gridmark.base.folders import STORE
-from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
+from gridmark.base.errors import InputError
+from gridmark.base.files import require_writable
+from gridmark.base.folders import RESULTS, STORE
+from gridmark.cli.options import Files, Folder, MoreValues, SuiteName, Values, read_configuration
 
 
 def measure(
+    suite: SuiteName = None,
     config: Values = None,
     more: MoreValues = None,
     case: Annotated[
@@ -27,7 +30,10 @@ def measure(
     from gridmark.report.closing import print_outcome
     from gridmark.store import Store
 
-    configuration = read_configuration(config, more, files, folder)
+    if suite and case:
+        raise InputError("--case takes the place of a suite, so it cannot go with --suite")
+    configuration = read_configuration(config, more, files, folder, suite)
+    require_writable(RESULTS, STORE)
     studies, store = [load_case(configuration, case)] if case else load_studies(configuration), Store(STORE)
     plans = [plan_with_environments(study, store, afresh=bool(study.remeasure)) for study in studies]
     for plan, new in zip(plans, new_cases(plans), strict=True):

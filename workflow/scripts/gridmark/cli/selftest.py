@@ -30,9 +30,8 @@ def selftest(
     from gridmark.selftest import Selftest, report
     from gridmark.selftest.findings import Finding
 
-    def configure(**values: object) -> Configuration:
-        pairs = [pair for pair in [*(config or []), *(more or [])] if pair.partition("=")[0] not in values]
-        return read_configuration(pairs, None, files, Path(), budget=BUDGET_S, **values)
+    def configure(suite: str | None = None) -> Configuration:
+        return read_configuration(config, more, files, Path(), suite, budget=BUDGET_S)
 
     start, output = monotonic(), output.absolute()
     findings: list[Finding] = []

@@ -17,6 +17,8 @@ NOT_READY = 600
 DEFAULT_STREAM = None
 # The card is held for this many times as long as the host last needed to queue the calls, plus this margin.
 HOLD_RATIO, HOLD_MARGIN_S = 1.5, 0.2e-3
+# No host needs this long to fill the queue, so a call that does is waiting for the card.
+LONGEST_HOLD_S = 0.05
 # The host may see the work last this much longer than the events do. More means that they have missed some of it.
 HOST_RATIO, HOST_MARGIN_S = 1.05, 50e-6
 
@@ -37,10 +39,11 @@ class EventTimer:
         self.queueing_s = 0.0  # the host's time for one call, which the first attempt finds out
 
     def __call__(self, calls: int) -> float | None:
-        runtime = self.runtime
+        runtime, hold_s = self.runtime, HOLD_RATIO * calls * self.queueing_s + HOLD_MARGIN_S
+        if hold_s > LONGEST_HOLD_S:
+            return None
         with ExitStack() as stack:
             start, stop = self._event(stack), self._event(stack)
-            hold_s = HOLD_RATIO * calls * self.queueing_s + HOLD_MARGIN_S
             runtime.call("LaunchHostFunc", DEFAULT_STREAM, self.sleep, c_void_p(round(hold_s * 1e6)))
             self._begin(start)
             self._queue(calls)

@@ -39,7 +39,7 @@ class Card:
 def runtime_cards() -> dict[str, list[Card]]:
     """The cards of each runtime that works. This is never cached: a job's cards can change while no file does."""
     requests = [calling("gridmark.drivers.nvml:cuda_cards"), calling("gridmark.drivers.gpu_runtimes:cards", "hip")]
-    probes = [Probe(sys.executable, request, {}, host.usable_cpus()) for request in requests]
+    probes = [Probe(sys.executable, request, {}, host.usable_cpus(), opens_gpu=True) for request in requests]
     answers = zip(RUNTIMES, ask(probes, DRIVER_TIMEOUT_S, afresh=True), strict=True)
     return {name: [Card(**card) for card in answer.result] for name, answer in answers if answer.result is not None}
 

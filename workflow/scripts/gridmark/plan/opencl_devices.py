@@ -69,6 +69,7 @@ def opencl_devices(afresh: bool, has_cuda: bool = False) -> list[OpenClDevice]:
             calling("gridmark.drivers.opencl:survey"),
             inherited(OPENCL) | {"OCL_ICD_VENDORS": entry},
             host.usable_cpus(),
+            opens_gpu=afresh,
         )
         for entry in entries
     ]

@@ -21,10 +21,7 @@ def device_time(adapter: Adapter, timer: Timer, call_s: float) -> float | None:
     """Seconds per call. None on a CPU, for a call that waits for the device, or if the host's clock disagrees."""
     if adapter.target.kind != "gpu":
         return None
-
-    def call() -> None:
-        timer.result = timer.call()  # so that the check after the loops sees the result of these calls
-
+    call = timer.call
     if not (on_device := adapter.device_timer(call) or _event_timer(adapter, call)):
         return None
     seconds = _sample(on_device, timer, call_s)
