@@ -23,4 +23,5 @@ device: cpu
 # libraries:
 #   my-blas: {adapter: cblas, path: build/libmyblas.so}
 #   my-kernel: {adapter: kernels/mine.py}
+#   zen: {adapter: cblas, vendor: openblas, variables: {OPENBLAS_CORETYPE: Zen}}
 #   numpy-next: {adapter: numpy, environment: next}   # envs/next.yaml, or the folder of a venv

@@ -1,10 +1,12 @@
 import json
+import resource
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from gridmark.base.errors import InputError
 from gridmark.base.privacy import shareable
 from gridmark.formats.exporting import export
 from gridmark.results import load_samples, load_summary
@@ -23,7 +25,7 @@ def test_each_format_has_the_whole_store(project):
     medians = samples.groupby(["id", "round"])["seconds"].median().groupby("id").median()
     assert medians[summary["id"]].tolist() == pytest.approx(summary["median_s"].tolist(), rel=0.01)
 
-    project.gridmark("export", "--out", "out/all.csv")
+    export(Path("results"), Path("out/all.csv"))
     assert pd.read_csv("out/all.csv")["library"].tolist() == ["'=cmd", "mkl"] * 2
     export(Path("results"), Path("all.parquet"))
     pd.testing.assert_frame_equal(pd.read_parquet("all.parquet"), summary)
@@ -35,6 +37,22 @@ def test_each_format_has_the_whole_store(project):
     assert entries[-1]["real_time"] == pytest.approx(summary["median_s"][1] * 1e9)
     assert entries[0]["cpu_time"] == pytest.approx(2 * entries[0]["real_time"])
     assert ".csv, .parquet or .json" in project.gridmark("export", "--out", "all.txt", status=2)
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.parquet", "all.json"])
+def test_a_failed_export_leaves_the_earlier_file(project, name):
+    invent(CASES, ["mkl", "blis"])
+    earlier, limits = project.write(name, "earlier"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))  # as on a full disk
+    try:
+        with pytest.raises(OSError, match=name):
+            export(Path("results"), earlier)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    next(Path("results").rglob("*.parquet")).write_text("")
+    with pytest.raises(InputError, match="is damaged"):
+        export(Path("results"), earlier)
+    assert earlier.read_text() == "earlier" and not list(project.folder.glob(".*"))
 
 
 def test_nothing_shared_holds_a_home_or_a_secret(project, monkeypatch):

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 from gridmark.formats.importing import import_files
@@ -130,13 +131,81 @@ def test_importing_twice_adds_nothing_and_a_store_stays_verified(project, capsys
         ("other.json", "[1]", "is not a DeepBench"),
         ("empty.json", '{"benchmarks": []}', "no result"),
         ("part.json", '{"targets": ["base"], "data": []}', "has no 'device'"),
+        ("deep.json", "[" * 500_000, "nothing of it was added"),
+        ("large.json", " " * (25 << 20), "larger than the limit of 24 MiB"),
         ("notes.txt", "", "is not a DeepBench"),
     ],
+    ids=lambda text: text[:12],
 )
 def test_an_unreadable_file_is_named_and_adds_nothing(project, capsys, name, text, cause):
     assert not import_files([project.write(name, text)], Path("results"))
     message = capsys.readouterr().err
     assert name in message and cause in message and not Path("results").exists()
+
+
+GEMM = ["Dense Matrix Multiplication", "M", "N", "K", "A Transpose", "B Transpose", "Time (msec)"]
+LSTM = [
+    "Recurrent Layers - LSTM",
+    "Hidden Units",
+    "N",
+    "Timesteps",
+    "Time Forward (msec)",
+    "Time Backward (msec)",
+    "TERAFLOPS",
+]
+SHEET = [["Precision", "float"], GEMM, [None, 8, 8, 8, "N", "N", 0.5], LSTM, [None, 8, 8, 8, 1.0, 2.0, 0.1]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("Time (msec)", "Duration (msec)", "row 3: it has numbers, but no header above it names a time"),
+        ("Time (msec)", "Time (usec)", "row 2: a time is not in milliseconds"),
+        ("Dense Matrix Multiplication", "GEMM", "row 2: this header has no section's title"),
+        ("Recurrent Layers - LSTM", "LSTM", "row 4: this header has no section's title"),
+        ("Time Backward (msec)", "Bwd", "row 5: column 6 has a number, but its header 'bwd' is none of DeepBench's"),
+        ("Time Backward (msec)", "Time Forward", "row 4: there are two columns named"),
+        ("K", "Depth", "row 3: it has a time, but nothing under the header 'k'"),
+        (0.5, "=1/2", "row 3: expected a measured value, not '=1/2'"),
+    ],
+)
+def test_a_sheet_is_imported_whole_or_not_at_all(project, capsys, old, new, cause):
+    changed = [[new if cell == old else cell for cell in row] for row in SHEET]
+    assert not import_files([spreadsheet(Path("a.xlsx"), *changed)], Path("results"))
+    assert cause in capsys.readouterr().err and not Path("results").exists()
+
+
+def test_what_is_no_result_is_counted(project, capsys):
+    sheet = spreadsheet("a.xlsx", *SHEET, [None, 9, 9, 9, 1.0])
+    assert len(imported(sheet, project.write("c.xml", COMPOSITE.replace(">LIB<", ">ABSTRACT<")))) == 4 + 2
+    output = capsys.readouterr().out
+    assert "left out 1 time that the sheet leaves empty" in output and "left out 1 result with no single" in output
+
+
+def test_each_run_of_a_program_can_be_seen(project, capsys):
+    def run(name, seconds):
+        tests = [{"name": "varies", "real_time": seconds, "time_unit": "s"}, {"name": "same", "real_time": 1}]
+        return project.write(name, json.dumps({"context": {"executable": "bench"}, "benchmarks": tests}))
+
+    rows = imported(run("before.json", 1), run("after.json", 2), run("again/after.json", 3))
+    times = rows[rows["case"] == "varies"].set_index("library")["median_s"]
+    assert len(rows) == 6 and sorted(times) == [1, 2, 3] and times[["bench", "bench (after)"]].tolist() == [1, 2]
+    assert "so this one is 'bench (after)'" in capsys.readouterr().out
+    assert imported(run("copy.json", 2), "before.json", "again/after.json")["id"].tolist() == rows["id"].tolist()
+
+
+def test_each_system_of_a_store_gets_its_own_folder(project):
+    for hardware in ["One", "Two"]:
+        invent([Gemm(m=8, n=8, k=8)], ["mkl"], hardware, store=Path("theirs/store"))
+    imported("theirs")
+    files = list(Path("results/store").glob("*/*"))
+    assert len(files) == 2 and all(pq.read_table(file)["system"].to_pylist() == [file.parent.name] for file in files)
+
+
+def test_rows_that_would_spoil_the_store_are_refused(project, capsys):
+    invent([Gemm(m=8, n=8, k=8)], ["mkl"], store=Path("theirs/store"))
+    pq.write_table(pq.read_table(next(Path("theirs").glob("*/*/*"))).drop_columns("case_id"), "part.parquet")
+    assert not import_files([Path("part.parquet")], Path("results")) and "has no case_id" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not REAL.is_dir(), reason="needs the files that other tools really wrote")

@@ -8,6 +8,7 @@ from gridmark.analysis.summary import summarise
 from gridmark.base.errors import InputError
 from gridmark.base.folders import STORE
 from gridmark.config import Configuration, load_studies
+from gridmark.formats.importing import import_files
 from gridmark.results import load_summary
 from gridmark.store import Store, rows_in
 from gridmark.store.schema import FORMAT_KEY, SCHEMA
@@ -66,7 +67,7 @@ def test_format_1_opens_whole(project):
 )
 def test_every_stored_value_of_every_format_survives_an_import(project, path):
     """So the schema that is derived from Row and Visit has each field of every earlier one, with its type."""
-    project.gridmark("import", path)
+    assert import_files([path], STORE)
     original, copy = pq.read_table(path).flatten(), rows_in(STORE)
     assert copy.schema.equals(SCHEMA)
     for before, after in zip(original.to_pylist(), copy.to_pylist(), strict=True):

@@ -1,13 +1,14 @@
 """The upgrade gate on two results folders."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from gridmark.analysis.gate import Comparison, Judge, Result, compare_results, is_ok
+from gridmark.analysis.gate import VERDICTS, Comparison, Judge, Result, compare_results, is_ok
 from gridmark.analysis.visits import times_of
 from gridmark.base.intervals import Interval
 from gridmark.base.units import SELF_REPORTED
@@ -25,8 +26,17 @@ def compare_folders(
     olds, news = (_newest_rows(folder, case_ids, libraries) for folder in (old, new))
     pairs = [pair for names in olds | news for pair in _matched(olds.get(names, {}), news.get(names, {}))]
     judge = Judge(threshold, sum(is_ok(old) and is_ok(new) for old, new in pairs))
-    # With no case in common, the folders are of different studies, which is not the same as all being broken.
-    return compare_results(pairs, judge, paired=False) if olds.keys() & news.keys() else []
+    if not olds.keys() & news.keys():  # they are of different studies, which is not the same as all being broken
+        return []
+    comparisons = map(_undecided_if_lost, compare_results(pairs, judge, paired=False))
+    return sorted(comparisons, key=lambda comparison: [*VERDICTS, None].index(comparison.verdict))
+
+
+def _undecided_if_lost(comparison: Comparison) -> Comparison:
+    """A case that OLD never measured, or has lost, may well have become slower."""
+    if comparison.old is None and is_ok(comparison.new):
+        return replace(comparison, verdict="inconclusive", reason="OLD has no result")
+    return comparison
 
 
 def _matched(olds: BySystem, news: BySystem) -> list[tuple[Result | None, Result | None]]:
@@ -38,7 +48,7 @@ def _matched(olds: BySystem, news: BySystem) -> list[tuple[Result | None, Result
 def _newest_rows(
     folder: Path, case_ids: Collection[str] | None, libraries: Collection[str] | None
 ) -> dict[tuple[str, str, str], BySystem]:
-    store = Store(store_in(folder))
+    store = Store(store_in(folder), whole=True)
     newest = {
         (entry.device, entry.system, entry.threads, entry.library, entry.case_id): entry
         for entry in sorted(store.newest.values(), key=age)

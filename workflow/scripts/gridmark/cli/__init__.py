@@ -6,7 +6,7 @@ import typer
 
 from gridmark import __version__
 from gridmark.base.errors import refusing_bad_input
-from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, selftest, tune
+from gridmark.cli import check, compare, devices, export, import_, init, job, measure, plan, run, selftest, show, tune
 
 app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(devices.devices)
 app.command()(plan.plan)
 app.command()(measure.measure)
+app.command()(show.show)
 app.command()(check.check)
 app.command()(compare.compare)
 app.command()(tune.tune)

@@ -8,6 +8,7 @@ import typer
 from gridmark.base.errors import InputError, unknown
 from gridmark.base.files import require_writable
 from gridmark.base.folders import STORE
+from gridmark.base.spelling import plain
 from gridmark.base.variants import library_meant, selects
 from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
 
@@ -79,9 +80,17 @@ def _compare_folders(configuration: "Configuration", old: Path, new: Path, thres
     from gridmark.analysis.gate_folders import compare_folders
     from gridmark.config import load_studies
     from gridmark.config.names import selected_libraries
+    from gridmark.plan import make_plan
+    from gridmark.store import Store
+    from gridmark.store.files import store_in
 
-    studies, names_a_suite = load_studies(configuration, measuring=False), "suite" in configuration.layers[-1].data
-    case_ids = {case.id for study in studies for case in study.cases} if names_a_suite else None
+    studies, case_ids = load_studies(configuration, measuring=False), None
+    if "suite" in configuration.layers[-1].data:
+        # The id of a case from a user's file has that file's digest, which only the stores know.
+        stores = [Store(store_in(folder), whole=True) for folder in (old, new)]
+        stored = [make_plan(study, store).study for study in studies for store in stores]
+        workloads = list(map(plain, configuration.settings.workload or []))
+        case_ids = {case.id for study in stored for case in study.cases if case.workload in workloads or not workloads}
     return compare_folders(old, new, case_ids, selected_libraries(configuration), threshold)
 
 

@@ -1,17 +1,15 @@
 """DeepBench's spreadsheets. Sections are found by their titles and columns by their headers."""
 
-import io
 import re
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import openpyxl
-
 from gridmark.base.spelling import plain
 from gridmark.config.parameters import readers
-from gridmark.formats.published import Machine, Published, Test, date_of, number
+from gridmark.config.values import can_read
+from gridmark.formats.published import LeftOut, Machine, Published, Test, date_of, number
+from gridmark.formats.workbooks import Cells, read_workbook
 from gridmark.workloads import WORKLOADS, Case
 
 TOOL = "DeepBench"
@@ -38,15 +36,20 @@ TIMES: dict[str, dict[str, str]] = {
     **{f"time backward wrt {phase}": {"phase": f"backward to the {phase}"} for phase in ["inputs", "weights"]},
 }
 PRECISIONS = {"int8": "int8", "16 bit": "float16", "float": "float32", "single": "float32"}
-MOST_ROWS, MOST_COLUMNS = 20_000, 100
+# A section that has one of these sets of columns has all the times that it can have.
+COMPLETE = [{"time"}, {"mean all reduce time"}, {"sparse time", "dense time"}, {"time forward", "time backward"}]
+COMPLETE += [
+    {"forward", "wrt inputs", "wrt parameters"},
+    {name for name in TIMES if "backward wrt" in name} | {"time forward"},
+]
+# The columns whose numbers follow from the others.
+DERIVED = re.compile(r".*flops.*|total time|speedup.*|gigabytes/sec|std dev.*|.* algorithm|padded kernels|source|p|q")
+# A row with this many numbers may be a result.
+NUMBERS_IN_A_RESULT = 3
 
-type Row = Sequence[Any]
 
-
-def read(content: bytes) -> Iterator[Published]:
-    with warnings.catch_warnings(action="ignore"):  # openpyxl warns about the Excel features that it drops
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = {sheet.title: list(sheet.iter_rows(1, MOST_ROWS, 1, MOST_COLUMNS, values_only=True)) for sheet in book}
+def read(content: bytes) -> Iterator[Published | LeftOut]:
+    sheets, created = read_workbook(content)
     specs = next((rows for title, rows in sheets.items() if plain(title) == "specs"), [])
     pairs = ([str(cell).strip() for cell in row if cell is not None] for row in specs)
     facts = {pair[0]: pair[1] for pair in pairs if len(pair) > 1 and pair[1] != "-"}
@@ -63,48 +66,95 @@ def read(content: bytes) -> Iterator[Published]:
         library="deepbench",
         version=", ".join(stack) or None,
         work=Test(""),
-        date=date_of(book.properties.created),
+        date=date_of(created),
         unit="ms",
     )
-    results: dict[tuple[str, Case | Test], list[Published]] = {}
+    seen: set[tuple[str, Case | Test]] = set()
     for title, rows in sheets.items():
-        for result in _sheet(title, rows, common):
-            results.setdefault((result.library, result.work), []).append(result)
-    # Some shapes appear twice in a sheet. Their times become the runs of one result.
-    for first, *repeats in results.values():
-        runs = [result.value for result in [first, *repeats] if result.value] if repeats else []
-        yield replace(first, runs=runs)
+        found = [] if rows is specs else list(_sheet(title, rows, common))
+        places = {(item.library, item.work) for item in found if isinstance(item, Published)}
+        # Two sheets may have the same precision, and differ in something that only their names tell.
+        for item in found:
+            if isinstance(item, Published) and (item.library, item.work) in seen:
+                item = replace(item, library=f"{item.library} ({title})")
+            yield item
+        seen |= places
 
 
-def _sheet(name: str, rows: list[Row], common: Published) -> Iterator[Published]:
+def _sheet(name: str, rows: list[Cells], common: Published) -> Iterator[Published | LeftOut]:
+    """Every row of numbers is read, counted as left out, or an error."""
+    all_texts = [[plain(re.sub(r"\(.*", "", cell)) if isinstance(cell, str) else "" for cell in row] for row in rows]
+    if not any(_title_in(texts) or TIMES.keys() & texts for texts in all_texts):
+        if any(map(_has_numbers, rows)):
+            yield LeftOut("sheet", f"named {name!r}, which has none of DeepBench's sections")
+        return
     notes: list[str] = []
     headers: list[str] = []
     title = ""
-    for line, row in enumerate(rows, 1):
-        texts = [plain(re.sub(r"\(.*", "", cell)) if isinstance(cell, str) else "" for cell in row]
-        if found := next((text for text in filter(None, texts[:3]) if text.startswith(tuple(SECTIONS))), None):
+    for line, (row, texts) in enumerate(zip(rows, all_texts, strict=True), 1):
+        if not _has_numbers(row) and (found := _title_in(texts)):
             title, headers = found, []
-        if not title:
-            notes += [plain(cell) for cell in row if isinstance(cell, str)]
-        elif TIMES.keys() & texts:
-            headers = texts
-            if any(re.search(r"\((?!ms)", str(cell)) for cell, text in zip(row, texts, strict=True) if text in TIMES):
-                raise ValueError(f"sheet {name!r}, row {line}: a time is not in milliseconds")
-        elif headers:
-            try:
+        try:
+            if TIMES.keys() & texts:
+                _check_headers(row, texts, is_expected=bool(title) and not headers)
+                headers = texts
+            elif headers:
+                _check_columns(title, headers, row)
                 yield from _results(title, dict(zip(headers, row, strict=True)), notes, common)
-            except (ValueError, TypeError) as error:
-                raise ValueError(f"sheet {name!r}, row {line}: {error}") from error
+            elif _has_numbers(row):
+                raise ValueError("it has numbers, but no header above it names a time, as `Time (msec)` does")
+            elif not title:
+                notes += [plain(cell) for cell in row if isinstance(cell, str)]
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"sheet {name!r}, row {line}: {error}") from error
 
 
-def _results(title: str, cells: dict[str, Any], notes: list[str], common: Published) -> Iterator[Published]:
-    workload, names = next(section for start, section in SECTIONS.items() if title.startswith(start))
+def _title_in(texts: list[str]) -> str | None:
+    return next((text for text in filter(None, texts[:3]) if text.startswith(tuple(SECTIONS))), None)
+
+
+def _has_numbers(row: Cells) -> bool:
+    return sum(cell is not None and can_read(number, cell) for cell in row) >= NUMBERS_IN_A_RESULT
+
+
+def _check_headers(row: Cells, headers: list[str], is_expected: bool) -> None:
+    if not is_expected:
+        raise ValueError(f"this header has no section's title, which starts with one of: {', '.join(SECTIONS)}")
+    for cell, header in zip(row, headers, strict=True):
+        if header in TIMES and re.search(r"\((?!ms)", plain(cell)):
+            raise ValueError("a time is not in milliseconds")
+        if header in TIMES and headers.count(header) > 1:
+            raise ValueError(f"there are two columns named {cell!r}")
+
+
+def _check_columns(title: str, headers: list[str], row: Cells) -> None:
+    """Numbers under an unknown header may be the times that the section lacks."""
+    if any(times <= set(headers) for times in COMPLETE) or not _has_numbers(row):
+        return
+    known = {*TIMES, *_section(title)[1]}
+    width = max(position for position, header in enumerate(headers, 1) if header)  # beyond it are people's jottings
+    for position, (header, cell) in enumerate(zip(headers[:width], row, strict=False), 1):
+        if cell is not None and header not in known and not DERIVED.fullmatch(header) and can_read(number, cell):
+            raise ValueError(f"column {position} has a number, but its header {header!r} is none of DeepBench's")
+
+
+def _section(title: str) -> tuple[str, dict[str, str]]:
+    return next(section for start, section in SECTIONS.items() if title.startswith(start))
+
+
+def _results(title: str, cells: dict[str, Any], notes: list[str], common: Published) -> Iterator[Published | LeftOut]:
+    workload, names = _section(title)
     given = {names[header]: cell for header, cell in cells.items() if header in names and cell is not None}
     for header in sorted(TIMES.keys() & cells.keys()):
-        if not given or not (text := plain("" if cells[header] is None else cells[header])) or text.startswith("n/a"):
+        text = plain("" if cells[header] is None else cells[header])
+        if not given and not (can_read(number, text) and _has_numbers(list(cells.values()))):  # a note, or a total
+            continue
+        if not text or text.startswith("n/a"):
+            yield LeftOut("time", "that the sheet leaves empty or marks N/A")
             continue
         if missing := set(names.values()) - set(given):
-            raise ValueError(f"it has a time, but no {min(missing)}")
+            header = next(header for header, name in names.items() if name == min(missing))
+            raise ValueError(f"it has a time, but nothing under the header {header!r}")
         shape = {name: readers(WORKLOADS[workload])[name](cell) for name, cell in given.items()}
         shape |= {"dtype": _dtype(workload, notes)} | TIMES[header]
         work: Case | Test

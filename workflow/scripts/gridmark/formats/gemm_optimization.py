@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gridmark.config.values import read_size
+from gridmark.config.values import read_size, read_truth
 from gridmark.formats.published import Machine, Published, date_of, number
 from gridmark.workloads.gemm import Gemm
 
@@ -14,11 +14,12 @@ LIBRARY_NAMES = {"miopen": "miopengemm", **{name: f"gemm_optimization {name}" fo
 def read(document: dict[str, Any]) -> Iterator[Published]:
     card = Machine(device := document["device"].strip(), {"os": str(document.get("OS", ""))})
     settings: dict[str, Any] = {"alpha": float(document.get("alpha", 1)), "beta": float(document.get("beta", 0))}
-    settings["mode"] = "throughput" if document.get("parallel") else "latency"
+    settings["mode"] = "throughput" if read_truth(document.get("parallel") or 0) else "latency"
     for shape in document["data"]:
         m, n, k = (read_size(shape[name]) for name in "MNK")
         case, calls = Gemm(m=m, n=n, k=k, **settings), shape["times"]
-        for target in filter(shape.__contains__, document["targets"]):
+        # A row may have a target that the file's list lacks.
+        for target in [name for name in shape if name in document["targets"] or isinstance(shape[name], list)]:
             library = LIBRARY_NAMES.get(target.casefold(), target.casefold())
             yield Published(
                 # The file names a GPU, but MKL ran on the host's CPU.

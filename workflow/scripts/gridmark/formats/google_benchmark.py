@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from math import isnan
 from pathlib import PureWindowsPath
 from statistics import median
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, cast
 
 from gridmark import __version__
 from gridmark.base.units import SECONDS
-from gridmark.formats.published import Machine, Published, Test, date_of, number
+from gridmark.formats.published import LeftOut, Machine, Published, Test, date_of, number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TOOL = "Google Benchmark"
 AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
 
-def read(document: dict[str, Any]) -> Iterator[Published]:
+def read(document: dict[str, Any]) -> Iterator[Published | LeftOut]:
     context = document.get("context", {})
     facts = {name: str(context[name]) for name in ["num_cpus", "mhz_per_cpu", "library_build_type"] if name in context}
     name = f"{facts.get('num_cpus', 'Some')} CPUs" + (f" at {mhz} MHz" if (mhz := facts.get("mhz_per_cpu")) else "")
@@ -24,9 +26,11 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
     for test, entries in _by_test(document["benchmarks"]).items():
         failure = next((run for run in entries["runs"] if run.get("error_occurred") or run.get("skipped")), {})
         chosen = [] if failure else entries.get("median") or entries["runs"] or entries.get("mean")
-        if not (chosen or failure):  # only a complexity fit (BigO or RMS), with no time
+        if not (chosen or failure):
+            yield LeftOut("test", "with neither a run nor a mean or median, such as a complexity fit")
             continue
-        unit = (chosen or [failure])[0].get("time_unit", "ns")
+        if (unit := (chosen or [failure])[0].get("time_unit", "ns")) not in SECONDS:
+            raise ValueError(f"{test!r} has the unknown time_unit {unit!r}")
         values = _real_times(chosen or [], unit)
         runs = [] if failure else _real_times(entries["runs"], unit)
         reason = failure.get("error_message") or failure.get("skip_message") or "its source reports an error"
@@ -42,7 +46,7 @@ def read(document: dict[str, Any]) -> Iterator[Published]:
         )
 
 
-def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+def document_of(summary: "pd.DataFrame", samples: "pd.DataFrame") -> dict[str, Any]:
     """Export a summary, with one repetition per round. Names omit versions, so compare.py can match two exports."""
     rounds = samples.groupby(["id", "round"]).agg(
         seconds=("seconds", "median"), count=("seconds", "size"), busy_cpus=("busy_cpus", "first")
@@ -58,7 +62,7 @@ def document_of(summary: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
             entry["label"] = f"unverified; {row.source}"
         if row.status != "ok":  # with a time of 0, compare.py would call it infinitely faster
             entries.append(entry | {"error_occurred": True, "error_message": f"{row.status}: {row.reason}"})
-        elif pd.notna(row.median_s):
+        elif not isnan(cast(float, row.median_s)):
             repetitions: Any = by_id.get(str(row.id), [(row.median_s, 1, 0)])
             entry |= {"repetitions": len(repetitions), "time_unit": "ns"}
             for index, (seconds, count, busy) in enumerate(repetitions):

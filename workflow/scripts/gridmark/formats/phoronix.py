@@ -5,21 +5,24 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from gridmark.formats.published import Machine, Published, Test, date_of, number
+from gridmark.formats.published import LeftOut, Machine, Published, Test, date_of, number
 
 TOOL = "Phoronix Test Suite"
 FACT_NAMES = {"Processor": "cpu", "OS": "os", "Graphics": "gpu"}
 
 
-def read(content: bytes) -> Iterator[Published]:
+def read(content: bytes) -> Iterator[Published | LeftOut]:
     if (root := ElementTree.fromstring(content)).tag != "PhoronixTestSuite":
         raise ValueError(f"its root is <{root.tag}>, not <PhoronixTestSuite>")
     systems = {_text(element, "Identifier"): element for element in root.findall("System")}
+    if len(systems) < len(root.findall("System")):
+        raise ValueError("two of its systems have the same Identifier")
     machines = {name: _machine(element) for name, element in systems.items()}
     for result in root.findall("Result"):
-        title, direction = _text(result, "Title"), _text(result, "Proportion")
-        # Keep results where higher or lower is better. The rest are sensor readings and the like.
-        if direction not in ("HIB", "LIB") or _text(result, "DisplayFormat") not in ("BAR_GRAPH", ""):
+        title, direction = _text(result, "Title"), _text(result, "Proportion").upper()
+        if direction not in ("HIB", "LIB") or _text(result, "DisplayFormat").upper() not in ("BAR_GRAPH", ""):
+            why = "with no single value that is better higher or lower, such as a sensor's readings"
+            yield from (LeftOut("result", why) for _ in result.findall("Data/Entry"))
             continue
         name = ": ".join(filter(None, [title, _text(result, "Description")]))
         test = Test(name, f"{_text(result, 'Identifier')} {_text(result, 'Arguments')}")

@@ -3,10 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gridmark.base.digests import digest
 from gridmark.base.privacy import shareable
@@ -31,6 +31,13 @@ class Test:
     identity: str = ""  # what tells it from another test of the same name
 
 
+class LeftOut(NamedTuple):
+    """Something in a file that is no result. The import counts these, so that nothing is dropped in silence."""
+
+    noun: str
+    why: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Published:
     machine: Machine
@@ -53,12 +60,13 @@ class Published:
             record = {"workload": EXTERNAL, "test": shareable(work.name)}
         else:
             case_id, flops, record = work.id, work.flops, work.record
-        key = digest("imported", system, self.library, self.version, case_id)
+        place = digest("imported", system, self.library, self.version, case_id)
         seconds = self.seconds_per_unit or SECONDS.get(self.unit.casefold())
         status, reason = self.failure if self.value is None else ("ok", None)
+        row_id = digest(place, self.value, list(self.runs), status, reason)
         return Row(
-            id=digest(key, self.value, list(self.runs), status, reason),
-            key=key,
+            id=row_id,
+            key=row_id,  # so that no other run hides it, even in a merged store
             measured_at=self.date if self.date.tzinfo else self.date.replace(tzinfo=UTC),
             system=system,
             device=self.machine.name,
@@ -79,6 +87,19 @@ class Published:
             better=self.better,
             runs=list(self.runs),
         )
+
+
+def with_repeats_joined(results: Iterable[Published]) -> Iterator[Published]:
+    """If a file has the same work twice, the first value stands, and all the values become its runs."""
+    repeats: dict[object, list[Published]] = {}
+    for result in results:
+        machine = result.machine.name, result.machine.identity
+        place = machine, result.library, result.version, result.work, result.unit, result.better
+        repeats.setdefault(place, []).append(result)
+    for same in repeats.values():
+        valued = [result for result in same if result.value is not None]
+        runs = [run for result in valued for run in result.runs or [result.value] if run]
+        yield same[0] if len(same) == 1 else replace((valued or same)[0], runs=runs)
 
 
 def number(value: object) -> float:

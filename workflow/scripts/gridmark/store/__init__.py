@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from gridmark.base.errors import InputError, say
 from gridmark.store.cleaning import cleaned
 from gridmark.store.files import NAME, files_in, open_file, store_in, write_file
-from gridmark.store.schema import Row, in_current_format, table_of
+from gridmark.store.schema import Row, checked, in_current_format, table_of
 
 
 class Entry(NamedTuple):
@@ -115,7 +115,7 @@ def rows_in(path: Path) -> pa.Table:
     tables = []
     for file in files_in(store_in(path)) if path.is_dir() else [path]:
         try:
-            tables.append(open_file(file).read())
+            tables.append(checked(in_current_format([open_file(file).read()])))
         except (ValueError, pa.ArrowException) as error:
             raise ValueError(f"{file.name} is no store file, or is damaged ({error})") from error
     return in_current_format(tables)

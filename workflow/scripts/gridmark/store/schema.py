@@ -1,7 +1,8 @@
 """A row of the store, and the Parquet schema that is derived from it."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from datetime import datetime
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
@@ -89,3 +90,14 @@ def table_of(rows: Iterable[Row]) -> pa.Table:
 def in_current_format(tables: Iterable[pa.Table]) -> pa.Table:
     """Join tables of any format into one, with the columns that an earlier format lacks left empty."""
     return pa.concat_tables([SCHEMA.empty_table(), *tables], promote_options="permissive")
+
+
+def checked(table: pa.Table) -> pa.Table:
+    """Raises ValueError for rows from elsewhere that would make the store unreadable."""
+    for column in fields(Row):
+        if column.default is column.default_factory is MISSING and table[column.name].null_count:
+            raise ValueError(f"a row has no {column.name}")
+    for name in ["parameters", "provenance"]:
+        if not all(isinstance(json.loads(text), dict) for text in set(table[name].to_pylist())):
+            raise ValueError(f"the {name} of a row are no JSON object")
+    return table
