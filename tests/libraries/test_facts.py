@@ -12,7 +12,6 @@ from gridmark import libraries
 from gridmark.adapter import Target, Unavailable
 from gridmark.base.errors import InputError
 from gridmark.libraries import OPENCL, Facts, adapter_facts, built_in_libraries, read_facts
-from gridmark.report.looks import Looks
 from gridmark.worker import loading
 from project import ADAPTER, ROOT, SUMMARY, cubes
 
@@ -29,7 +28,6 @@ def test_one_new_file_adds_a_library(project):
     project.suite(["brand-new"], cubes(8))
     project.snakemake(SUMMARY)
     assert project.summary()[["library", "status"]].values.tolist() == [["brand-new", "ok"]]
-    assert "brand-new" in Looks(["brand-new"]).looks
 
 
 def test_the_folder_holds_only_adapters_and_the_base_class_in_the_manual():

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from gridmark.analysis.selection import Selection
-from gridmark.analysis.summary import summarise
+from gridmark.analysis.summary import history_of
 from gridmark.measure.batch import measure_batch
 from gridmark.plan import make_plans
 from gridmark.report.figures import drawings
@@ -21,7 +21,7 @@ def measured(project, **values):
     (plan,) = make_plans([replace(study, peak_cases=frozenset([Copy(size=100_000), Gemm(m=96, n=96, k=96)]))])
     measure_batch(plan, plan.cases)
     plan.store.refresh()
-    return summarise(selection := Selection(plan.study, plan.store, plan.addresses)), selection.digest
+    return history_of(selection := Selection(plan.study, plan.store, plan.addresses)), selection.digest
 
 
 def test_the_peak_suite_gives_other_suites_their_ceiling(project):

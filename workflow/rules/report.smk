@@ -24,12 +24,14 @@ rule summarise:
 
 
 rule draw_figures:
+    """Snakemake empties a directory that is an output, so figures/ is none: users keep their own files there."""
     input:
-        summary=rules.summarise.output.parquet,
+        history=rules.summarise.output.history,
         code=pipeline.report_code,
     output:
-        report(
-            directory("results/{suite}/figures"),
+        listing="results/{suite}/figures/index.json",
+        copies=report(
+            directory("results/{suite}/.report/figures"),
             patterns=["{name}.svg"],
             caption="../report/figure.rst",
             category="{suite}",
@@ -47,15 +49,16 @@ rule draw_figures:
     message:
         MESSAGE
     shell:
-        "{params.gridmark_job} draw {input.summary:q} {output:q} --log {log:q}"
+        "{params.gridmark_job} draw {input.history:q} {output:q} --log {log:q}"
 
 
 rule write_tables:
+    """The macros stand for all of tables/, which is no output for the same reason."""
     input:
         history=rules.summarise.output.history,
         code=pipeline.report_code,
     output:
-        directory("results/{suite}/tables"),
+        macros="results/{suite}/tables/numbers.tex",
     log:
         ".snakemake/log/{suite}/write_tables.log",
     localrule: True
@@ -74,7 +77,7 @@ rule write_report:
     input:
         history=rules.summarise.output.history,
         samples=rules.summarise.output.samples,
-        figures=rules.draw_figures.output[0],
+        figures=rules.draw_figures.output.listing,
     output:
         report("results/{suite}/report.html", caption="../report/page.rst", category="{suite}"),
     log:

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 CAPTIONS = {
-    "throughput": "Speed against the size of the work; higher is better. Shading shows 95% intervals.",
-    "speedup": "The baseline's time over each library's, so above 1 is faster. Bars show 95% intervals.",
-    "winners": "The quickest library for each shape, and its lead over the next. Hollow markers are ties.",
-    "sweep": "Speed against a swept option, with the best setting for each case. Settings tie if their 95% intervals "
-    "overlap.",
+    "throughput": "Speed on each case; higher is better.",
+    "speedup": "The baseline's time over each library's, so above 1 is faster.",
+    "winners": "The library that is clearly quickest on each shape, and its lead over the next.",
+    "sweep": "Speed against a swept option. Settings tie if none is clearly quicker.",
     "roofline": "Speed against FLOPs per byte, under the measured peaks. Work that fits a cache may pass the slope.",
-    "latency": "Time per call; shorter is better. Whiskers show 95% intervals. Many cases are shown as a distribution.",
+    "latency": "Time per call; shorter is better.",
     "batches": "Latency against throughput as the batch grows. Towards the bottom right is better.",
     "accuracy": "Speed against error in each dtype, as geometric means. Towards the top left is better.",
-    "threads": "Speed-up over each library's own fewest threads, as a geometric mean. The dashed line is ideal.",
+    "threads": "Speed-up over each library's own fewest threads, as a geometric mean.",
     "costs": "Preparation and transfers, which are not in a call's time, beside that time. Geometric means.",
     "systems": "The quickest library of each system, on the cases that they share; higher is better.",
 }

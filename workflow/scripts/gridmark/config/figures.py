@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from gridmark.base.errors import unknown
 from gridmark.base.spelling import plain
-from gridmark.base.variants import library_meant
+from gridmark.base.variants import libraries_meant, library_meant
 from gridmark.config.documents import Document, Route, Section
 from gridmark.config.figure_kinds import CAPTIONS, HAS_X, TABLE_KINDS, WIDTHS, DeclaredTable, Figure
 from gridmark.config.parameters import readers
@@ -85,6 +85,12 @@ def _declared(
             plain(key): _values(document, [*route, "filter", key], listed(value), workloads or WORKLOADS.values())
             for key, value in section.filter.items()
         }
+        # A suite of the whole store, which has no workloads, may show anyone's libraries.
+        for library in chosen.get("library", []) if workloads else []:
+            try:
+                libraries_meant(library, libraries)
+            except ValueError as error:
+                raise document.error([*route, "filter", "library"], str(error)) from error
         yield DeclaredTable(kind, name, chosen, baseline)
 
 

@@ -1,89 +1,132 @@
-"""Chooses the figures for a summary, and writes each as PDF, SVG and PNG, with its data and Vega-Lite spec."""
+"""Chooses the figures for a history, and writes each as PDF, SVG and PNG, with its data and Vega-Lite spec."""
 
 import importlib
-import io
 import json
-import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import altair as alt
 import pandas as pd
-import pikepdf
-import vl_convert
 
 from gridmark.analysis.cases import workload_of
-from gridmark.analysis.places import UNVERIFIED, with_places
-from gridmark.analysis.speedups import with_speedups
+from gridmark.analysis.contenders import shown
+from gridmark.analysis.filters import chosen
 from gridmark.base.errors import say
-from gridmark.base.spelling import plain
 from gridmark.base.spreadsheets import write_csv
-from gridmark.base.variants import selects
-from gridmark.config.figure_kinds import CAPTIONS, Figure
+from gridmark.base.variants import variant_of
+from gridmark.config.figure_kinds import CAPTIONS, WIDTHS, Figure
+from gridmark.report.gaps import entrants, results_in, with_gaps
+from gridmark.report.latex import latex_text
 from gridmark.report.looks import Looks
-from gridmark.report.style import AXIS_WIDTH, CONFIG, LETTER, TYPE, Canvas, Drawing, wrapped
+from gridmark.report.rendering import fitted, notes_of, spec_of, write_images
+from gridmark.report.style import Canvas, Drawing, Spec
 
-PNG_DOTS_PER_POINT = 300 / 72
-PANEL_SPACING = 12
+LISTING = "index.json"
+# More variants of one library would bury the others, so only the sweep's own figure shows them all.
+MOST_VARIANTS, VARIANTS_KEPT = 6, 3
+CAPTIONS_PREAMBLE = r"""% \gridmarkcaption{NAME} says what a figure shows, where it was measured, and what it lacks.
+\ProvideDocumentCommand{\gridmarkcaption}{m}{\ifcsname gridmarkcaption@\detokenize{#1}\endcsname
+  \csname gridmarkcaption@\detokenize{#1}\endcsname\else\GenericError{}{gridmark has no figure \detokenize{#1}}{}{}\fi}
+"""
 
 
 class Drawn(NamedTuple):
     name: str
-    spec: dict[str, Any]
+    spec: Spec
     data: pd.DataFrame
     figure: Figure
-    columns: int
 
 
-def write_figures(summary: pd.DataFrame, folder: Path, declared: Sequence[Figure] = ()) -> None:
+def write_figures(history: pd.DataFrame, folder: Path, declared: Sequence[Figure] = ()) -> None:
+    """Also writes the list of the figures, in the order to show them, and their captions for LaTeX."""
     folder.mkdir(parents=True, exist_ok=True)
-    for drawn in drawings(summary, declared):
-        svg = _fitted(drawn)
-        (folder / f"{drawn.name}.svg").write_text(svg, encoding="utf-8")
-        # The renderer writes a PDF's dictionaries in a different order each time. Saving it again sorts them.
-        pikepdf.open(io.BytesIO(vl_convert.svg_to_pdf(svg))).save(folder / f"{drawn.name}.pdf", deterministic_id=True)
-        (folder / f"{drawn.name}.png").write_bytes(vl_convert.svg_to_png(svg, ppi=72 * PNG_DOTS_PER_POINT))
-        (folder / f"{drawn.name}.vl.json").write_text(json.dumps(drawn.spec), encoding="utf-8")
-        write_csv(drawn.data.drop(columns="label", errors="ignore"), folder / f"{drawn.name}.csv")
+    listing, captions = [], [CAPTIONS_PREAMBLE]
+    for name, spec, data, figure in drawings(history, declared):
+        write_images(fitted(spec, figure), folder, name)
+        (folder / f"{name}.vl.json").write_text(json.dumps(spec), encoding="utf-8")
+        write_csv(data[[column for column in data if column != "ids" and column[0] != "_"]], folder / f"{name}.csv")
+        listing.append({"name": name} | (about := spec["usermeta"]))
+        text = latex_text(f"{about['caption']} {about['notes']}".strip())
+        captions.append(rf"\expandafter\def\csname gridmarkcaption@\detokenize{{{name}}}\endcsname{{{text}}}" "\n")
+    (folder / "captions.tex").write_text("".join(captions), encoding="utf-8")
+    (folder / LISTING).write_text(json.dumps(listing, indent=1), encoding="utf-8")
 
 
-def drawings(summary: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
-    """Yield the figures that the suite declares, which have names, and then the default ones."""
-    alt.utils.schemapi.disable_debug_mode()  # debug mode validates thousands of objects one by one
-    looks, attempted = Looks(summary["library"]), with_places(summary)
-    passed = attempted[(attempted["status"] == "ok") & attempted["dtype"].notna()]
-    for figure in [*declared, *map(Figure, CAPTIONS)]:
-        rows = attempted if figure.kind == "sweep" else passed
-        kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
-        is_drawn = False
-        chosen = _chosen(with_speedups(rows, figure.baseline) if figure.baseline else rows, figure)
-        groups = chosen.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"], dropna=False)
-        for keys, group in groups:
-            if not figure.name and not _is_drawn_by_default(figure.kind, group):
-                continue
-            drawing = kind.draw(group, Canvas(figure.width, looks))
-            if not drawing:
-                continue
-            is_drawn = True
-            subject = [str(key) for key in keys if pd.notna(key)]
-            name = _file_stem(figure, subject, len(groups))
-            yield Drawn(name, _spec(drawing, figure, " ".join(subject)), drawing.data, figure, drawing.columns)
-        if figure.name and not is_drawn:
+def drawings(history: pd.DataFrame, declared: Sequence[Figure] = ()) -> Iterator[Drawn]:
+    """Yield the figures that the suite declares, which have names, and then each workload's default ones."""
+    rows = entrants(with_gaps(shown(history)))
+    if rows.empty:
+        return
+    looks = Looks(rows)
+    for figure in declared:
+        groups = list(_groups(_rows_for(figure, rows), figure))
+        found = [drawn for group in groups if (drawn := _drawn(figure, group, looks, is_only=len(groups) == 1))]
+        if not found:
             say(f"no stored result gives the figure {figure.name} anything to show")
+        yield from found
+    for _, workload_rows in rows.groupby("workload", sort=False):
+        defaults = [
+            drawn
+            for figure in map(Figure, CAPTIONS)
+            for group in _groups(workload_rows, figure)
+            if _is_drawn_by_default(figure.kind, group) and (drawn := _drawn(figure, group, looks))
+        ]
+        yield from sorted(defaults, key=lambda drawn: drawn.spec["usermeta"]["dtype"] or "~")
 
 
-def _chosen(rows: pd.DataFrame, figure: Figure) -> pd.DataFrame:
-    for column, values in figure.filter.items():
-        if column == "library":
-            rows = rows[rows[column].isin([name for name in set(rows[column]) if _is_among(name, values)])]
-        else:
-            rows = rows[rows[column].astype(object).map(plain).isin(values)] if column in rows else rows[:0]
-    return rows
+def _rows_for(figure: Figure, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those that pass the filter. A speed-up needs its baseline's too."""
+    passed = chosen(rows, figure.filter)
+    if figure.kind != "speedup":
+        return passed
+    is_baseline = rows["library"] == (figure.baseline or rows["baseline"])
+    is_passed = pd.Series(rows.index.isin(passed.index), rows.index)
+    return rows[is_passed | (is_baseline & is_passed.groupby([rows["place"], rows["case_id"]]).transform("any"))]
 
 
-def _is_among(library: str, selectors: Sequence[str]) -> bool:
-    return any(selects(selector, library) for selector in selectors)
+def _groups(rows: pd.DataFrame, figure: Figure) -> Iterator[pd.DataFrame]:
+    """The rows of each figure of this kind. Only a sweep can show a program's results, which have no dtype."""
+    rows = rows if figure.kind == "sweep" else rows[rows["dtype"].notna()]
+    for _, group in rows.groupby(["workload"] if figure.kind == "accuracy" else ["workload", "dtype"], dropna=False):
+        if group["_gap"].isna().any():
+            yield group
+
+
+def _drawn(figure: Figure, rows: pd.DataFrame, looks: Looks, is_only: bool = False) -> Drawn | None:
+    """A named figure has its workload and dtype in the file name only if it is drawn for several."""
+    if not figure.name and rows["case"].nunique() == rows["place"].nunique() == 1:
+        figure = replace(figure, width=WIDTHS["one-column"])
+    kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
+    rows, left_out = (
+        (rows, "") if figure.kind in ("sweep", "systems", "winners") else _without_slow_variants(rows, figure)
+    )
+    drawing: Drawing | None = kind.draw(rows, canvas := Canvas(figure, looks))
+    if not drawing:
+        return None
+    drawing = replace(drawing, footnote=f"{drawing.footnote} {left_out}".strip())
+    workload, dtype = rows["workload"].iloc[0], "" if figure.kind == "accuracy" else rows["dtype"].fillna("").iloc[0]
+    name = "-".join(filter(None, [figure.name, *([] if is_only else [workload, dtype]), figure.kind]))
+    title = f"{drawing.title}: {workload} {dtype}".strip()
+    about = {"kind": figure.kind, "workload": workload, "dtype": dtype, "declared": bool(figure.name)}
+    about |= {"title": figure.title or title, "caption": CAPTIONS[figure.kind], "notes": notes_of(drawing)}
+    spec = spec_of(drawing, canvas, title if figure.title is None else figure.title)
+    return Drawn(name, spec | {"usermeta": about}, drawing.data, figure)
+
+
+def _without_slow_variants(rows: pd.DataFrame, figure: Figure) -> tuple[pd.DataFrame, str]:
+    """Keep the quickest few variants of a long sweep, and the baseline, unless the author has chosen. Says so."""
+    names = pd.Series(rows["library"].unique())
+    if "library" in figure.filter or len(names) <= MOST_VARIANTS:
+        return rows, ""
+    results = results_in(rows)
+    shares = results.groupby(["place", "case"])["median_s"].transform("min") / results["median_s"]
+    merit = shares.groupby(results["library"]).sum().reindex(names, fill_value=0)
+    families = merit.groupby(lambda name: variant_of(name).family)
+    is_slow = (families.transform("size") > MOST_VARIANTS) & (families.rank("first", ascending=False) > VARIANTS_KEPT)
+    slow = set(merit.index[is_slow]) - {figure.baseline, *rows["baseline"].dropna()}
+    note = f"{len(slow)} slower variants are only in the sweep's figure." if slow else ""
+    return rows[~rows["library"].isin(slow)], note
 
 
 def _is_drawn_by_default(kind: str, rows: pd.DataFrame) -> bool:
@@ -95,61 +138,9 @@ def _is_drawn_by_default(kind: str, rows: pd.DataFrame) -> bool:
         case "latency":
             return is_about_latency
         case "accuracy":
-            return rows["dtype"].nunique() > 1
+            return results_in(rows)["dtype"].nunique() > 1
         case "costs":
             ran_on_accelerator = rows["verified"] & (rows["hardware"] != rows["cpu"])
             return workload.is_slow_to_prepare or bool(ran_on_accelerator.any())
         case _:
             return True
-
-
-def _file_stem(figure: Figure, subject: list[str], groups: int) -> str:
-    """A named figure has its workload and dtype in the file name only if it is drawn for several."""
-    parts = [figure.name, figure.kind] if figure.name and groups == 1 else [figure.name, *subject, figure.kind]
-    return "-".join(filter(None, parts))
-
-
-def _spec(drawing: Drawing, figure: Figure, subject: str) -> dict[str, Any]:
-    width = figure.width / drawing.columns - AXIS_WIDTH
-    panels = []
-    for name, panel in drawing.panels.items():
-        heading = alt.Title(
-            wrapped(name, width + AXIS_WIDTH / 2), fontSize=TYPE, fontWeight="normal", offset=3, frame="bounds"
-        )
-        is_named = name and (len(drawing.panels) > 1 or figure.title != "" or UNVERIFIED in name)
-        panel = panel.transform_filter(alt.FieldEqualPredicate(field="panel", equal=name))
-        panels.append(panel.properties(width=width, **{"title": heading} if is_named else {}))
-    chart = alt.ConcatChart(concat=panels, data=alt.NamedData("rows"), columns=drawing.columns, spacing=PANEL_SPACING)
-    title = f"{drawing.title}: {subject}" if figure.title is None else figure.title
-    heading = alt.Title(
-        wrapped(title, 0.85 * figure.width), subtitle=wrapped(" ".join(drawing.notes), figure.width), offset=6
-    )
-    longest = drawing.data[drawing.legend].str.len().max() if drawing.legend else 0
-    legend = {
-        "columns": max(1, int((figure.width - AXIS_WIDTH) // (LETTER * longest + 22))),
-        "labelLimit": figure.width - 70,
-    }
-    spec = (
-        chart.properties(title=heading)
-        .configure(**CONFIG | {"legend": CONFIG["legend"] | legend})
-        .to_dict(validate=False)
-    )
-    if not title:  # with no title, the notes go too: they belong in the paper's caption
-        del spec["title"]
-    rows = json.loads(drawing.data.to_json(orient="records", double_precision=15))
-    return dict(spec) | {"datasets": spec.get("datasets", {}) | {"rows": rows}}
-
-
-def _fitted(drawn: Drawn) -> str:
-    """Render as SVG at the figure's size. Axes and titles are measured by rendering, and the panels then resized."""
-    figure, panels = drawn.figure, drawn.spec["concat"]
-    rows = -(-len(panels) // drawn.columns)
-    for _ in range(3):
-        svg = vl_convert.vegalite_to_svg(drawn.spec, allowed_base_urls=[])
-        width, height = map(float, re.findall(r' (?:width|height)="([\d.]+)"', svg)[:2])
-        spare = {"width": (figure.width - width) / drawn.columns, "height": ((figure.height or height) - height) / rows}
-        if all(0 <= length < 1.5 for length in spare.values()):
-            break
-        for panel in panels:
-            panel |= {side: max(20, int(panel[side] + length)) for side, length in spare.items()}
-    return svg

@@ -47,7 +47,7 @@ def write_page(suite: str, history: pd.DataFrame, samples: pd.DataFrame, figures
     is_ok = rows["status"] == "ok"
     places, facts = facts_of(rows)
     dates = rows.loc[rows["verified"], "measured_at"].dt.strftime("%Y-%m-%d")
-    colours = {name: colour for name, (colour, _) in Looks(rows["library"]).looks.items()}
+    colours = {name: colour for name, (colour, _) in Looks(rows).looks.items()}
     page = templates.get_template("page.html").render(
         suite=suite,
         measured=int((rows["verified"] & ~rows["status"].isin(NOT_RUN)).sum()),

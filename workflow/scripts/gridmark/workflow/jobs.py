@@ -1,6 +1,5 @@
 """What each rule's job does. Each imports only what it needs, since every job pays for its imports."""
 
-import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -70,35 +69,41 @@ def summarise(manifest: Path, parquet: Path, csv: Path, history: Path, samples: 
         write_summary(Selection(plan.study, plan.store, plan.addresses), parquet, csv, history, samples)
 
 
-def draw(summary: Path, folder: Path) -> None:
+def draw(history: Path, listing: Path, copies: Path) -> None:
+    """`copies` gets the figures for `snakemake --report`, which takes them only from a directory that is an output."""
     with between_visits("draw the figures"):
-        import pyarrow.parquet as pq
+        import pandas as pd
 
-        from gridmark.analysis.summary import FIGURES_KEY
-        from gridmark.config.figure_kinds import Figure
+        from gridmark.analysis.declared import declared_in
         from gridmark.report.figures import write_figures
+        from gridmark.report.folders import replacing_own_files
 
-        table = pq.read_table(summary)
-        declared = [Figure(**figure) for figure in json.loads(table.schema.metadata[FIGURES_KEY])]
-        write_figures(table.to_pandas(), folder, declared)
+        with replacing_own_files(listing.parent) as draft:
+            write_figures(pd.read_parquet(history), draft, declared_in(history)[0])
+            copies.mkdir(parents=True, exist_ok=True)
+            for svg in draft.glob("*.svg"):
+                (copies / svg.name).write_bytes(svg.read_bytes())
 
 
-def tabulate(history: Path, folder: Path) -> None:
+def tabulate(history: Path, macros: Path) -> None:
     with between_visits("write the tables"):
         import pandas as pd
 
+        from gridmark.analysis.declared import declared_in
+        from gridmark.report.folders import replacing_own_files
         from gridmark.report.tables import write_tables
 
-        write_tables(pd.read_parquet(history), folder)
+        with replacing_own_files(macros.parent) as draft:
+            write_tables(pd.read_parquet(history), draft, declared_in(history)[1])
 
 
-def report(history: Path, samples: Path, figures: Path, page: Path) -> None:
+def report(history: Path, samples: Path, listing: Path, page: Path) -> None:
     with between_visits("write the report"):
         import pandas as pd
 
         from gridmark.report.page import write_page
 
-        write_page(page.parent.name, pd.read_parquet(history), pd.read_parquet(samples), figures, page)
+        write_page(page.parent.name, pd.read_parquet(history), pd.read_parquet(samples), listing.parent, page)
 
 
 JOBS: list[Callable[..., None]] = [prepare, identify, measure, summarise, draw, tabulate, report]

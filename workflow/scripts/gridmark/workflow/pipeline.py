@@ -36,7 +36,7 @@ from gridmark.workflow.job_folders import claim_job_folders
 from gridmark.workflow.manifests import About, JobFiles, SummariseManifest
 from gridmark.workflow.shell import job_command
 
-RESULT_FILES = ["report.html", "figures", "tables", "summary.parquet", "summary.csv"]
+RESULT_FILES = ["report.html", "figures/index.json", "tables/numbers.tex", "summary.parquet", "summary.csv"]
 
 
 def _sources(*patterns: str) -> list[str]:

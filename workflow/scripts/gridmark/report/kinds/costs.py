@@ -1,28 +1,35 @@
 """The time that a library spends on preparation and transfers, next to that of the call itself."""
 
-import altair as alt
 import pandas as pd
 
-from gridmark.analysis.speeds import geometric_mean, shared
-from gridmark.base.numbers import counted
-from gridmark.report.style import LIBRARY_STEP, LINE, Canvas, Drawing, by_panel, layered, points, time_axis
+from gridmark.report.axes import TIME, log_axis, named_axis
+from gridmark.report.marks import Legend, at, data_of, panel
+from gridmark.report.means import finished_by_all, means_of
+from gridmark.report.plots import stripes
+from gridmark.report.style import LINE, Canvas, Drawing, by_panel, text_width, with_panels
 
 PARTS = {"prepare_s": "Preparation", "first_call_s": "First call", "transfer_s": "Transfers", "median_s": "Compute"}
+LANE = 3
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
-    rows = rows.dropna(subset=list(PARTS))
+    has_parts = rows[list(PARTS)].gt(0).all(axis=1)
+    rows, note, footnote = finished_by_all(rows[has_parts | rows["_gap"].notna()], ["place", "contender"])
     if rows.empty:
         return None
-    rows = shared(rows, ["place", "library"])
-    if rows.empty:
-        return None
-    means = rows.groupby(["place", "library"])[list(PARTS)].agg(geometric_mean).rename(columns=PARTS).reset_index()
-    data = means.rename(columns={"place": "panel"}).melt(["panel", "library"], var_name="part", value_name="seconds")
-    colour, marker = canvas.looks.channels(data["library"])
-    x = alt.X("seconds:Q", **time_axis("Time", data["seconds"]))
-    base = alt.Chart().encode(x, *canvas.rows_by_library("part", data["library"]), colour)
-    height = len(PARTS) * (LINE + LIBRARY_STEP * data["library"].nunique())
-    panels = {name: layered(*points(base, marker), height=height) for name, _ in by_panel(data)}
-    notes = [f"Over the {counted(rows['case'].nunique(), 'case')} that all finished."]
-    return Drawing("Preparation, transfer and compute", data, panels, min(canvas.columns(), len(panels)), notes)
+    means = with_panels(means_of(rows, ["place", "contender"], list(PARTS)))
+    legend = Legend.of(means, canvas.looks)
+    lanes = means["contender"].map(
+        {name: (index + 1) / (len(legend.series) + 1) for index, name in enumerate(legend.series)}
+    )
+    parts = [
+        means.assign(part=name, seconds=means[column], _row=index - 0.5 + lanes)
+        for index, (column, name) in enumerate(PARTS.items())
+    ]
+    data = data_of(pd.concat(parts, ignore_index=True), "part", "seconds", "_row")
+    y = named_axis(None, list(PARTS.values()), is_vertical=True)
+    markers = legend.markers({"x": at(log_axis("Time", data["seconds"], labels=TIME), "seconds"), "y": at(y, "_row")})
+    height = len(PARTS) * (LINE + LANE * len(legend.series))
+    panels = {name: panel(stripes("y", y), markers, height=height) for name, _ in by_panel(data)}
+    columns, margin = canvas.columns(len(panels), 200), max(map(text_width, PARTS.values())) + 4
+    return Drawing("Preparation, transfer and compute", data, panels, columns, [note], legend.labels, footnote, margin)

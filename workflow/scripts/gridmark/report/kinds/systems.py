@@ -1,29 +1,36 @@
 """Each system's fastest library, in one panel."""
 
-from itertools import cycle, islice
+from dataclasses import replace
 
-import altair as alt
 import pandas as pd
 
-from gridmark.analysis.speeds import unit_of, with_rates, work_column
-from gridmark.report.looks import COLOURS, PLAIN_MARKERS, channels
-from gridmark.report.style import WORK_TITLES, Canvas, Drawing, layered, log_axis, noise_note, points
+from gridmark.analysis.contests import contests
+from gridmark.analysis.speeds import with_rates
+from gridmark.report.bars import bars
+from gridmark.report.kinds.throughput import rate_of
+from gridmark.report.layouts import layout_of
+from gridmark.report.looks import plain_looks
+from gridmark.report.marks import Legend
+from gridmark.report.plots import plot
+from gridmark.report.style import Canvas, Drawing
+
+TITLE = "The quickest library of each system"
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
-    rows = with_rates(rows).sort_values("median_s", kind="stable").drop_duplicates(["place", "case"])
-    rows = rows[(rows.groupby("case")["system"].transform("nunique") > 1) & (rows["work"] > 0)]
-    if rows.empty:
+    """It shows the first contest across systems, which is that of the newest method."""
+    found = contests(rows) if rows["system"].nunique() > 1 else []
+    if not (contest := next((contest for contest in found if contest.is_across_systems), None)):
         return None
-    data = rows[["place", "library", "case", "work", "rate", "low", "high", "noisy"]].assign(panel="")
-    places = sorted(data["place"].unique())
-    colour, marker = channels(
-        "place", places, *(islice(cycle(palette), len(places)) for palette in (COLOURS, PLAIN_MARKERS))
-    )
-    y = log_axis(unit_of(rows), data["low"], data["high"])
-    base = alt.Chart().encode(
-        alt.X("work:Q", **log_axis(WORK_TITLES[work_column(rows)], data["work"], labels="~s")), colour
-    )
-    band = base.encode(alt.Y("low:Q", **y), alt.Y2("high:Q")).mark_rule(strokeWidth=3, opacity=0.25)
-    panel = layered(band, *points(base.encode(alt.Y("rate:Q", **y)), marker, len(data)), height=170)
-    return Drawing("The quickest library of each system", data, {"": panel}, 1, noise_note(data), legend="place")
+    gaps = rows[rows["_gap"].notna() & rows["place"].isin(contest.rows["place"])]
+    rows = with_rates(pd.concat([contest.rows, gaps]).drop_duplicates(["place", "case"]).sort_index())
+    rows = rows[(rows.groupby("case")["system"].transform("nunique") > 1) & (rows["rate"] != 0)]
+    if rows["_gap"].notna().all():
+        return None
+    rows = rows.assign(panel="", _series=rows["place"])
+    legend = Legend(plain_looks(sorted(rows["place"].unique())))
+    if rows["case"].nunique() == 1:
+        return bars(TITLE, rows, rate_of(rows), canvas, legend, ["work"])
+    # No lines: neighbouring points may be of different libraries.
+    layout = replace(layout_of(rows, canvas, len(legend.series)), joined=set(), details={})
+    return plot(TITLE, rows, rate_of(rows), canvas, layout, legend, ["work"])
