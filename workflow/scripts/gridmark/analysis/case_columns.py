@@ -28,7 +28,8 @@ def case_columns(rows: pd.DataFrame, study: Study, taken: Collection[str]) -> pd
     """
     in_suite = {case.id: case for case in study.cases}
     records = {case_id: case.record for case_id, case in in_suite.items()}
-    others, tests = {}, {}
+    others: dict[str, Case] = {}
+    tests: dict[str, str] = {}
     for case_id, text in rows.drop_duplicates("case_id")[["case_id", "parameters"]].itertuples(index=False):
         if case_id in in_suite and not isinstance(in_suite[case_id], FileCase):
             continue  # without a user's file, only the store knows its operands

@@ -36,10 +36,8 @@ class Selection:
     def digest(self) -> str:
         """A digest of all that the summary is made from. The summary carries it, to show whether it is current."""
         rows = [(entry.id, entry.device) for entry in sorted(self.current) + sorted(self.earlier)]
-        presentation = [
-            self.study.baseline,
-            *map(asdict, [*self.study.figures, *self.study.tables, self.study.display]),
-        ]
+        declared = [list(map(asdict, self.study.figures)), list(map(asdict, self.study.tables))]
+        presentation = [self.study.baseline, declared, asdict(self.study.display)]
         asked = [(case.id, names, self.study.only_on.get(case)) for case, names in self.study.cases.items()]
         return digest(rows, asked, presentation, sorted(self.ceilings.items()))
 

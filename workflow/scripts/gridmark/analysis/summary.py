@@ -101,7 +101,8 @@ def history_of(selection: Selection, stored: pa.Table | None = None) -> pd.DataF
     rows["gflops"] = rows["flops"].where(rows["flops"] > 0) / rows["median_s"] / 1e9
     rows["gbps"] = rows["bytes"].where(rows["bytes"] > 0) / rows["median_s"] / 1e9
     counts_items = rows["workload"].isin([name for name, kind in WORKLOADS.items() if kind.unit == "items/s"])
-    rows["items_per_s"] = (rows.get("batch", 1) / rows["median_s"]).where(counts_items).astype(float)
+    batch = rows["batch"].where(counts_items).astype(float) if "batch" in rows else 1
+    rows["items_per_s"] = (batch / rows["median_s"]).where(counts_items)
     rows = _with_ceilings(rows, selection.ceilings)
     rows = rows.sort_values(ORDER, ignore_index=True)
     rows.loc[rows["mode"] != "latency", list(PERCENTILES)] = np.nan

@@ -74,7 +74,7 @@ def _caption(kind: str, contests: Sequence[Contest], rows: pd.DataFrame) -> str:
     what = "Speed" if kind == "throughput" else "Time per call"
     if kind == "speedup":
         what = f"Speed-up over {listed(contest.baseline or '' for contest in contests)}"
-    where = f" on {first.place}" if len(contests) == 1 else ""
+    where = f" on {first.place}" if rows["place"].nunique() == 1 else ""
     if first.is_across_systems:
         where = " with each system's fastest library"
     intervals = ", with 95% intervals" if (rows["low"] < rows["high"]).any() else ""

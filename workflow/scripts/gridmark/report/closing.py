@@ -44,7 +44,7 @@ def print_caveats(history: pd.DataFrame) -> None:
             [len(rows), listed(rows["contender"] + " in " + case_names(rows), EXAMPLES + 1), text]
             for text, rows in causes
         )
-        print_table("Noisy (`gridmark show noisy=true` lists them)", ["results>", "which", "what to do"], cells)
+        print_table("Noisy (`gridmark show SUITE noisy=true` lists them)", ["results>", "which", "what to do"], cells)
 
 
 def print_answers(history: pd.DataFrame, found: Sequence[Contest]) -> None:

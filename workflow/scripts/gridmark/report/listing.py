@@ -53,7 +53,7 @@ def _speedup(row: dict[Any, Any]) -> str:
 
 def _note(row: dict[Any, Any]) -> str:
     notes = [row["reason"], f"noisy: {row['advice']}" if row["noisy"] else None]
-    return "; ".join(note for note in notes if pd.notna(note))
+    return "; ".join(str(note) for note in notes if pd.notna(note))
 
 
 def _cell(value: Any) -> str:

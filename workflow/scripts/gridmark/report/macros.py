@@ -69,7 +69,7 @@ def _numbers(contest: Contest) -> Iterator[tuple[Key, Texts]]:
         if standing.mean_s:
             yield (*name, "mean"), _time(*standing.mean_s)
         if contest.is_scored and standing.score:
-            yield (*name, "score"), _with_unit(*standing.score, "")
+            yield (*name, "score"), _with_unit(standing.score, "")
         if standing.name == contest.baseline:
             yield (*name, "speedup"), _bare("1.00×")
         yield from _of_duel((*name, "speedup"), standing.against_baseline)
@@ -106,17 +106,18 @@ def _of_cases(contest: Contest, names: Mapping[str, Key]) -> Iterator[tuple[Key,
     for (case, contender), time, rate, speedup in zip(*parts, strict=True):
         yield (case, *names[contender], "time"), _time(*time)
         if rate[0] > 0:
-            yield (case, *names[contender], "rate"), _with_unit(*rate, f"\N{NO-BREAK SPACE}{rate_unit}")
+            yield (case, *names[contender], "rate"), _with_unit(rate, f"\N{NO-BREAK SPACE}{rate_unit}")
         if speedup[0] > 0:
-            yield (case, *names[contender], "speedup"), _with_unit(*speedup, "×")
+            yield (case, *names[contender], "speedup"), _with_unit(speedup, "×")
 
 
 def _time(value: float, low: float, high: float) -> Texts:
     scale, unit = time_unit(value)
-    return _with_unit(value / scale, low / scale, high / scale, f"\N{NO-BREAK SPACE}{unit}")
+    return _with_unit([value / scale, low / scale, high / scale], f"\N{NO-BREAK SPACE}{unit}")
 
 
-def _with_unit(value: float, low: float, high: float, unit: str) -> Texts:
+def _with_unit(interval: Sequence[float], unit: str) -> Texts:
+    value, low, high = interval
     texts = with_ends(value, low, high)
     return (texts[0] + unit, texts[1] + unit, texts[2] + unit) if low < high else _bare(texts[0] + unit)
 

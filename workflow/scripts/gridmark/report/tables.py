@@ -32,9 +32,9 @@ def write_tables(history: pd.DataFrame, folder: Path, declared: Sequence[Declare
     rows = shown(history).reset_index(drop=True)
     all_contests = contests(rows)
     tables = dict(_default_tables(all_contests, rows))
-    for table in declared:
-        if not (made := dict(_declared_tables(table, rows))):
-            say(f"no stored result gives the table {table.name} anything to show")
+    for asked in declared:
+        if not (made := dict(_declared_tables(asked, rows))):
+            say(f"no stored result gives the table {asked.name} anything to show")
         tables |= made
     texts = {"numbers.tex": macros(all_contests, {name: table.caption for name, table in tables.items()})}
     for name, table in tables.items():
