@@ -159,14 +159,15 @@ def test_a_later_release_s_workloads_and_parameters_open(project):
     history = history_with(
         [later(row, "", split=1) for row in rows],
         [later(row, "split=4 kernel=[1]", split=4, kernel=[1]) for row in rows],
+        [later(row, "dtype=float3", dtype="float3") for row in rows],
         [replace(later(row, "", workload="fft"), flops=0.0) for row in rows],
     )
-    assert len(history) == 12 and history["split"].dropna().tolist() == [1, 1, 4, 4] * 2
+    assert len(history) == 16 and history["split"].dropna().tolist() == [1, 1, 4, 4] * 2
     assert {"8x8x8", "8x8x8 split=4 kernel=[1]", "m=8 n=8 k=8"} <= set(history["case"])
-    assert [contest.answer.leaders for contest in contests(history)] == [["mkl"]] * 2
+    assert [contest.answer.leaders for contest in contests(history)] == [["mkl"]] * 3
     project.snakemake("figures", "--config", "suite=stored")
     assert "fft float32" in Path("results/stored/report.html").read_text()
-    assert "12 rows" in project.gridmark("export", "--out", "all.json")
+    assert "16 rows" in project.gridmark("export", "--out", "all.json")
 
 
 def test_a_model_that_cannot_be_checked_is_not_called_verified(project):

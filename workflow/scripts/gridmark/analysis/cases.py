@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from gridmark.workloads import WORKLOADS, Case, case_from, workload_named
-from gridmark.workloads.files import file_case_with_id
 
 
 def workload_of(rows: pd.DataFrame) -> type[Case]:
@@ -21,8 +20,6 @@ def workload_of(rows: pd.DataFrame) -> type[Case]:
 
 def cases_of(rows: pd.DataFrame) -> dict[str, Case]:
     """Rebuild the cases, by label, from rows of the history."""
-    if "parameters" not in rows:
-        return _from_columns(rows)
     stored = rows.drop_duplicates("case")[["case", "case_id", "parameters"]]
     return {label: stored_case(case_id, json.loads(text)) for label, case_id, text in stored.itertuples(index=False)}
 
@@ -55,15 +52,3 @@ def _with_traits(case: Case, **traits: object) -> Case:
     kind = type(type(case).__name__, (type(case),), traits)
     changed: Case = kind(**{item.name: getattr(case, item.name) for item in fields(case)})
     return changed
-
-
-def _from_columns(rows: pd.DataFrame) -> dict[str, Case]:
-    workload = workload_of(rows)
-    if workload.workload not in WORKLOADS:  # a user's file, whose parameters only its ids tell from other columns
-        ids = zip(rows["case"], rows["case_id"], strict=True)
-        return {label: case for label, case_id in ids if (case := file_case_with_id(case_id))}
-    records = rows.drop_duplicates("case").set_index("case")[[parameter.name for parameter in workload.parameters()]]
-    return {
-        str(label): workload(**{str(name): value for name, value in record.items()})
-        for label, record in records.to_dict("index").items()
-    }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,6 @@ from gridmark.base.units import SELF_REPORTED
 from gridmark.store.schema import SCHEMA, Row
 from gridmark.workloads import WORKLOADS
 
-FIGURES_KEY = b"gridmark_figures"
 # What was run, whether it passed, how fast it was and against what. The case's parameters follow these.
 FIRST_COLUMNS = [
     *["workload", "case", "dtype", "library", "status", *TIMES, "speedup", "speedup_low", "speedup_high", "baseline"],
@@ -71,14 +70,14 @@ def summarise(selection: Selection) -> pd.DataFrame:
 def write_summary(selection: Selection, parquet: Path, csv: Path, history: Path, samples: Path) -> None:
     rows = history_of(selection, stored := selection.read())
     samples_of(stored).to_parquet(samples)
-    table = pa.Table.from_pandas(current := current_of(rows), preserve_index=False)
-    figures = json.dumps([asdict(figure) for figure in selection.study.figures])
-    whole = pa.Table.from_pandas(rows, preserve_index=False)
-    declared = declared_metadata(selection.study.figures, selection.study.tables)
-    pq.write_table(whole.replace_schema_metadata(whole.schema.metadata | declared), history)
-    metadata = table.schema.metadata | {DIGEST_KEY: selection.digest, FIGURES_KEY: figures}
-    pq.write_table(table.replace_schema_metadata(metadata), parquet)
+    _write(rows, history, declared_metadata(selection.study.figures, selection.study.tables))
+    _write(current := current_of(rows), parquet, {DIGEST_KEY: selection.digest})
     write_csv(current, csv)
+
+
+def _write(rows: pd.DataFrame, path: Path, metadata: dict[bytes, str]) -> None:
+    table = pa.Table.from_pandas(rows, preserve_index=False)
+    pq.write_table(table.replace_schema_metadata(table.schema.metadata | metadata), path)
 
 
 def current_of(history: pd.DataFrame) -> pd.DataFrame:
