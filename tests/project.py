@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pyarrow.parquet as pq
 import pytest
 import yaml
@@ -65,6 +66,13 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return found
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Project:
@@ -124,8 +132,11 @@ class Project:
     def snakemake(self, *arguments, status=0):
         return self.finish(self.start(*arguments), status)
 
+    def start_gridmark(self, *arguments):
+        return self._start("gridmark", *arguments)
+
     def gridmark(self, *arguments, status=0):
-        return self.finish(self._start("gridmark", *arguments), status)
+        return self.finish(self.start_gridmark(*arguments), status)
 
     def finish(self, process, status=0):
         output, _ = process.communicate(timeout=120)

@@ -1,14 +1,19 @@
 """What is, and is not, part of a case's key."""
 
+import base64
+import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
 from gridmark.base.errors import InputError
-from gridmark.plan import make_plans
+from gridmark.machine import host
+from gridmark.plan import contents, make_plans
 from gridmark.plan.contents import contents_digest
 from project import ADAPTER, cubes, need
 
@@ -96,6 +101,31 @@ def test_a_librarys_variables_count_but_not_snakemakes(project, monkeypatch):
     monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", "20")
     second = keys(project)
     assert second["numpy"] != first["numpy"] and second["opencl"] == first["opencl"]
+
+
+def test_another_kind_of_core_is_another_key(project, monkeypatch):
+    project.suite(["numpy"], cubes(8))
+    first = keys(project)
+    monkeypatch.setattr(host, "cores_among", lambda cpus: {"efficiency": len(cpus)})
+    assert keys(project) != first
+
+
+def test_a_wheels_record_stands_for_a_large_file_only_until_that_is_changed(project):
+    (library := project.write("site-packages/big/lib.so", "")).write_bytes(bytes(2 << 20))
+    hashed = contents_digest([library], "/prefix")
+
+    def record(content):
+        sha256 = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+        shutil.rmtree("site-packages/big-1.dist-info", ignore_errors=True)
+        project.write("site-packages/big-1.dist-info/RECORD", f"big/lib.so,sha256={sha256},{2 << 20}\r\n")
+        contents._records.cache_clear()
+
+    record(library.read_bytes())
+    assert contents_digest([library], "/prefix") == hashed
+    record(b"a record that is believed")
+    assert contents_digest([library], "/prefix") != hashed
+    os.utime(library, (time.time() + 1,) * 2)
+    assert contents_digest([library], "/prefix") == hashed
 
 
 def test_where_conda_installed_a_binary_does_not_count(tmp_path):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from project import SUMMARY, cubes, wait_until
+from project import SUMMARY, cubes, is_gone, wait_until
 
 # Notes in a file when each of its visits begins and ends.
 DIARIST = """
@@ -43,13 +43,6 @@ def visits(project):
 
 def journalled(project):
     return sum(path.read_text().count("\n") for path in project.folder.glob("results/.journal/*"))
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def assert_complete(project, rows=4):
@@ -113,15 +106,16 @@ def test_two_runs_at_once_take_turns_and_share_the_work(slow, preloaded_server):
 def test_a_full_disk_is_named_and_loses_nothing(slow, compile_c):
     source = """
     #include <errno.h>
-    int fsync(int descriptor) { errno = ENOSPC; return -1; }
+    #include <unistd.h>
+    int fsync(int descriptor) { if (access("full", F_OK)) return 0; errno = ENOSPC; return -1; }
     """
-    full = compile_c(slow.write("full.c", source), slow.folder / "libfull.so")
-    slow.variables["LD_PRELOAD"] = str(full)
+    slow.variables["LD_PRELOAD"] = str(compile_c(slow.write("full.c", source), slow.folder / "libfull.so"))
+    full = slow.write("full", "")
     output = slow.snakemake(SUMMARY, status=1)
     assert "No space left on device" in output and "Traceback" not in output
     assert not list(slow.folder.glob("results/store/*/*"))
 
-    del slow.variables["LD_PRELOAD"]
+    full.unlink()
     before = visits(slow)
     slow.snakemake(SUMMARY)
     assert_complete(slow)

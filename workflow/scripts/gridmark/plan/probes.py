@@ -94,7 +94,8 @@ def _run_all(probes: Mapping[int, Probe], timeout: float, at_once: int) -> dict[
             while left := wait(started.values(), pause).not_done:
                 names = [probes[index].name for index, future in started.items() if future.running()]
                 now = f"; loading {', '.join(names)}" if names and all(names) else ""
-                say(f"finding what is installed: {len(probes) - len(left)} of {len(probes)} done{now}")
+                count = f": {len(probes) - len(left)} of {len(probes)} done" if len(probes) > 1 else ""
+                say(f"finding what is installed{count}{now}")
                 pause = NEXT_LINE_S
         finally:
             pool.shutdown(cancel_futures=True)  # after Ctrl-C

@@ -11,18 +11,21 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from threading import Event, Thread
+from time import monotonic
 
 from gridmark.base.errors import Failure, say
 from gridmark.base.files import write_whole
+from gridmark.base.numbers import duration
 from gridmark.machine import host
 from gridmark.machine.lock import beside_others, locked
 from gridmark.machine.workers import Worker, tidy
 from gridmark.prepare import environments
-from gridmark.prepare.forms import EXPORT, converter_to
+from gridmark.prepare.forms import EXPORT, ONNX, converter_to
 from gridmark.workloads.model import OUTCOME, Model, outcome_in
 
 log = logging.getLogger(__name__)
@@ -30,8 +33,9 @@ log = logging.getLogger(__name__)
 ENVIRONMENT = "environment"
 # The steps that belong to no one runtime, and how the reason for their failure starts.
 SHARED_STEPS = {EXPORT: "exporting the model", ENVIRONMENT: "building an environment"}
-# A step shows no progress, so it may take this many times a case's timeout.
+# A converter gives no sign of life, so it may take this many times a case's timeout.
 PATIENCE = 15
+REMINDER_S = 15
 # A disk with less room than this is taken to have been full.
 FULL_BYTES = 1 << 20
 
@@ -85,7 +89,7 @@ def in_jobs(steps: Iterable[Step]) -> list[list[Step]]:
     """Each step is a job, but ONNX is written by the export's: most of that step would be importing PyTorch again."""
     jobs: dict[Step, list[Step]] = {}
     for step in steps:
-        jobs.setdefault(step, []).append(step)
+        jobs.setdefault(step.source if step.form == ONNX and step.source in jobs else step, []).append(step)
     return list(jobs.values())
 
 
@@ -135,7 +139,7 @@ def _take(step: Step, worker: Callable[[], Worker], timeout: float) -> None:
 
 def _attempt(step: Step, worker: Callable[[], Worker], timeout: float) -> Failure | None:
     try:
-        with beside_others(f"start {step.doing}"):
+        with beside_others(f"start {step.doing}"), _reminding_of(step):
             if step.case:
                 say(step.doing)
                 _convert(step, step.case, worker(), timeout)
@@ -144,6 +148,22 @@ def _attempt(step: Step, worker: Callable[[], Worker], timeout: float) -> Failur
     except Failure as failure:
         return Failure(failure.status, f"{SHARED_STEPS.get(step.form, f'converting to {step.form}')}: {failure.reason}")
     return None
+
+
+@contextmanager
+def _reminding_of(step: Step) -> Iterator[None]:
+    """Show that a long step is still at work."""
+    ended, started = Event(), monotonic()
+
+    def remind() -> None:
+        while not ended.wait(REMINDER_S):
+            say(f"still {step.doing}; {duration(monotonic() - started)} so far")
+
+    Thread(target=remind, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _convert(step: Step, case: Model, worker: Worker, timeout: float) -> None:
