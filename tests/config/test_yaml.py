@@ -50,6 +50,8 @@ def test_a_size_is_the_number_that_was_written(project, written, sizes):
         ("m: [128 256]", "128 256 could be one number or 2"),
         ("shapes: {m: 1,024}", "'024' has no value; a comma ends a value"),
         ("shapes: {m:8}", "'m:8' has no value; write `key: value`"),
+        ("m:\xa08\n    batch: 2", "a no-break space"),
+        ("\tm: 8", "indented with a tab"),
         ("m: 1:30", "not '1:30'"),
         ("m: !!python/name:os.system", "unknown tag"),
         ("m: &loop [*loop]", "names no complete value"),

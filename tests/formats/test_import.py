@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gridmark.formats.importing import import_files
+from gridmark.formats.published import UNDATED, date_of
 from gridmark.results import load_summary
 from gridmark.workloads.gemm import Gemm
 from invented import invent
@@ -180,6 +181,17 @@ def test_what_is_no_result_is_counted(project, capsys):
     assert len(imported(sheet, project.write("c.xml", COMPOSITE.replace(">LIB<", ">ABSTRACT<")))) == 4 + 2
     output = capsys.readouterr().out
     assert "left out 1 time that the sheet leaves empty" in output and "left out 1 result with no single" in output
+
+
+def test_a_sheet_may_have_units_totals_and_numbers_as_text(project):
+    rows = [SHEET[0], GEMM[::-1], ["(ms)"], ["1,234.5", "N", "N", 8, 8, 8], [1234.5, None, None, 8, 8, 8, "Total"]]
+    assert imported(spreadsheet("a.xlsx", *rows))["value"].tolist() == [1234.5]
+
+
+@pytest.mark.parametrize(("text", "day"), [("28.10.2017", 28), ("10/28/17 09:00", 28), ("Oct 2, 2017", 2)])
+def test_a_date_is_read_only_if_it_has_one_reading(text, day):
+    assert date_of(text).timetuple()[:3] == (2017, 10, day)
+    assert date_of("01/02/17") == date_of(None) == UNDATED
 
 
 def test_each_run_of_a_program_can_be_seen(project, capsys):

@@ -111,7 +111,9 @@ def read_padding(value: object) -> int:
 
 def read_number(value: object) -> float:
     text = str(value).strip().replace("\u2212", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+    if grouped := re.fullmatch(r"[+-]?[1-9]\d{0,2}([,.])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):  # as 1,234.5 is
+        text = text.replace(grouped[1], "")
+    elif re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"{text!r} could have a decimal comma or a thousands comma; write it without one")
     is_number = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", text, re.IGNORECASE)
     if not is_number or not math.isfinite(number := float(text.replace(",", "."))):

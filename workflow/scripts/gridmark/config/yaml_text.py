@@ -4,6 +4,7 @@ PyYAML's loaders follow YAML 1.1, in which 032 is 26, 1.10 is 1.1 and `no` is fa
 So only its parser is used.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,14 +50,23 @@ def parse(text: str) -> tuple[Any, Lines]:
     try:
         return reader.document(), reader.lines
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        is_tab = mark and text[mark.index : mark.index + 1] == "\t"
-        problem = f"this is not valid YAML: {'it is indented with a tab; use spaces' if is_tab else error.problem}"
-        # The parser looks ahead, and so may reach its own, larger limit first.
-        raise YamlError(mark.line + 1 if mark else 1, TOO_DEEP if "nesting depth" in problem else problem) from error
+        line = (mark.line if (mark := error.problem_mark or error.context_mark) else 0) + 1
+        raise _explained(text, line, str(error.problem)) from error
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise YamlError(line, f"this is not valid YAML: {error.reason}") from error
+
+
+def _explained(text: str, line: int, problem: str) -> YamlError:
+    """The parser's own words rarely name a cause that cannot be seen. It may notice one a line late."""
+    if "nesting depth" in problem:  # it looks ahead, and so may reach its own, larger limit first
+        return YamlError(line, TOO_DEEP)
+    for number, written in list(enumerate(text.split("\n", line)[:line], 1))[-2:]:
+        if re.match(r" *\t", written):
+            return YamlError(number, "this is not valid YAML: it is indented with a tab; use spaces")
+        if "\xa0" in written:
+            return YamlError(number, "this is not valid YAML: it has a no-break space; use plain spaces")
+    return YamlError(line, f"this is not valid YAML: {problem}")
 
 
 @dataclass

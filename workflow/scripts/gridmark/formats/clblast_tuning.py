@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from gridmark.adapter import Tuning
 from gridmark.base.errors import InputError
 from gridmark.config.documents import first_problem, shown
+from gridmark.config.text_files import read_file
 from gridmark.drivers.shared_libraries import version_in_name
 
 # The kernels of a GEMM, by the tuner's `kernel_family` without its trailing number.
@@ -22,6 +23,7 @@ KERNELS = {
     "transpose": "Transpose",
     "padtranspose": "Padtranspose",
 }
+LARGEST_MIB = 64
 DTYPES = {"32": "float32", "64": "float64"}
 # Before this version, the tuner can choose GEMMK=1 with tiles that are not square, which gives wrong products.
 OBLONG_TILES_WORK = (1, 6, 3)
@@ -61,7 +63,7 @@ def read_tuning_option(path: Path, options: Mapping[str, object]) -> Tuning:
 
 def _read(path: Path) -> TunerOutput:
     try:
-        return TunerOutput.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+        return TunerOutput.model_validate_json(read_file(path, LARGEST_MIB))
     except ValidationError as error:
         route, problem = first_problem(error)
         cause = ": ".join([*map(str, route), problem])[:160]

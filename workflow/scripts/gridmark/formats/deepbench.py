@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from gridmark.base.spelling import plain
+from gridmark.base.units import SECONDS
 from gridmark.config.parameters import readers
+from gridmark.config.table_rows import TOTAL
 from gridmark.config.values import can_read
 from gridmark.formats.published import LeftOut, Machine, Published, Test, date_of, number
 from gridmark.formats.workbooks import Cells, read_workbook
@@ -83,7 +85,9 @@ def read(content: bytes) -> Iterator[Published | LeftOut]:
 
 def _sheet(name: str, rows: list[Cells], common: Published) -> Iterator[Published | LeftOut]:
     """Every row of numbers is read, counted as left out, or an error."""
-    all_texts = [[plain(re.sub(r"\(.*", "", cell)) if isinstance(cell, str) else "" for cell in row] for row in rows]
+    all_texts = [
+        [plain(re.sub(r"\(.*", "", plain(cell))) if isinstance(cell, str) else "" for cell in row] for row in rows
+    ]
     if not any(_title_in(texts) or TIMES.keys() & texts for texts in all_texts):
         if any(map(_has_numbers, rows)):
             yield LeftOut("sheet", f"named {name!r}, which has none of DeepBench's sections")
@@ -98,10 +102,10 @@ def _sheet(name: str, rows: list[Cells], common: Published) -> Iterator[Publishe
             if TIMES.keys() & texts:
                 _check_headers(row, texts, is_expected=bool(title) and not headers)
                 headers = texts
-            elif headers:
+            elif headers and not any(map(TOTAL.fullmatch, texts)):
                 _check_columns(title, headers, row)
                 yield from _results(title, dict(zip(headers, row, strict=True)), notes, common)
-            elif _has_numbers(row):
+            elif _has_numbers(row) and not headers:
                 raise ValueError("it has numbers, but no header above it names a time, as `Time (msec)` does")
             elif not title:
                 notes += [plain(cell) for cell in row if isinstance(cell, str)]
@@ -110,7 +114,10 @@ def _sheet(name: str, rows: list[Cells], common: Published) -> Iterator[Publishe
 
 
 def _title_in(texts: list[str]) -> str | None:
-    return next((text for text in filter(None, texts[:3]) if text.startswith(tuple(SECTIONS))), None)
+    """Outside a header, only the first columns count: the others have notes that may start alike."""
+    return next(
+        (text for text in (texts if TIMES.keys() & texts else texts[:3]) if text.startswith(tuple(SECTIONS))), None
+    )
 
 
 def _has_numbers(row: Cells) -> bool:
@@ -147,9 +154,13 @@ def _results(title: str, cells: dict[str, Any], notes: list[str], common: Publis
     given = {names[header]: cell for header, cell in cells.items() if header in names and cell is not None}
     for header in sorted(TIMES.keys() & cells.keys()):
         text = plain("" if cells[header] is None else cells[header])
+        if (unit := text.strip("()[]").replace("sec", "s").replace("μ", "u")) in SECONDS:  # in a row of its own
+            if unit != "ms":
+                raise ValueError("a time is not in milliseconds")
+            continue
         if not given and not (can_read(number, text) and _has_numbers(list(cells.values()))):  # a note, or a total
             continue
-        if not text or text.startswith("n/a"):
+        if not text or text.startswith("n/a") or text in ("nan", "inf", "-"):
             yield LeftOut("time", "that the sheet leaves empty or marks N/A")
             continue
         if missing := set(names.values()) - set(given):

@@ -8,6 +8,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any, cast
 
 from gridmark import __version__
+from gridmark.base.spelling import plain
 from gridmark.base.units import SECONDS
 from gridmark.formats.published import LeftOut, Machine, Published, Test, date_of, number
 
@@ -20,7 +21,8 @@ AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
 def read(document: dict[str, Any]) -> Iterator[Published | LeftOut]:
     context = document.get("context", {})
-    facts = {name: str(context[name]) for name in ["num_cpus", "mhz_per_cpu", "library_build_type"] if name in context}
+    known = ["num_cpus", "mhz_per_cpu", "library_build_type"]
+    facts = {name: str(context[name]).removesuffix(".0") for name in known if name in context}
     name = f"{facts.get('num_cpus', 'Some')} CPUs" + (f" at {mhz} MHz" if (mhz := facts.get("mhz_per_cpu")) else "")
     machine = Machine(name, facts, str(context.get("host_name")))
     for test, entries in _by_test(document["benchmarks"]).items():
@@ -29,8 +31,7 @@ def read(document: dict[str, Any]) -> Iterator[Published | LeftOut]:
         if not (chosen or failure):
             yield LeftOut("test", "with neither a run nor a mean or median, such as a complexity fit")
             continue
-        if (unit := (chosen or [failure])[0].get("time_unit", "ns")) not in SECONDS:
-            raise ValueError(f"{test!r} has the unknown time_unit {unit!r}")
+        unit = _unit((chosen or [failure])[0])
         values = _real_times(chosen or [], unit)
         runs = [] if failure else _real_times(entries["runs"], unit)
         reason = failure.get("error_message") or failure.get("skip_message") or "its source reports an error"
@@ -75,7 +76,13 @@ def document_of(summary: "pd.DataFrame", samples: "pd.DataFrame") -> dict[str, A
 
 
 def _real_times(entries: list[dict[str, Any]], unit: str) -> list[float]:
-    return [number(entry["real_time"]) * (SECONDS[entry.get("time_unit", "ns")] / SECONDS[unit]) for entry in entries]
+    return [number(entry["real_time"]) * (SECONDS[_unit(entry)] / SECONDS[unit]) for entry in entries]
+
+
+def _unit(entry: dict[str, Any]) -> str:
+    if (unit := plain(entry.get("time_unit", "ns"))) not in SECONDS:
+        raise ValueError(f"{entry['name']!r} has the unknown time_unit {entry['time_unit']!r}")
+    return unit
 
 
 def _times(seconds: Any, busy_cpus: float) -> dict[str, Any]:

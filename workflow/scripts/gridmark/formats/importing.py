@@ -14,7 +14,7 @@ from gridmark.base.files import require_writable
 from gridmark.base.numbers import counted
 from gridmark.config.text_files import MIB, decoded
 from gridmark.formats import deepbench, gemm_optimization, google_benchmark, phoronix
-from gridmark.formats.published import LeftOut, Published, with_repeats_joined
+from gridmark.formats.published import UNDATED, LeftOut, Published, with_repeats_joined
 from gridmark.store import Store, rows_in, rows_with
 from gridmark.store.files import store_in
 from gridmark.store.schema import Row, table_of
@@ -52,11 +52,16 @@ def _read(path: Path, store: Store) -> tuple[pa.Table, list[str]]:
     if path.is_dir() or path.suffix.casefold() == ".parquet":
         return rows_in(path), []
     tool, found = _results(path)
-    items = list(found)
+    try:
+        items = list(found)
+    except (AttributeError, IndexError, TypeError) as error:
+        raise ValueError(f"it is not laid out as {tool} writes its files ({error})") from error
     left_out = Counter(item for item in items if isinstance(item, LeftOut))
     remarks = [f"left out {counted(count, item.noun)} {item.why}" for item, count in left_out.items()]
     results = with_repeats_joined(item for item in items if isinstance(item, Published))
     rows = [result.row(tool, path.name) for result in results]
+    if any(row.measured_at == UNDATED for row in rows):
+        remarks.append("it has no date with one reading, so it counts as older than other results")
     apart = _beside_other_runs(rows, store, path.stem)
     if names := sorted({row.library for row in apart} - {row.library for row in rows}):
         remarks.append(f"the store has another run of the same tests, so this one is {', '.join(map(repr, names))}")
@@ -73,7 +78,10 @@ def _results(path: Path) -> tuple[str, Iterable[Published | LeftOut]]:
         case ".xml":
             return phoronix.TOOL, phoronix.read(content)
         case ".json":
-            document = json.loads(decoded(content))
+            try:
+                document = json.loads(decoded(content))
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise ValueError(f"it is not valid JSON: {error}") from error
             for key, reader in {"targets": gemm_optimization, "benchmarks": google_benchmark}.items():
                 if isinstance(document, dict) and key in document:
                     return reader.TOOL, reader.read(document)

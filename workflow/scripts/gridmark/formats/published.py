@@ -1,9 +1,10 @@
 """A result as someone else has published it, and its row in the store."""
 
 import json
-import math
-import re
+import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -11,9 +12,13 @@ from typing import Literal, NamedTuple
 from gridmark.base.digests import digest
 from gridmark.base.privacy import shareable
 from gridmark.base.units import SECONDS
+from gridmark.config.values import can_read, read_number
 from gridmark.store.schema import EXTERNAL, Row
 from gridmark.store.systems import system_name
 from gridmark.workloads import Case
+
+# A result with no date counts as older than all others.
+UNDATED = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,8 @@ class Published:
 
     def row(self, tool: str, file: str) -> Row:
         """The id comes from what was measured, so that the file's name and date make no difference."""
-        system, work = system_name(self.machine.name, [self.machine.name, self.machine.identity]), self.work
+        name = unicodedata.normalize("NFC", self.machine.name).replace("\xa0", " ")
+        system, work = system_name(name, [name, self.machine.identity]), self.work
         if isinstance(work, Test):
             case_id, flops = f"{EXTERNAL} {digest(work.name, work.identity, self.unit, self.better)}", 0
             record = {"workload": EXTERNAL, "test": shareable(work.name)}
@@ -104,15 +110,17 @@ def with_repeats_joined(results: Iterable[Published]) -> Iterator[Published]:
 
 def number(value: object) -> float:
     """Read a measured value, which must be finite and not negative."""
-    is_text = isinstance(value, str) and re.fullmatch(r"\s*[\d.]+(e[+-]?\d+)?\s*", value, re.IGNORECASE)
-    if not (is_text or type(value) in (int, float)) or not 0 <= (found := float(str(value))) < math.inf:
+    if not can_read(read_number, value) or (found := read_number(value)) < 0:
         raise ValueError(f"expected a measured value, not {value!r}")
     return found
 
 
 def date_of(text: object) -> datetime:
-    """Read a date. A result with none counts as older than all others."""
-    try:
+    """UNDATED for what is no date, or has two readings, as 01/02/18 has."""
+    with suppress(ValueError):
         return datetime.fromisoformat(str(text).strip().replace("/", "-"))
-    except ValueError:
-        return datetime.fromtimestamp(0, UTC)
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):  # that it had to swap the day and the month
+        one, other = (pd.to_datetime(str(text), dayfirst=first, errors="coerce") for first in (True, False))
+    return one.to_pydatetime() if one == other else UNDATED
