@@ -79,7 +79,10 @@ rule write_report:
         samples=rules.summarise.output.samples,
         figures=rules.draw_figures.output.listing,
     output:
-        report("results/{suite}/report.html", caption="../report/page.rst", category="{suite}"),
+        page="results/{suite}/report.html",
+        # For `snakemake --report`, whose frame shows no page beyond 2 MB.
+        answers=report("results/{suite}/.report/answers.html", caption="../report/answers.rst", category="{suite}"),
+        archive=report("results/{suite}/.report/report.zip", caption="../report/page.rst", category="{suite}"),
     log:
         ".snakemake/log/{suite}/write_report.log",
     localrule: True

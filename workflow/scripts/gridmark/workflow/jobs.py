@@ -97,13 +97,16 @@ def tabulate(history: Path, macros: Path) -> None:
             write_tables(pd.read_parquet(history), draft, declared_in(history)[1])
 
 
-def report(history: Path, samples: Path, listing: Path, page: Path) -> None:
+def report(history: Path, samples: Path, listing: Path, page: Path, overview: Path, archive: Path) -> None:
     with between_visits("write the report"):
         import pandas as pd
 
-        from gridmark.report.page import write_page
+        from gridmark.base.files import write_whole
+        from gridmark.report.page import archived, write_page
 
-        write_page(page.parent.name, pd.read_parquet(history), pd.read_parquet(samples), listing.parent, page)
+        text = write_page(page.parent.name, pd.read_parquet(history), pd.read_parquet(samples), listing.parent, page)
+        write_whole(overview, text.encode())
+        write_whole(archive, archived(page))
 
 
 JOBS: list[Callable[..., None]] = [prepare, identify, measure, summarise, draw, tabulate, report]

@@ -1,0 +1,67 @@
+"""The data that the page's script reads. Each block is unpacked only when it is needed."""
+
+import json
+import string
+import unicodedata
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import platformdirs
+
+from gridmark.analysis.comparisons import facts_of
+from gridmark.base.files import write_whole
+from gridmark.report.looks import Looks
+from gridmark.report.markup import LONG_TABLE, latex_text
+from gridmark.report.page.columns import DETAILS, columns_of, with_page_columns
+from gridmark.report.page.packing import SAMPLE_STEPS, packed_samples, stored_ratios
+
+# Besides the results' own text, the script writes these into tables.
+SYMBOLS = string.printable + "×µ–"
+
+
+def blocks_of(history: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> dict[str, bytes]:
+    rows = with_page_columns(history)
+    listing = json.loads(index.read_bytes()) if (index := figures / "index.json").exists() else []
+    places, facts = facts_of(history[history["is_current"]])
+    results: dict[str, Any] = {
+        "rows": columns_of(rows),
+        "details": DETAILS,
+        "sampleSteps": SAMPLE_STEPS,
+        "colours": {library: colour for library, (colour, _) in Looks(history).looks.items()},
+        "places": places,
+        "facts": [fact._asdict() for fact in facts],
+        "figures": listing,
+    }
+    results["latex"] = {"characters": _latex_characters(results["rows"]["texts"], facts), "longTable": LONG_TABLE}
+    blocks = {
+        "results": json.dumps(results, separators=(",", ":"), allow_nan=False).encode(),
+        "ratios": stored_ratios(rows),
+        "samples": packed_samples(rows, samples),
+    }
+    if listing:
+        specs = b",".join((figures / f"{figure['name']}.vl.json").read_bytes() for figure in listing)
+        blocks |= {"figures": b"[" + specs + b"]", "vega": _vega()}
+    return blocks
+
+
+def _latex_characters(texts: dict[str, Any], facts: object) -> dict[str, str]:
+    """How LaTeX writes each character that a downloaded table can hold, if not as itself."""
+    text = json.dumps([[values for _, values in texts.values()], facts], ensure_ascii=False)
+    characters = sorted(set(unicodedata.normalize("NFC", text + SYMBOLS)))
+    return {char: latex_text(char) for char in characters if not char.isspace() and latex_text(char) != char}
+
+
+def _vega() -> bytes:
+    """The Vega that draws the figures' files, as a script. Bundling it takes 1.5 s, so it is kept for the next time."""
+    kept = platformdirs.user_cache_path("gridmark") / f"vega-of-vl-convert-{version('vl-convert-python')}.js"
+    if kept.exists():
+        return kept.read_bytes()
+    import vl_convert
+
+    script = vl_convert.javascript_bundle().encode()
+    with suppress(OSError):  # a home folder may be read-only
+        write_whole(kept, script)
+    return script

@@ -1,0 +1,111 @@
+// Contenders, compared two at a time on the cases that both finished. It follows analysis/pairs.py and duels.py.
+
+import { exponentiated, hasInterval } from "#ratios";
+import { byText, least } from "#results";
+
+export const isClear = (duel) => duel.speedup.low > 1;
+
+function reversed(duel) {
+  const { first, second, speedup, faster, slower } = duel;
+  const inverse = { middle: 1 / speedup.middle, low: 1 / speedup.high, high: 1 / speedup.low };
+  return { ...duel, first: second, second: first, speedup: inverse, faster: slower, slower: faster };
+}
+
+export const fasterFirst = (duel) => (duel.speedup.middle < 1 ? reversed(duel) : duel);
+
+export class Duels {
+  /** The rows that lead their case alone, and those that share its lead. */
+  won = new Set();
+  tied = new Set();
+  #codes;
+  #sums;
+
+  /** Each of `cases` is a list of rows, of different contenders. `nameOf` gives a row's contender. */
+  constructor(cases, nameOf, ratioOf) {
+    this.names = [...new Set(cases.flat().map(nameOf))].sort(byText);
+    this.#codes = new Map(this.names.map((name, code) => [name, code]));
+    this.#sums = this.names.map(() => []);
+    for (const rows of cases) {
+      if (rows.length > 1) this.#addCase(rows, nameOf, ratioOf);
+    }
+  }
+
+  #addCase(rows, nameOf, ratioOf) {
+    const entries = rows.map((row) => ({
+      row,
+      code: this.#codes.get(nameOf(row)),
+      hasInterval: hasInterval(row),
+      leads: true,
+    }));
+    entries.sort((a, b) => a.code - b.code);
+    entries.forEach((first, position) => {
+      for (const second of entries.slice(position + 1)) {
+        const speedup = ratioOf(second.row, first.row);
+        this.#sums[first.code][second.code] ??= {
+          cases: 0,
+          middle: 0,
+          low: 0,
+          high: 0,
+          faster: 0,
+          slower: 0,
+          paired: 0,
+          bare: 0,
+        };
+        const sums = this.#sums[first.code][second.code];
+        sums.cases += 1;
+        sums.middle += speedup.middle;
+        sums.low += speedup.low;
+        sums.high += speedup.high;
+        sums.faster += speedup.low > 0;
+        sums.slower += speedup.high < 0;
+        sums.paired += speedup.paired;
+        sums.bare += !(first.hasInterval && second.hasInterval);
+        first.leads &&= speedup.high >= 0;
+        second.leads &&= speedup.low <= 0;
+      }
+    });
+    const leaders = entries.filter((entry) => entry.leads);
+    for (const { row } of leaders) (leaders.length > 1 ? this.tied : this.won).add(row);
+  }
+
+  /** How many times as fast the first is, and in how many cases clearly so. Null if they share no case. */
+  between(first, second) {
+    const [a, b] = [this.#codes.get(first), this.#codes.get(second)];
+    const sums = this.#sums[Math.min(a, b)]?.[Math.max(a, b)];
+    if (!sums) return null;
+    if (a > b) return reversed(this.between(second, first));
+    const { cases, faster, slower, paired, bare } = sums;
+    return { first, second, cases, speedup: exponentiated(sums, cases), faster, slower, paired, hasInterval: !bare };
+  }
+
+  of(name) {
+    return this.names.map((other) => this.between(name, other)).filter(Boolean);
+  }
+
+  /**
+   * Each is the contender with the fewest faster rivals among those left. Those with no duel come last.
+   * Of several such, it is the one with the highest geometric mean speed-up over its rivals, and then by name.
+   */
+  ranked() {
+    const duels = new Map(this.names.map((name) => [name, this.of(name)]));
+    const rivals = (list) => (list.length ? list.filter((duel) => duel.speedup.middle < 1).length : this.names.length);
+    const margin = (list) => list.reduce((sum, duel) => sum + Math.log(duel.speedup.middle) / list.length, 0);
+    const margins = new Map(this.names.map((name) => [name, Math.round(1e9 * margin(duels.get(name)))]));
+    const byMargin = this.names.toSorted((a, b) => margins.get(b) - margins.get(a));
+    const fasterRivals = new Map(byMargin.map((name) => [name, rivals(duels.get(name))]));
+    return this.names.map(() => {
+      const best = least([...fasterRivals.keys()], (name) => fasterRivals.get(name));
+      fasterRivals.delete(best);
+      for (const { second, speedup } of duels.get(best)) {
+        if (speedup.middle > 1 && fasterRivals.has(second)) fasterRivals.set(second, fasterRivals.get(second) - 1);
+      }
+      return best;
+    });
+  }
+
+  /** Whether it has a duel, and clearly loses none. */
+  isUnbeaten(name) {
+    const duels = this.of(name);
+    return duels.length > 0 && duels.every((duel) => duel.speedup.high >= 1);
+  }
+}
