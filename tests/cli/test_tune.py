@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from gridmark.analysis.comparisons import facts_of
 from gridmark.base.errors import InputError
 from gridmark.cli.tune import tune
-from gridmark.report.page import write_page
-from gridmark.results import load_samples, load_summary
+from gridmark.results import load_summary
 from project import cubes
 
 # The shorter its pause the quicker it is; but with none it is wrong, and with a pause of 2 it dies.
@@ -44,8 +44,8 @@ def test_the_quickest_right_setting_is_saved_keyed_and_shown(project):
 
     after = project.measure()
     assert (after["key"] != before["key"]).tolist() == [True, False]
-    write_page("study", load_summary(history=True), load_samples(), project.folder, project.folder / "page.html")
-    assert "{&#34;pause&#34;: 4}" in (project.folder / "page.html").read_text()
+    _, facts = facts_of(load_summary(history=True).query("is_current"))
+    assert any('{"pause": 4}' in value for fact in facts for value in fact.values)
     if after["threads"][0] > 1:
         other = project.measure(device="one")
         assert other["tuning"][other["threads"] == 1].isna().all()

@@ -63,7 +63,7 @@ def test_rounds_statuses_reuse_and_no_shell(project):
     assert Path("seen").read_text() == TEXT and not Path("x").exists()
 
     assert "Self-reported" in project.snakemake() and len(project.stored()) == 20
-    assert "report on themselves" in Path("results/study/report.html").read_text()
+    assert "self-reported, unverified." in Path("results/study/report.html").read_text()
     project.write("program.py", PROGRAM + "# edited")
     project.measure(library="mine")
     assert len(project.stored()) == 24

@@ -65,10 +65,8 @@ def _case(parameters: str, sources: tuple[tuple[str, str], ...]) -> tuple[str, s
         case = {name: value for name, value in record.items() if name not in ("code", "operands")}
         case["workload"] = paths.get("source", f"{record['workload'].removesuffix('.py')}.py")
     else:
-        keys = {
-            field.name: field.metadata.get("key", field.name)
-            for field in workload_named(record["workload"]).parameters()
-        }
+        fields = workload_named(record["workload"]).parameters()
+        keys = {field.name: field.metadata.get("key", field.name) for field in fields}
         case = {keys.get(name, name): value for name, value in record.items() if name not in DIGESTS and value != ""}
         case |= {name.removesuffix("_source"): path for name, path in paths.items() if name != "source"}
         case |= {"model": paths["source"]} if "source" in paths and "model" in case else {}
