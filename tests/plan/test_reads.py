@@ -127,6 +127,17 @@ def test_a_plain_adapter_needs_no_list_and_the_variables_that_it_names_count(pro
     assert why_new(project) == ["not in the store"]
 
 
+def test_data_that_a_workload_reads_from_another_folder_counts(project):
+    source = "import numpy as np\ndef inputs(rng, n): return {'x': rng.random(n) * np.loadtxt('data/scale')}\n"
+    project.write("workloads/twice.py", source + "def reference(x): return 2 * x")
+    project.suite(["reference"], [{"n": 4}], workload="workloads/twice.py")
+    keys = set()
+    for scale in "12":
+        project.write("data/scale", scale)
+        keys.add(make_plans(project.studies())[0].cases[0].key)
+    assert len(keys) == 2
+
+
 def test_a_preloaded_library_counts_by_its_content(project, compile_c, monkeypatch):
     project.suite(["numpy"], cubes(8))
     keys = [make_plans(project.studies())[0].cases[0].key]

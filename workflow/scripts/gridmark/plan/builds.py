@@ -46,8 +46,8 @@ class Build:
     @cached_property
     def id(self) -> str:
         recipe = self.library.recipe and file_digest(self.library.recipe) if self.library.facts.is_program else None
-        answer, named = self.answer, {name: value for name, value in self.answer.variables.items() if value}
-        return digest(answer.status, answer.contents, self._options, answer.result, recipe, named)[:8]
+        answer = self.answer
+        return digest(answer.status, answer.contents, self._options, answer.result, recipe, answer.set_variables)[:8]
 
     @cached_property
     def reader(self) -> Reader:

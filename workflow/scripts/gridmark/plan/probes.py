@@ -42,7 +42,7 @@ class Probe:
     # Files that the answer depends on even if the worker dies before it can name them.
     files: Sequence[str] = ()
     opens_gpu: bool = False
-    name: str = ""  # of the library, if it loads one
+    name: str = ""  # of the library or workload file, if it loads one
 
     @property
     def loads_users_code(self) -> bool:
@@ -60,6 +60,10 @@ class Answer:
     prefix: str  # of the environment
     # The environment variables that the user's own files name, each with a digest of its value if it is set.
     variables: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def set_variables(self) -> dict[str, str]:
+        return {name: value for name, value in self.variables.items() if value}
 
     def still_holds(self) -> bool:
         """Whether the files have the same content. One may have been touched, or built again by its adapter."""
@@ -92,7 +96,7 @@ def _run_all(probes: Mapping[int, Probe], timeout: float, at_once: int) -> dict[
         pause = FIRST_LINE_S
         try:
             while left := wait(started.values(), pause).not_done:
-                names = [probes[index].name for index, future in started.items() if future.running()]
+                names = sorted({probes[index].name for index, future in started.items() if future.running()})
                 now = f"; loading {', '.join(names)}" if names and all(names) else ""
                 count = f": {len(probes) - len(left)} of {len(probes)} done" if len(probes) > 1 else ""
                 say(f"finding what is installed{count}{now}")

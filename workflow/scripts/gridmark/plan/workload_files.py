@@ -34,7 +34,7 @@ def described(cases: list[FileCase], timeout: float) -> list[FileCase]:
             raise InputError(f"there is no workload file {shown(Path(case.source))}")
     requests = [{"operation": "describe_workload", "case": case.message} for case in blanks]
     probes = [
-        Probe(sys.executable, request, {}, host.usable_cpus(), [case.source, *DESCRIBING_CODE])
+        Probe(sys.executable, request, {}, host.usable_cpus(), [case.source, *DESCRIBING_CODE], name=case.stem)
         for case, request in zip(blanks, requests, strict=True)
     ]
     return list(map(_with_answer, blanks, ask(probes, timeout)))
@@ -67,7 +67,8 @@ def _with_answer(case: FileCase, answer: Answer) -> FileCase:
     files = [file for file in answer.files if not Path(file).is_relative_to(PACKAGE)]
     own = {file for file in files if Path(file).is_relative_to(source.parent) and not _is_installed(file, answer)}
     code = digest(contents_digest({*own, case.source}, answer.prefix))[:8]
-    return replace(case, code=code, imports=contents_digest(set(files) - own, answer.prefix), operands=answer.result)
+    imports = digest(contents_digest(set(files) - own, answer.prefix), answer.set_variables)
+    return replace(case, code=code, imports=imports, operands=answer.result)
 
 
 def _is_installed(file: str, answer: Answer) -> bool:
