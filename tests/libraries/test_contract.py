@@ -57,10 +57,10 @@ def test_a_short_format_is_right_or_unsupported(project, library, dtypes_by_cpu_
     assert set(rows["dtype"][rows["status"] == "ok"]) == on_any_cpu | dtypes_by_cpu_flags
 
 
-def test_onednn_refuses_what_it_would_only_emulate(project, monkeypatch):
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    project.suite(["onednn"], [{"m": 64, "n": 64, "k": 300}], dtype=["int8", "bfloat16", "float16"])
-    assert measured(project, "onednn")["status"].tolist() == ["ok", "unsupported", "unsupported"]
+def test_onednn_refuses_what_it_would_only_emulate(project):
+    project.define("narrow", adapter="onednn", variables={"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    project.suite(["narrow"], [{"m": 64, "n": 64, "k": 300}], dtype=["int8", "bfloat16", "float16"])
+    assert project.measure()["status"].tolist() == ["ok", "unsupported", "unsupported"]
 
 
 def test_opencl_has_a_throughput_mode(project):

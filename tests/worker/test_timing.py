@@ -29,7 +29,7 @@ def timer_of(call, wait=None, **options):
 @pytest.mark.parametrize("call_s", [1e-6, 3e-5, 2e-3, 0.2])
 def test_samples_are_long_enough_for_the_clock_and_give_the_time_per_call(clock, call_s):
     timer = timer_of(lambda: clock.spend(call_s))
-    warm = timer.warm_up(timer.time(), 0.003)
+    warm = timer.warm_up([timer.time()], 0.003)
     calls = timer.calls_per_sample(warm.call_s)
     assert warm.settled_s == 0 and calls * call_s >= 0.999 * timing.SAMPLE_S
     assert median(timer.sample(calls)) == pytest.approx(call_s)
@@ -42,7 +42,7 @@ def test_samples_are_long_enough_for_the_clock_and_give_the_time_per_call(clock,
 )
 def test_warm_up_outlasts_drift(clock, slowness, lasts_s):
     timer = timer_of(lambda: clock.spend(1e-4 * slowness(clock.now)))
-    warm = timer.warm_up(timer.time(), 0.08)
+    warm = timer.warm_up([timer.time()], 0.08)
     assert warm.call_s == pytest.approx(1e-4)
     assert 0.8 * lasts_s <= warm.settled_s <= 1.5 * lasts_s
 
@@ -50,10 +50,10 @@ def test_warm_up_outlasts_drift(clock, slowness, lasts_s):
 def test_warm_up_ends_for_noise_and_for_endless_drift(clock):
     rng = random.Random(1)
     timer = timer_of(lambda: clock.spend(1e-4 * rng.uniform(0.8, 1.2)))
-    timer.warm_up(timer.time(), 0.08)
+    timer.warm_up([timer.time()], 0.08)
     assert clock.now < 0.2
     timer = timer_of(lambda: clock.spend(1e-2 / (1 + clock.now)))
-    timer.warm_up(timer.time(), 0.08)
+    timer.warm_up([timer.time()], 0.08)
     assert clock.now < 2.5 * timing.LONGEST_WARM_UP_S
 
 
@@ -67,4 +67,4 @@ def test_latency_waits_after_each_call_and_throughput_once(clock):
 def test_emptying_the_caches_is_not_timed(clock):
     timer = timer_of(lambda: clock.spend(1e-6), evict=lambda: clock.spend(1e-3))
     assert timer.calls_per_sample(1e-6) == 1
-    assert timer.sample(1) == pytest.approx([1e-6] * 8)
+    assert timer.sample(1) == pytest.approx([1e-6] * 5)

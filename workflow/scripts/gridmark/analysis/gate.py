@@ -3,17 +3,19 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 from typing import Any
 
+from gridmark.analysis.cases import stored_case
 from gridmark.base.errors import NOT_RUN
-from gridmark.base.intervals import Interval, independent_ratio, paired_ratio
+from gridmark.base.intervals import Interval, Rounds, independent_ratio, paired_ratio
 from gridmark.store.schema import Row, columns_of
-from gridmark.workloads import Case, case_from
+from gridmark.worker.record import rounds_of
+from gridmark.workloads import Case
 
 # Worst first, each with the exit status that it gives.
 VERDICTS = {"broken": 1, "slower": 1, "inconclusive": 3, "same": 0, "faster": 0}
-# A stored row's columns, plus its number of `rounds` and either their `round_times` or its `time` with an interval.
+# A stored row's columns, plus its number of `rounds` and either their `round_times` or its intervals `time` and
+# `adjusted`.
 type Result = Mapping[str, Any]
 
 
@@ -27,7 +29,7 @@ class Judge:
         """The confidence of each interval, such that all of them hold together with 95% (Bonferroni)."""
         return 1 - 0.05 / max(1, self.cases)
 
-    def paired(self, old: Sequence[float], new: Sequence[float]) -> Interval:
+    def paired(self, old: Rounds, new: Rounds) -> Interval:
         return paired_ratio(new, old, self.confidence)
 
     def unpaired(self, old: Interval, new: Interval) -> Interval:
@@ -71,8 +73,7 @@ def compare_alternated(pairs: Sequence[tuple[Row, Row]], judge: Judge) -> list[C
     """Compare old and new rows whose rounds were measured in alternation."""
 
     def result(row: Row) -> Result:
-        round_times = [median(visit.samples_s) for visit in row.visits]
-        return columns_of(row) | {"rounds": len(round_times), "round_times": round_times}
+        return columns_of(row) | {"rounds": len(row.visits), "round_times": rounds_of(row.visits)}
 
     return compare_results([(result(old), result(new)) for old, new in pairs], judge, paired=True)
 
@@ -98,13 +99,15 @@ def exit_status(comparisons: Sequence[Comparison]) -> int:
 
 
 def _compared(old: Result | None, new: Result | None, judge: Judge, paired: bool) -> Comparison:
-    case = case_from(json.loads((new or old or {})["parameters"]))
+    case = stored_case((either := new or old or {})["case_id"], json.loads(either["parameters"]))
     if old and new and is_ok(old) and is_ok(new):
         if old["id"] == new["id"]:
             return Comparison(case, old, new, "same", Interval(1, 1, 1), "both hold the same measurement")
-        ratio = (
-            judge.paired(old["round_times"], new["round_times"]) if paired else judge.unpaired(old["time"], new["time"])
-        )
+        if paired:
+            ratio = judge.paired(old["round_times"], new["round_times"])
+        else:
+            time = "adjusted" if old["reference_state"] and old["reference_state"] == new["reference_state"] else "time"
+            ratio = judge.unpaired(old[time], new[time])
         return Comparison(case, old, new, judge.final(ratio), ratio)
     if is_ok(old) or (_has_failed(new) and not _has_failed(old)):
         return Comparison(case, old, new, "broken", reason=_state(new))

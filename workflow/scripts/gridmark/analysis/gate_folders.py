@@ -66,4 +66,4 @@ def _timed(stored: pa.Table) -> Iterator[Result]:
     was_measured = [row["source"] in (None, SELF_REPORTED) for row in rows]
     times = times_of(visits, np.array(was_measured, bool) & np.array(list(map(is_ok, rows)), bool))
     for row, rounds, time in compress(zip(rows, visits.value_lengths().to_pylist(), times, strict=True), was_measured):
-        yield row | {"rounds": rounds, "time": Interval(*time)}
+        yield row | {"rounds": rounds, "time": Interval(*time[:3]), "adjusted": Interval(*time[3:])}

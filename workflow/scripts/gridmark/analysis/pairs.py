@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from gridmark.analysis.ratios import PAIRING, time_ratios
+from gridmark.analysis.visits import ADJUSTED
 
-COMPARED = ["id", "key", "library", "cost", "cost_low", "cost_high", *PAIRING]
+COMPARED = ["id", "key", "library", "cost", "cost_low", "cost_high", *ADJUSTED, *PAIRING]
 
 
 def case_pairs(rows: pd.DataFrame, case: list[str]) -> pd.DataFrame:

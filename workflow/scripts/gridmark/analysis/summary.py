@@ -44,6 +44,7 @@ LAST_COLUMNS = [
         "rounds",
         "stopped",
         "disturbed",
+        "calm",
         *PERCENTILES,
         "compile_s",
         "transfer_s",

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 from math import isfinite
-from statistics import median
 
-from gridmark.base.intervals import Interval, paired_ratio
+from gridmark.base.intervals import Interval, repeatable_ratio
 from gridmark.store.schema import Row
-
-CONFIDENCE = 0.95
+from gridmark.worker.record import rounds_of
 
 
 @dataclass(frozen=True)
@@ -28,9 +26,8 @@ def verdict_on(candidate: Row, reference: Row) -> Verdict:
     """From two rows whose rounds were measured in alternation. The reference may have had more of them."""
     speedup, reason = Interval(None, None, None), candidate.reason
     if candidate.status == reference.status == "ok":
-        rounds = len(candidate.visits)
-        over, under = ([median(visit.samples_s) for visit in row.visits[:rounds]] for row in (reference, candidate))
-        speedup = Interval(*map(float, paired_ratio(over, under, CONFIDENCE)))
+        over, under = (rounds_of(row.visits[: len(candidate.visits)], adjusted=True) for row in (reference, candidate))
+        speedup = Interval(*map(float, repeatable_ratio(over, under)))
     elif candidate.status == "ok":
         reason = f"it has no speed-up, because the reference is {reference.status}: {reference.reason}"
     error = candidate.error if candidate.error is not None and isfinite(candidate.error) else None

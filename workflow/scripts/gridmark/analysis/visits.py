@@ -5,11 +5,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gridmark.base.intervals import time_interval
+from gridmark.base.intervals import Rounds, adjusted_interval, median_interval, time_interval
 from gridmark.worker.record import METRICS
 
 TIMES = ["median_s", "low_s", "high_s"]
 ADJUSTED = ["adjusted_s", "adjusted_low_s", "adjusted_high_s"]
+RELATIVE = ["relative_middle", "relative_low", "relative_high"]
+ROUNDS = ["round_ids", "round_s", "round_doubts"]  # each cell is an array
+# A round counts as calm if it has less doubt than this.
+CALM_DOUBT = 0.04
 PERCENTILES = {"p50_s": 50, "p90_s": 90, "p99_s": 99}
 # A percentile is given when at least this many calls were slower than it.
 CALLS_BEYOND = 10
@@ -37,15 +41,8 @@ def samples_of(stored: pa.Table) -> pd.DataFrame:
 
 
 def times_of(visits: pa.ListArray, is_ok: np.ndarray) -> np.ndarray:
-    """A row of `TIMES` for each measurement."""
-    samples, rounds = visits.flatten().field("samples_s"), pc.list_value_length(visits).to_numpy()
-    visit_of_sample = pc.list_parent_indices(samples).to_numpy()
-    round_times = pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median().to_numpy()
-    first_visit, times = np.cumsum(rounds) - rounds, np.full((len(visits), len(TIMES)), np.nan)
-    for count in np.unique(rounds[is_ok]):
-        alike = is_ok & (rounds == count)
-        times[alike] = np.column_stack(time_interval(round_times[first_visit[alike, None] + np.arange(count)]))
-    return times
+    """A row of `TIMES` and `ADJUSTED` for each measurement."""
+    return _intervals(visits, _round_times(visits), is_ok)
 
 
 def from_visits(stored: pa.Table, is_ok: np.ndarray) -> pd.DataFrame:
@@ -58,7 +55,10 @@ def from_visits(stored: pa.Table, is_ok: np.ndarray) -> pd.DataFrame:
     by_row = by_visit.assign(transfer_s=by_visit["upload_s"] + by_visit["download_s"]).groupby(row_of_visit)
     figures = by_row.agg(SUMMARY_METRICS | {"transfer_s": "median"}).reindex(range(len(visits)))
 
-    figures[TIMES] = times_of(visits, is_ok)
+    times = _round_times(visits)
+    figures[[*TIMES, *ADJUSTED]] = _intervals(visits, times, is_ok)
+    is_calm = pd.Series(flat.field("doubt").to_numpy(zero_copy_only=False)).dropna() < CALM_DOUBT
+    figures["calm"] = is_calm.groupby(row_of_visit[is_calm.index]).mean()
     excess_s = by_row["first_call_s"].max() - figures["median_s"]
     figures["compile_s"] = excess_s.where(excess_s > np.maximum(SHORTEST_COMPILATION_S, figures["median_s"]))
 
@@ -72,9 +72,50 @@ def from_visits(stored: pa.Table, is_ok: np.ndarray) -> pd.DataFrame:
         [_percentiles(latencies) for latencies in np.split(singles.flatten().to_numpy(), ends)[:-1]]
     ).reshape(-1, len(PERCENTILES))
     figures.loc[~is_ok] = np.nan
-    figures[[*ADJUSTED, "relative", "relative_low", "relative_high"]] = np.nan
-    ids = pa.ListArray.from_arrays(visits.offsets, flat.field("round_id").fill_null(0)).to_pandas()
-    return pd.DataFrame(figures).astype(float).assign(round_ids=ids, round_s=ids, relative_to=None)
+    relative = stored["relative"].fill_null([np.nan] * len(RELATIVE))
+    figures[RELATIVE] = pc.list_flatten(relative).to_numpy().reshape(-1, len(RELATIVE))
+    return pd.DataFrame(figures).astype(float).assign(**_rounds(visits, times))
+
+
+def _round_times(visits: pa.ListArray) -> np.ndarray:
+    samples = visits.flatten().field("samples_s")
+    visit_of_sample = pc.list_parent_indices(samples).to_numpy()
+    return np.asarray(pd.Series(samples.flatten().to_numpy()).groupby(visit_of_sample).median())
+
+
+def _intervals(visits: pa.ListArray, times: np.ndarray, is_ok: np.ndarray) -> np.ndarray:
+    flat, rounds = visits.flatten(), pc.list_value_length(visits).to_numpy()
+    adjusted, doubts = (np.asarray(flat.field(name), float) for name in ["adjusted_s", "doubt"])
+    is_probed = np.asarray(pc.is_valid(flat.field("state_after"))) & ~np.isnan(adjusted)
+    intervals = np.full((len(visits), len(TIMES) + len(ADJUSTED)), np.nan)
+    for count in np.unique(rounds[is_ok]):
+        alike = is_ok & (rounds == count)
+        at = (np.cumsum(rounds) - rounds)[alike, None] + np.arange(count)
+        plain = np.column_stack(time_interval(times[at]))
+        in_reference = adjusted_interval(Rounds(adjusted[at], doubts[at]))
+        weighted = np.column_stack([*median_interval(Rounds(times[at], doubts[at]), adjusted[at]), *in_reference])
+        # A GPU's time is not adjusted, and methods before 4 have no adjusted time.
+        unprobed = np.hstack([plain, np.where(np.isnan(adjusted[at[:, :1]]), np.nan, plain)])
+        intervals[alike] = np.where(is_probed[at[:, :1]], weighted, unprobed)
+    return intervals
+
+
+def _rounds(visits: pa.ListArray, times: np.ndarray) -> dict[str, pd.Series]:
+    """The columns `ROUNDS`. They are empty for methods that did not record which visits took turns."""
+    flat = visits.flatten()
+    lengths = pc.list_value_length(visits).to_numpy()
+    offsets = np.cumsum(np.r_[0, lengths])
+    has_ids = np.append(pc.is_valid(flat.field("round_id")).to_numpy(zero_copy_only=False), False)[offsets[:-1]]
+    values = [
+        flat.field("round_id").fill_null(0),
+        pc.coalesce(flat.field("adjusted_s"), times),
+        flat.field("doubt").fill_null(0),
+    ]
+    is_missing = pa.array(~has_ids | (lengths == 0))
+    return {
+        name: pa.ListArray.from_arrays(offsets, column, mask=is_missing).to_pandas()
+        for name, column in zip(ROUNDS, values, strict=True)
+    }
 
 
 def _percentiles(latencies: np.ndarray) -> list[float]:

@@ -99,8 +99,8 @@ class Settings(Section):
     workload: Names | None = None
     remeasure: Literal["failed", "all"] | None = None
     timeout: float = Field(120, gt=0)
-    precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.03, gt=0, lt=1)
-    budget: float = Field(0.8, gt=0)
+    precision: Annotated[float, BeforeValidator(_fraction)] = Field(0.05, gt=0, lt=1)
+    budget: float = Field(0.4, gt=0)
     devices: dict[str, DeviceSection] = {}  # noqa: RUF012
     libraries: dict[str, LibrarySection] = {}  # noqa: RUF012
 

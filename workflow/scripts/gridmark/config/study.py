@@ -16,7 +16,7 @@ from gridmark.workloads import Case, case_from
 # An interval needs this many rounds, however long they take.
 FEWEST_ROUNDS = 3
 # A round counts as at least this much of a case's budget, for its share in starting the workers.
-ROUND_COST_S = 0.05
+ROUND_COST_S = 0.02
 # A heavy case, such as a model, is loaded and perhaps compiled in each round. It gets this many budgets and timeouts.
 HEAVY = 4
 
@@ -75,9 +75,14 @@ class Effort:
     precision: float  # the half-width of the interval, relative to the time, at which to stop
     budget: float  # seconds
     timeout: float  # seconds without progress
+    round_cost_s: float = ROUND_COST_S
 
     def of(self, case: Case) -> Self:
-        return replace(self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout) if case.is_heavy else self
+        if not case.is_heavy:
+            return self
+        return replace(
+            self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout, round_cost_s=HEAVY * ROUND_COST_S
+        )
 
 
 @dataclass(frozen=True)

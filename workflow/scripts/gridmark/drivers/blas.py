@@ -32,6 +32,7 @@ def describe_blas(library: ctypes.CDLL) -> Description:
         version = f"MKL {mkl.major}.{mkl.update}.{mkl.patch}"
         return Description(version, mkl.processor.decode(), threads=library.MKL_Get_Max_Threads())
     if hasattr(library, "bli_info_get_version_str"):
+        library.bli_init()  # without which asking for a kernel that BLIS_ARCH_TYPE has chosen aborts
         return Description(
             f"BLIS {text_from(library.bli_info_get_version_str)}",
             text_from(library.bli_arch_string, library.bli_arch_query_id()),

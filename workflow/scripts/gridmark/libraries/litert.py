@@ -23,7 +23,7 @@ class LiteRt(Adapter):
     dtypes = ("float32", "int8")
 
     def describe(self) -> Description:
-        return Description(version("ai-edge-litert"), "XNNPACK", threads=self.target.threads)
+        return Description(version("ai-edge-litert"), "XNNPACK")
 
     def model(self, case: Model, *buffers: Array) -> Returning:
         try:

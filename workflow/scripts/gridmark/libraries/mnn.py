@@ -28,13 +28,16 @@ class Mnn(Adapter):
     dtypes = tuple(PRECISIONS)
 
     def describe(self) -> Description:
-        return Description(MNN.version(), "CPU", threads=self.target.threads)
+        return Description(MNN.version(), "CPU")
 
     def model(self, case: Model, *buffers: Array) -> Call:
         interpreter = MNN.Interpreter(case.path("mnn"))
         interpreter.setSessionHint(WINOGRAD_LEVEL, SMALLEST_TILES)
         settings = {"backend": "CPU", "numThread": self.target.threads, "precision": PRECISIONS[case.dtype]}
-        session = interpreter.createSession(settings)
+        try:
+            session = interpreter.createSession(settings)
+        except Exception as error:  # which is all that it raises for a graph that it cannot size
+            raise Unsupported("MNN cannot make a session of the model") from error
         inputs = [interpreter.getSessionInput(session, name) for name in case.input_names]
         outputs = [interpreter.getSessionOutput(session, name) for name in case.output_names]
         hosts = [_on_host(tensor) for tensor in [*inputs, *outputs]]

@@ -29,7 +29,7 @@ class Ncnn(Adapter):
         self.dtypes = ["float32", "float16"] if ncnn.cpu_support_arm_asimdhp() else ["float32"]
 
     def describe(self) -> Description:
-        return Description(ncnn.__version__, "CPU", threads=self.target.threads)
+        return Description(ncnn.__version__, "CPU")
 
     def download(self, buffer: Any, array: Array) -> None:
         np.copyto(array, buffer.numpy(batch_index=0 if buffer.n > 1 else NO_BATCH).reshape(array.shape))

@@ -11,8 +11,10 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,8 @@ POWERCAP = Path("/sys/class/powercap")
 # It changes whenever a shared library is installed on the system.
 LOADER_CACHE = "/etc/ld.so.cache"
 PR_SET_PDEATHSIG = 1
+# The low bits of the id of a thread's CPU clock, as pthread_getcpuclockid makes it.
+THREAD_CLOCK = 6
 
 
 class Cache(NamedTuple):
@@ -37,10 +41,6 @@ def cpu_facts() -> dict[str, str]:
     """The fields of `lscpu`."""
     listing = subprocess.run(["lscpu", "--json"], env=os.environ | {"LC_ALL": "C"}, capture_output=True, check=True)
     return {entry["field"].rstrip(":"): entry["data"] for entry in json.loads(listing.stdout)["lscpu"]}
-
-
-def governor() -> str | None:
-    return _read(CPUS / "cpu0/cpufreq/scaling_governor")
 
 
 def core_of(cpu: int) -> str:
@@ -71,18 +71,7 @@ def bound_to(cpus: Iterable[int]) -> Iterator[None]:
 
 def cpu_quotas() -> Iterator[float]:
     """The CPUs' worth of time that each enclosing control group allows."""
-    for folder in _cgroups("cpu"):
-        version_1 = f"{_read(folder / 'cpu.cfs_quota_us')} {_read(folder / 'cpu.cfs_period_us')}"
-        quota, period = (_read(folder / "cpu.max") or version_1).split()
-        if quota.isdigit():
-            yield int(quota) / int(period)
-
-
-def memory_limits() -> Iterator[int]:
-    """The bytes that each enclosing control group allows."""
-    for folder in _cgroups("memory"):
-        if (limit := _read(folder / "memory.max") or _read(folder / "memory.limit_in_bytes") or "").isdigit():
-            yield int(limit)
+    return filter(None, map(_quota, _cgroups("cpu")))
 
 
 def running_threads() -> int:
@@ -111,6 +100,38 @@ def private_memory(peak: bool = False) -> int:
     """This process's resident bytes, now or at their peak, without the memory that it shares."""
     kib = dict(re.findall(r"(\w+):\s+(\d+) kB", Path("/proc/self/status").read_text()))
     return (int(kib.get("VmHWM" if peak else "VmRSS", 0)) - int(kib.get("RssShmem", 0))) * 1024
+
+
+def threads() -> set[int]:
+    """The ids of this process's threads."""
+    return set(map(int, os.listdir("/proc/self/task")))  # noqa: PTH208
+
+
+def thread_seconds() -> dict[int, float]:
+    """The CPU time of each of this process's threads. Their clocks are exact, while /proc lags by up to a tick."""
+    seconds = {}
+    for thread in threads():
+        with suppress(OSError):  # it has ended
+            seconds[thread] = time.clock_gettime(~thread << 3 | THREAD_CLOCK)
+    return seconds
+
+
+def cpus_of(thread: int) -> set[int]:
+    with suppress(ProcessLookupError):
+        return os.sched_getaffinity(thread)
+    return set()
+
+
+def bind(thread: int, cpus: Iterable[int]) -> None:
+    with suppress(ProcessLookupError):
+        os.sched_setaffinity(thread, cpus)
+
+
+def seconds_throttled() -> float:
+    """How long the enclosing control groups have been stopped for passing their quota of CPU time."""
+    text = "\n".join(_read(folder / "cpu.stat") or "" for folder in _groups_with_quota())
+    counts = re.findall(r"throttled_(usec|time) (\d+)", text)  # version 1 counts nanoseconds
+    return sum(int(count) / (1e6 if unit == "usec" else 1e9) for unit, count in counts)
 
 
 def seconds_waited_for_cpus() -> float:
@@ -196,6 +217,17 @@ def _cgroups(controller: str) -> list[Path]:
             group = Path(name.lstrip("/"))
             folders += [CGROUPS / controllers / ancestor for ancestor in [group, *group.parents]]
     return folders
+
+
+def _quota(folder: Path) -> float | None:
+    version_1 = f"{_read(folder / 'cpu.cfs_quota_us')} {_read(folder / 'cpu.cfs_period_us')}"
+    quota, period = (_read(folder / "cpu.max") or version_1).split()
+    return int(quota) / int(period) if quota.isdigit() else None
+
+
+@cache
+def _groups_with_quota() -> list[Path]:
+    return list(filter(_quota, _cgroups("cpu")))
 
 
 def _read(path: Path) -> str | None:

@@ -5,11 +5,13 @@ from contextlib import closing
 from time import monotonic
 
 from gridmark.machine.lock import alone
+from gridmark.measure.budgets import SharedBudget
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import NO_OTHER_JOBS, OtherJobs, Progress
 from gridmark.plan import Plan
+from gridmark.plan.baselines import baselines_of, companions_of
 from gridmark.plan.cases import PlannedCase
 from gridmark.plan.forecast import Forecast
 from gridmark.prepare import steps
@@ -28,23 +30,39 @@ def measure_batch(
     pending = steps.pending(planned.step for planned in batch)
     steps.take_all([step for step in pending if retry_steps or not step.has_ended], plan.study.effort.timeout)
     forecast = Forecast(plan.store, plan.study.effort)
+    companions = set(companions_of(plan, filter(plan.why_missing, batch)))
+    batch = [planned for planned in batch if planned not in companions]
     with Progress(forecast, batch, others) as progress:
         for group in in_groups(batch, forecast):
             with alone():
                 plan.store.refresh()  # another run may have measured these while we waited for the machine
                 progress.skip(planned for planned in group if not plan.why_missing(planned))
-                missing = [Measurement(planned, plan.study.effort) for planned in group if plan.why_missing(planned)]
-                _measure_and_store(missing, Journal(plan.store), progress)
+                _measure_and_store(*_paired(plan, list(filter(plan.why_missing, group))), Journal(plan.store), progress)
 
 
-def _measure_and_store(group: list[Measurement], journal: Journal, progress: Progress) -> None:
+def _paired(plan: Plan, missing: list[PlannedCase]) -> tuple[list[Measurement], list[Measurement]]:
+    """The measurements of these cases, and of the stored baselines that are timed beside them."""
+    baselines = baselines_of(plan, missing)
+    made = {
+        planned: Measurement(planned, plan.study.effort) for planned in dict.fromkeys([*missing, *baselines.values()])
+    }
+    for planned, baseline in baselines.items():
+        made[planned].pair_with(made[baseline])
+    measurements = list(made.values())
+    return measurements[: len(missing)], measurements[len(missing) :]
+
+
+def _measure_and_store(
+    group: list[Measurement], companions: list[Measurement], journal: Journal, progress: Progress
+) -> None:
     finished: list[Measurement] = []
+    budget = SharedBudget(group, companions)
 
     def update(measurement: Measurement) -> None:
-        measurement.stop_if_settled()
-        progress.show(measurement)
-        if measurement.is_finished:
-            finished.append(measurement)
+        ended = [each for each in budget.stop_settled(measurement) if each not in companions]
+        finished.extend(ended)
+        for changed in {measurement, *ended} - set(companions):
+            progress.show(changed)
 
     def save() -> None:
         ready, finished[:] = finished[:], []
@@ -54,13 +72,15 @@ def _measure_and_store(group: list[Measurement], journal: Journal, progress: Pro
 
     for measurement in group:
         journal.resume(measurement)
-        if measurement.visits:
+    for measurement in group:
+        if measurement.visits and not measurement.stopped:
             update(measurement)
-    unfinished, saved_at = [measurement for measurement in group if not measurement.is_finished], monotonic()
+    unfinished = [measurement for measurement in [*group, *companions] if not measurement.is_finished]
+    saved_at = monotonic()
     try:
         with closing(measure_group(unfinished, paced=True)) as visited:
             for measurement in visited:
-                if not measurement.failure:
+                if not measurement.failure and measurement not in companions:
                     journal.note_last_visit(measurement)
                 update(measurement)
                 if monotonic() - saved_at > SAVE_S:

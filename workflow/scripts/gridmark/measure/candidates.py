@@ -35,6 +35,8 @@ def measure_candidates(check: Check) -> Iterator[tuple[Measurement, Measurement]
     for libraries in batched(check.candidates, TOGETHER):
         builds = [*unprobed_builds(device, libraries), reference_build]
         *candidates, reference = (Measurement(PlannedCase(case, build, ""), check.effort) for build in builds)
+        for candidate in candidates:
+            candidate.pair_with(reference)
         _measure(candidates, reference)
         yield from ((candidate, reference) for candidate in candidates)
 

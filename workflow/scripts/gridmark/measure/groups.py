@@ -7,17 +7,19 @@ from itertools import chain, groupby
 from threadpoolctl import threadpool_limits
 
 from gridmark.base.errors import Failure
-from gridmark.config.study import ROUND_COST_S
 from gridmark.machine import host
 from gridmark.machine.load import LoadWatch
 from gridmark.measure.checker import Checker
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.reference_state import StateWatch
 from gridmark.measure.references import References
 from gridmark.measure.rounds import Round, shuffled_by
 from gridmark.measure.sensors import sensors_of
+from gridmark.measure.workers import Workers
 from gridmark.plan.cases import PlannedCase, by_case
 from gridmark.plan.forecast import GROUP_S, Forecast, in_parts
 from gridmark.worker.arena import Arena
+from gridmark.workloads import Case
 
 # The share of free memory that the operands of a group may fill.
 GROUP_MEMORY = 0.2
@@ -51,24 +53,40 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
             yield measurement
 
     # Idle threads of the parent's own BLAS would spin on the CPUs that are being measured.
-    with closing(Arena()) as arena, closing(References(group[0].effort.timeout)) as references, threadpool_limits(1):
+    with (
+        closing(Arena()) as arena,
+        closing(References(group[0].effort.timeout)) as references,
+        closing(Workers(arena.descriptor)) as workers,
+        threadpool_limits(1),
+    ):
         cases = dict.fromkeys(measurement.case for measurement in group if not measurement.is_finished)
         arena.reserve_shared(cases)
         checkers = {case: Checker(references.serving(case), arena) for case in cases}
         load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group), references.processes)
         sensors = sensors_of(device)
+        state = StateWatch(device) if device.kind == "cpu" else None
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
-            due = _due(unfinished) if paced else unfinished
-            # A GPU may admit only one process at a time, so there each library has a round to itself.
+            due, current = _due(unfinished) if paced else unfinished, Round(workers, checkers, load, sensors, state)
+            # A GPU may admit only one process at a time, so there each library has its part of the round to itself.
             for together in [due] if device.kind == "cpu" else shuffled_by(due, lambda measurement: measurement.build):
-                with closing(Round(arena, checkers, load, sensors)) as current:
-                    yield from current.run(together)
+                yield from current.run(together)
+        if state:
+            state.save()
 
 
 def _due(unfinished: list[Measurement]) -> list[Measurement]:
-    """Those whose progress is within one short round of the one that is furthest behind."""
-    limit = min(measurement.progress + ROUND_COST_S / measurement.effort.budget for measurement in unfinished)
-    return [measurement for measurement in unfinished if measurement.progress <= limit]
+    """Those whose progress is within one short round of the one that is furthest behind.
+
+    The quicker libraries of their cases come along, so that any two libraries share the slower one's rounds.
+    """
+    limit = min(
+        measurement.progress + measurement.effort.round_cost_s / measurement.effort.budget for measurement in unfinished
+    )
+    slowest: dict[Case, float] = {}
+    for measurement in unfinished:
+        if measurement.progress <= limit:
+            slowest[measurement.case] = max(measurement.round_budgets, slowest.get(measurement.case, 0))
+    return [measurement for measurement in unfinished if measurement.round_budgets <= slowest.get(measurement.case, 0)]
 
 
 def _require_runnable(measurement: Measurement, free_bytes: float) -> None:

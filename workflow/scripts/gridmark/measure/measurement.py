@@ -2,28 +2,33 @@
 
 import json
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median, median_low
 
 from gridmark.base.errors import Failure, Unsupported
-from gridmark.base.intervals import time_interval
+from gridmark.base.intervals import FEWEST_PAIRS, Interval, Rounds, adjusted_interval, repeatable_ratio, weighted_median
 from gridmark.base.units import SECONDS, SELF_REPORTED, cost_of
-from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.config.study import FEWEST_ROUNDS, Effort
 from gridmark.machine.workers import tidy
+from gridmark.measure.adjustment import adjusted
 from gridmark.measure.ceiling import why_impossible
+from gridmark.measure.reference_state import Reference
 from gridmark.plan.cases import PlannedCase
 from gridmark.store.schema import Row
-from gridmark.worker.record import Visit
+from gridmark.worker.record import Visit, rounds_of
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import EarlierRounds
 from gridmark.workloads import Case
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
-SURE_ROUNDS = 12
-# A heavy case is sampled for this share of its budget in each visit, since loading it has cost as much.
-HEAVY_SAMPLING = 0.1
+SURE_ROUNDS = 8
+BASELINE_BUDGETS = 1.3
+# A case that is slow to prepare is sampled for this share of each visit, up to this share of its budget.
+SAMPLING_SHARE, LONGEST_SAMPLING = 0.3, 0.1
+SOURCES = ["source", "inputs_source", "parent_source"]
 
 
 class Measurement:
@@ -34,14 +39,34 @@ class Measurement:
         self.failure: Failure | None = None
         self.stopped: str | None = None  # precision, budget or verdict
         self.deaths = 0  # of a worker during its visits
+        self.attempts: list[Visit] = []  # those that were repeated, too
+        self.reference: Reference | None = None  # to which its visits are adjusted
+        self.baseline: Measurement | None = None
+        self.rivals: list[Measurement] = []  # whose baseline it is
+
+    def pair_with(self, baseline: "Measurement") -> None:
+        self.baseline = baseline
+        if baseline is not self:
+            baseline.rivals.append(self)
 
     @property
     def sampling_s(self) -> float:
-        return max(SAMPLING_S, HEAVY_SAMPLING * self.effort.budget) if self.case.is_heavy else SAMPLING_S
+        share_s = SAMPLING_SHARE * self.visit_s if len(self.visits) > 1 else 0
+        return max(SAMPLING_S, min(share_s, LONGEST_SAMPLING * self.effort.budget))
+
+    @property
+    def visit_s(self) -> float:
+        """What a visit costs: the shortest so far, since the first includes compiling."""
+        return min((visit.elapsed_s for visit in self.visits), default=0)
 
     @property
     def is_finished(self) -> bool:
         return bool(self.failure or self.stopped)
+
+    @property
+    def round_id(self) -> int | None:
+        """Of its last visit."""
+        return self.visits[-1].round_id if self.visits else None
 
     @property
     def round_times(self) -> list[float]:
@@ -49,7 +74,7 @@ class Measurement:
 
     @property
     def call_s(self) -> float | None:
-        return median(self.round_times) if self.visits else None
+        return float(weighted_median(rounds_of(self.visits))) if self.visits else None
 
     @property
     def earlier_rounds(self) -> EarlierRounds | None:
@@ -57,17 +82,24 @@ class Measurement:
             return None
         # A library's real warm-up comes back in every process, and noise that looks like one does not.
         settled_s = median_low(visit.settled_s for visit in self.visits)
-        return EarlierRounds(self.call_s, min(visit.first_call_s or 0 for visit in self.visits), settled_s)
+        first_call_s = min(visit.first_call_s or 0 for visit in self.visits)
+        return EarlierRounds(self.call_s, first_call_s, settled_s, len(self.visits))
 
     @property
-    def spent_s(self) -> float:
-        """Budget used so far: rounds × the shortest visit. The first includes compiling, so a sum overcharges."""
-        return len(self.visits) * max(ROUND_COST_S, min((visit.elapsed_s for visit in self.visits), default=0))
+    def round_budgets(self) -> float:
+        """The share of its budget that a round takes."""
+        return max(self.effort.round_cost_s, self.visit_s) / self.effort.budget
+
+    @property
+    def budgets_spent(self) -> float:
+        """Its first visit is charged as the shortest, since compiling should not use up the budget."""
+        later_s = sum(max(self.effort.round_cost_s, visit.elapsed_s) * (1 + visit.repeats) for visit in self.visits[1:])
+        return self.round_budgets * bool(self.visits) + later_s / self.effort.budget
 
     @property
     def progress(self) -> float:
-        """How much of the measurement is done, from 0 to about 1, if it goes on until its budget is spent."""
-        return min(self.spent_s / self.effort.budget, len(self.visits) / FEWEST_ROUNDS)
+        """How much of the measurement is done, where 1 is its own budget and the fewest rounds."""
+        return min(self.budgets_spent, len(self.visits) / FEWEST_ROUNDS)
 
     def add(self, visit: Visit) -> None:
         self.visits.append(visit)
@@ -83,16 +115,43 @@ class Measurement:
         elif reason := why_impossible(self.case, self.build.device, median(visit.samples_s)):
             self.failure = Failure("wrong", reason)
 
-    def stop_if_settled(self) -> None:
-        if self.failure or len(self.visits) < FEWEST_ROUNDS:
+    def lost_shares(self, visits: Sequence[Visit]) -> list[float]:
+        """The share of these visits in which their threads lacked a CPU, beyond what the library causes itself."""
+        tried = self.attempts or visits
+        has_more_threads = any((visit.busy_threads or 0) > self.build.device.threads for visit in tried)
+        own = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
+        return [max(0, (visit.waiting or 0) - own) + (visit.throttled or 0) for visit in visits]
+
+    def adjust(self, reference: Reference | None) -> None:
+        """Work out its visits' times in this state. Without one, as on a GPU, they are the times as measured."""
+        if self.case.is_self_reported or self.failure:
             return
-        middle, _, high = time_interval(self.round_times)
-        is_precise, is_spent = high / middle - 1 <= self.effort.precision, self.spent_s >= self.effort.budget
-        if is_spent or (is_precise and len(self.visits) >= SURE_ROUNDS):
-            self.stopped = "precision" if is_precise else "budget"
+        self.reference = reference
+        rounds = (
+            adjusted(self.case, self.visits, self.lost_shares(self.visits), reference.state)
+            if reference
+            else Rounds.undisturbed(self.round_times)
+        )
+        for visit, time, doubt in zip(self.visits, *(values.tolist() for values in rounds), strict=True):
+            visit.adjusted_s, visit.doubt = time, doubt
+
+    def stop_if_settled(self, budgets: float = 1) -> None:
+        """A baseline goes on while its rivals need it, even a little past its budget."""
+        is_needed = not all(rival.is_finished for rival in self.rivals)
+        is_spent = self.budgets_spent >= budgets * (BASELINE_BUDGETS if is_needed else 1)
+        may_be_precise = len(self.visits) >= SURE_ROUNDS and not is_needed
+        if self.is_finished or len(self.visits) < FEWEST_ROUNDS or not (is_spent or may_be_precise):
+            return
+        intervals = [adjusted_interval(rounds_of(self.visits, adjusted=True)), self._relative()]
+        if all(high / middle - 1 <= self.effort.precision for middle, _, high in filter(None, intervals)):
+            self.stopped = "precision"
+        elif is_spent:
+            self.stopped = "budget"
 
     def row(self) -> Row:
-        case, build = self.case, self.build
+        case, build, relative = self.case, self.build, self._relative()
+        for own, baselines in self._pairs():
+            own.baseline_s = median(baselines.samples_s)
         row = Row(
             id=uuid.uuid4().hex,
             key=self.planned.key,
@@ -121,9 +180,27 @@ class Measurement:
             # A NaN can only be the last visit's, and `max` keeps one only if it comes first.
             error=max((visit.error for visit in reversed(self.visits)), default=None),
             call_s=None if self.failure else self.call_s,
+            reference_state=self.reference.id if self.reference else None,
+            baseline_key=self.baseline.planned.key if self.baseline and relative else None,
+            relative=list(map(float, relative)) if relative else None,
             visits=self.visits,
         )
         return self._as_self_reported(row) if build.library.facts.is_program else row
+
+    def _pairs(self) -> list[tuple[Visit, Visit]]:
+        """Its visits, each with the baseline's of the same round."""
+        if not self.baseline or self.baseline.failure or self.failure:
+            return []
+        baselines = {visit.round_id: visit for visit in self.baseline.visits}
+        return [(visit, baselines[visit.round_id]) for visit in self.visits if visit.round_id in baselines]
+
+    def _relative(self) -> Interval | None:
+        """Its time over the baseline's."""
+        if len(pairs := self._pairs()) < FEWEST_PAIRS:
+            return None
+        if self.baseline is self:
+            return Interval(1, 1, 1)
+        return repeatable_ratio(*(rounds_of(visits, adjusted=True) for visits in zip(*pairs, strict=True)))
 
     def _as_self_reported(self, row: Row) -> Row:
         """A program's samples are values in its own unit, or their inverses where higher is better."""
@@ -143,8 +220,8 @@ class Measurement:
 
 
 def _source_of(case: Case) -> dict[str, str]:
-    """Where a user's workload or model file lies in the working folder. Of a file elsewhere, only its name."""
-    if not (source := getattr(case, "source", None)):
-        return {}
-    path, here = Path(source), Path.cwd()
-    return {"source": str(path.relative_to(here)) if path.is_relative_to(here) else path.name}
+    """Where a user's workload or model files lie in the working folder. Of a file elsewhere, only its name."""
+    paths, here = {name: Path(text) for name in SOURCES if (text := getattr(case, name, None))}, Path.cwd()
+    return {
+        name: str(path.relative_to(here)) if path.is_relative_to(here) else path.name for name, path in paths.items()
+    }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import batched
 from typing import NamedTuple
 
+from gridmark.base.intervals import Rounds
 from gridmark.config.study import FEWEST_ROUNDS
 from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
@@ -16,14 +17,15 @@ from gridmark.plan.cases import PlannedCase
 from gridmark.plan.forecast import Forecast
 from gridmark.prepare import steps
 from gridmark.store.schema import Row
+from gridmark.worker.record import rounds_of
 
 # A verdict needs this many rounds, unless they would overrun the budget.
 SURE_ROUNDS = 6
 # An undecided case goes on until it has had both this many rounds and this many budgets.
-UNDECIDED_ROUNDS, UNDECIDED_BUDGETS = 12, 4
+UNDECIDED_ROUNDS, UNDECIDED_BUDGETS = 40, 20
 
 # Given the old library's time in each round, and the new one's: whether they decide the verdict.
-type Decider = Callable[[Sequence[float], Sequence[float]], object]
+type Decider = Callable[[Rounds, Rounds], object]
 
 
 class Pair(NamedTuple):
@@ -38,8 +40,10 @@ class Pair(NamedTuple):
             # All that is left to learn is whether the other one works.
             finished = [measurement for measurement in self if len(measurement.visits) >= FEWEST_ROUNDS]
         elif rounds == len(new.visits) and rounds >= FEWEST_ROUNDS:
-            budgets = max(old.spent_s, new.spent_s) / old.effort.budget
-            has_verdict = (rounds >= SURE_ROUNDS or budgets >= 1) and is_decided(old.round_times, new.round_times)
+            budgets = max(old.budgets_spent, new.budgets_spent)
+            has_verdict = (rounds >= SURE_ROUNDS or budgets >= 1) and is_decided(
+                *map(rounds_of, (old.visits, new.visits))
+            )
             is_spent = rounds >= UNDECIDED_ROUNDS and budgets >= UNDECIDED_BUDGETS
             finished = [old, new] if has_verdict or is_spent else []
         else:

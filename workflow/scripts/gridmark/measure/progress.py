@@ -56,7 +56,8 @@ class Progress:
         if measurement.failure:
             self.failed.add(planned)
         self.shares[planned] = 1 if measurement.is_finished else min(0.9, measurement.progress)
-        pause = max(TERMINAL_S if self.is_terminal else LOG_S, len(self.shares) / CASES_FORECAST_PER_S)
+        in_log_s = min(LOG_S, 1 + self.shown - self.started)  # more often at first
+        pause = max(TERMINAL_S if self.is_terminal else in_log_s, len(self.shares) / CASES_FORECAST_PER_S)
         if monotonic() - self.shown > pause:
             self._print(self._time_left(), end="" if self.is_terminal else "\n")
 
@@ -73,7 +74,9 @@ class Progress:
         total = self.done_elsewhere + len(self.shares) + self.others.cases_left
         counts = [f"{done:,} of {total:,} cases done"]
         if under_way := sum(0 < share < 1 for share in self.shares.values()):
-            counts.append(f"{under_way:,} under way")
+            # Cases take turns, so most of them end together.
+            share = (self.done_elsewhere + sum(self.shares.values())) / total
+            counts = [f"{share:.0%} measured", f"{under_way:,} of {total:,} cases under way", f"{done:,} done"]
         if self.failed:
             counts.append(f"{len(self.failed):,} not ok")
         start = "\r\x1b[K" if self.is_terminal else ""

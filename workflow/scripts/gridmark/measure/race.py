@@ -10,7 +10,7 @@ import numpy as np
 
 from gridmark.adapter import Tuning
 from gridmark.base.errors import Failure
-from gridmark.base.intervals import Interval, paired_ratio
+from gridmark.base.intervals import Interval, Rounds, paired_ratio
 from gridmark.config.study import FEWEST_ROUNDS, Effort
 from gridmark.machine.lock import alone
 from gridmark.measure.groups import measure_group
@@ -81,5 +81,5 @@ def _is_decided(candidate: Trial, current: Trial) -> bool:
     new, old = candidate.times(rounds), current.times(rounds)
     if rounds < FEWEST_ROUNDS:
         return bool(rounds > 1 and (new / old).min() > HOPELESS_RATIO)
-    candidate.ratio = paired_ratio(new, old, CONFIDENCE)
+    candidate.ratio = paired_ratio(Rounds.undisturbed(new), Rounds.undisturbed(old), CONFIDENCE)
     return rounds >= MOST_ROUNDS or candidate.ratio.middle > 1 or candidate.ratio.low > WINNING_RATIO

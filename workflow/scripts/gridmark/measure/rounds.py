@@ -2,22 +2,25 @@
 
 import logging
 import random
+import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import count
 from time import perf_counter
 
 import psutil
 
-from gridmark.base.errors import Failure, InputError
+from gridmark.base.errors import Failure
+from gridmark.config.study import FEWEST_ROUNDS
 from gridmark.machine.load import LoadWatch
 from gridmark.machine.lock import undisturbed
-from gridmark.machine.workers import Died, Worker
+from gridmark.machine.workers import Died
 from gridmark.measure.checker import Checker, VisitCheck
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.reference_state import StateWatch
 from gridmark.measure.sensors import DeviceSensors, was_throttled_in_passing
+from gridmark.measure.visit_state import VisitState
+from gridmark.measure.workers import Workers
 from gridmark.plan.builds import Build
-from gridmark.worker.arena import Arena
 from gridmark.worker.record import Visit
 from gridmark.worker.visit import VisitSettings
 from gridmark.workloads import Case
@@ -26,31 +29,31 @@ log = logging.getLogger(__name__)
 
 # A visit that other work has disturbed is made again, up to this many times.
 MOST_REPEATS = 5
+# The share of the sampling time that threads may spend waiting for a CPU.
+TOLERATED_WAITING = 0.1
 # A case's first visit warms up longer, to find out whether its time drifts. In budgets: at least and at most
 # this long, and this long for all of a round's cases together.
 SHORTEST_WARM_UP, LONGEST_WARM_UP, ALL_WARM_UPS = 0.06, 1, 3
+
+type Checkers = dict[Case, Checker]
 
 
 class Round:
     """Only the worker that is visiting a case runs; the others are stopped."""
 
-    def __init__(self, arena: Arena, checkers: dict[Case, Checker], load: LoadWatch, sensors: DeviceSensors) -> None:
-        self.arena, self.checkers, self.load, self.sensors = arena, checkers, load, sensors
-        self.workers: dict[Build, Worker] = {}
-        self.confirmed: set[Build] = set()  # whose worker has confirmed its device and build
-        self.unvisited: set[Build] = set()  # that have a case with no visit yet
+    def __init__(
+        self, workers: Workers, checkers: Checkers, load: LoadWatch, sensors: DeviceSensors, state: StateWatch | None
+    ) -> None:
+        self.workers, self.checkers, self.load, self.sensors = workers, checkers, load, sensors
+        self.state, self.id = state, secrets.randbits(63)
         self.first_warm_up_s = 0.0
 
     def run(self, measurements: Sequence[Measurement]) -> Iterator[Measurement]:
         timeouts = {measurement.build: measurement.effort.timeout for measurement in measurements}
         budget = min(measurement.effort.budget for measurement in measurements)
         self.first_warm_up_s = budget * min(LONGEST_WARM_UP, max(SHORTEST_WARM_UP, ALL_WARM_UPS / len(measurements)))
-        self.unvisited = {measurement.build for measurement in measurements if not measurement.visits}
-        for build in timeouts:
-            self._start(build)
-        for build, timeout in timeouts.items():
-            with suppress(Failure):  # its first case tries again, and gets the failure if it repeats
-                self._ready_worker(build, timeout)
+        unvisited = {measurement.build for measurement in measurements if not measurement.visits}
+        self.workers.begin_round(timeouts, unvisited)
         for libraries in shuffled_by(measurements, lambda measurement: measurement.case):
             checker = self.checkers[libraries[0].case]
             checker.begin_round()
@@ -60,56 +63,30 @@ class Round:
                         self._visit_or_fail(measurement)
                     yield measurement
             checker.end_round()
-
-    def close(self) -> None:
-        for build in list(self.workers):
-            self._dismiss(build)
-
-    def _start(self, build: Build) -> None:
-        if not build.answer.still_holds():
-            raise InputError(f"{build.library.name} changed while it was being measured; run the command again")
-        probe = build.probe
-        self.workers[build] = Worker(probe.python, probe.variables, probe.cpus, [self.arena.descriptor])
-        self.workers[build].send(build.load_request(is_first_round=build in self.unvisited))
-
-    def _ready_worker(self, build: Build, timeout: float) -> Worker:
-        if build not in self.workers:
-            self._start(build)
-        if build not in self.confirmed:
-            try:
-                found = self.workers[build].result(timeout)
-                if build.answer.result not in (None, found):  # None if it was not probed
-                    raise Failure("unsupported", f"was {build.answer.result} when planned and is now {found}")
-            except Failure:
-                self._dismiss(build)
-                raise
-            self.confirmed.add(build)
-        return self.workers[build]
-
-    def _dismiss(self, build: Build) -> None:
-        self.confirmed.discard(build)
-        if worker := self.workers.pop(build, None):
-            worker.close()
+        self.workers.end_round(_need_new_processes(measurements))
+        if self.state:
+            self.state.update()
 
     def _visit_or_fail(self, measurement: Measurement) -> None:
         """Add one visit to the measurement, or give it a failure."""
         try:
             measurement.add(self._visit_undisturbed(measurement))
+            measurement.adjust(self.state.reference if self.state else None)
         except Died as death:
             # Try once more: the first death may come from an earlier case, or from someone's `kill`.
-            self._dismiss(measurement.build)
+            self.workers.dismiss(measurement.build)
             measurement.deaths += 1
             if measurement.deaths == 1:
                 return self._visit_or_fail(measurement)
             measurement.failure = death
         except Failure as failure:
             if measurement.build.reader.steps_aside():
-                self._dismiss(measurement.build)
+                self.workers.dismiss(measurement.build)
                 return self._visit_or_fail(measurement)
             measurement.failure = failure
         # A library that has gone wrong may have corrupted its process, so the next case gets a new one.
         if measurement.failure and measurement.failure.status != "unsupported":
-            self._dismiss(measurement.build)
+            self.workers.dismiss(measurement.build)
 
     def _visit_undisturbed(self, measurement: Measurement) -> Visit:
         for repeats in count():
@@ -117,14 +94,14 @@ class Round:
             visit.repeats = repeats
             if was_throttled_in_passing(visit, measurement.visits):
                 continue
-            may_repeat = visit.disturbed and visit.error <= measurement.case.tolerance and repeats < MOST_REPEATS
+            may_repeat = visit.disturbed and _is_repeatable(visit, measurement) and repeats < MOST_REPEATS
             if not self.load.is_worth_repeating(may_repeat, visit.elapsed_s):
                 break
         return visit
 
     def _visit(self, measurement: Measurement, with_hard_inputs: bool) -> Visit:
         case, build, timeout = measurement.case, measurement.build, measurement.effort.timeout
-        worker, checker, sensors = self._ready_worker(build, timeout), self.checkers[case], self.sensors
+        worker, checker, sensors = self.workers.ready(build, timeout), self.checkers[case], self.sensors
         settings = VisitSettings(
             self.first_warm_up_s,
             measurement.sampling_s,
@@ -134,20 +111,41 @@ class Round:
             hard_passes=case.hard_passes if with_hard_inputs else 0,
         )
         check, offsets = VisitCheck(checker), checker.offsets
-        request = {"operation": "visit", "case": case.message, "arena": self.arena.descriptor, "offsets": offsets}
+        request = {"operation": "visit", "case": case.message, "arena": self.workers.arena, "offsets": offsets}
         self.load.wait_for_quiet()
+        state = VisitState(self.state, worker, build.device.cpus)
         start, was_disturbed = perf_counter(), self.load.watch(worker.process)
         worker.send(request | {"earlier": measurement.earlier_rounds, "settings": settings})
         try:
-            visit = Visit(**worker.result(timeout, sensors.readers | check.sensors))
+            visit = Visit(**worker.result(timeout, sensors.readers | check.sensors | {"calmest_cpus": state.read}))
         finally:
             if output := worker.take_output():
                 log.info("%s on %s printed:\n%s", build.library.name, case.id, output)
-        visit.disturbed, visit.load = was_disturbed(), psutil.getloadavg()[0]
-        visit.error, visit.seed = check.error(), checker.seed
+        measurement.attempts.append(visit)
+        visit.disturbed = was_disturbed() or measurement.lost_shares([visit])[0] > TOLERATED_WAITING
+        visit.load = psutil.getloadavg()[0]
+        state.record(visit)
+        visit.error, visit.seed, visit.round_id = check.error(), checker.seed, self.id
         visit.elapsed_s = perf_counter() - start
         checker.visiting_s += visit.elapsed_s
+        self.workers.note_visit(build, visit.elapsed_s)
         return visit
+
+
+def _need_new_processes(measurements: Sequence[Measurement]) -> set[Build]:
+    """A case's first rounds each have a process of their own. One that has opened a GPU may keep others from it."""
+    return {
+        measurement.build
+        for measurement in measurements
+        if (len(measurement.visits) < FEWEST_ROUNDS and not measurement.failure)
+        or measurement.build.device.kind != "cpu"
+    }
+
+
+def _is_repeatable(visit: Visit, measurement: Measurement) -> bool:
+    """Long calls are not repeated. The longer ones are disturbed more often, so that would favour the shorter."""
+    is_short = measurement.call_s < measurement.sampling_s if measurement.call_s else len(visit.samples_s) > 1
+    return is_short and visit.error <= measurement.case.tolerance
 
 
 def shuffled_by(measurements: Sequence[Measurement], key: Callable[[Measurement], object]) -> list[list[Measurement]]:

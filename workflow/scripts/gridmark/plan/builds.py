@@ -14,7 +14,7 @@ from gridmark.adapter import Description, Tuning
 from gridmark.base.digests import digest, file_digest
 from gridmark.config.study import Library
 from gridmark.machine import host
-from gridmark.plan import tunings, variables
+from gridmark.plan import kernels, tunings, variables
 from gridmark.plan.devices import Device
 from gridmark.plan.gpu_recipes import recipe_for
 from gridmark.plan.probes import Answer, Probe, ask
@@ -24,7 +24,7 @@ from gridmark.prepare.steps import Step, environment_step
 from gridmark.workloads import Case
 
 # Raise this with any change to how cases are timed or checked that could move a number.
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,10 @@ class Build:
         return self.description.version or (f"build {self.id}" if self.answer.status == "ok" else None)
 
     @property
+    def fallback(self) -> str | None:
+        return kernels.fallback_of(self.description, self.device.hardware.get("instruction_sets", ()))
+
+    @property
     def state(self) -> str:
         return "usable" if self.answer.status == "ok" else self.answer.status
 
@@ -92,6 +96,7 @@ class Build:
             "options": self._options,
             "definition": self.library.definition,
             "variables": self.variables,
+            "fallback": self.fallback,
             "threads_read_back": self.description.threads,
             "gridmark": __version__,
             "method": METHOD_VERSION,
@@ -128,7 +133,20 @@ def find_builds(
     """Probe each library on a device. `afresh` and `retry` are as for `ask`."""
     # A remembered answer for a GPU could be about a card that this job has not been given.
     afresh = afresh or device.kind == "gpu"
-    return _builds(device, libraries, lambda probes: ask(probes, timeout, afresh, retry))
+
+    def probed(some: Sequence[Library]) -> list[Build]:
+        return _builds(device, some, lambda probes: ask(probes, timeout, afresh, retry))
+
+    return [_on_best_kernel(build, probed) for build in probed(libraries)]
+
+
+def _on_best_kernel(build: Build, probed: Callable[[Sequence[Library]], list[Build]]) -> Build:
+    """If the library has fallen back to a slower kernel, try its own way to choose a better one."""
+    library, flags = build.library, build.device.hardware.get("instruction_sets", ())
+    if not (choice := kernels.better_kernel(build.description, flags, library.variables)):
+        return build
+    (steered,) = probed([replace(library, variables=library.variables | choice)])
+    return steered if steered.answer.status == "ok" and not steered.fallback else build
 
 
 def unprobed_builds(device: Device, libraries: Sequence[Library]) -> list[Build]:
@@ -146,9 +164,7 @@ def _builds(
     software, builds = host.software(device.cpus), []
     for library, probe, (answer, step) in zip(libraries, probes, unready, strict=True):
         answer = answer or next(answers)
-        builds.append(
-            Build(library, device, probe, answer, variables.inherited(library.facts.variables), software, step)
-        )
+        builds.append(Build(library, device, probe, answer, variables.of(library), software, step))
     return builds
 
 
@@ -170,7 +186,7 @@ def _probe(library: Library, device: Device) -> Probe:
     opencl = device.opencl if library.facts.uses_opencl else None
     target = {"kind": device.kind, "threads": device.threads, "opencl_address": opencl and opencl.address}
     target |= device.card_fields
-    settings = variables.inherited(library.facts.variables) | variables.for_cpus(device.cpus)
+    settings = variables.for_cpus(device.cpus) | variables.of(library)
     if opencl:
         settings["OCL_ICD_VENDORS"] = opencl.loader_entry
     files = [] if library.is_built_in else [library.adapter]

@@ -3,6 +3,9 @@
 import os
 from collections.abc import Sequence
 
+from gridmark.config.study import Library
+from gridmark.machine.workers import KERNEL_OVERRIDES
+
 THREAD_COUNTS = [
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -18,7 +21,12 @@ THREAD_COUNTS = [
 ]
 ALLOCATOR = ("MALLOC_", "GLIBC_TUNABLES")
 # Importing threadpoolctl sets the last, so only some of gridmark's own processes have it.
-IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK"}
+IGNORED = {*THREAD_COUNTS, "KMP_DUPLICATE_LIB_OK", *KERNEL_OVERRIDES}
+
+
+def of(library: Library) -> dict[str, str]:
+    """Those of the user's shell that concern a library, and those of its definition."""
+    return inherited(library.facts.variables) | library.variables
 
 
 def inherited(prefixes: tuple[str, ...]) -> dict[str, str]:

@@ -51,6 +51,9 @@ class Row:
     budget_s: float | None = None
     timeout_s: float | None = None
     reads: str | None = None  # a digest of the files that the user's code read while it was measured
+    reference_state: str | None = None  # the id of the state to which its visits are adjusted
+    baseline_key: str | None = None  # of the library that was timed beside it
+    relative: list[float] | None = None  # its time over that one's, and the ends of the interval
     visits: list[Visit] = field(default_factory=list)
     # Only for a result that gridmark has not timed itself.
     source: str | None = None

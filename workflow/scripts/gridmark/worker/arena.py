@@ -3,6 +3,7 @@
 import mmap
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from gridmark.workloads.case import Case, Operand
 from gridmark.workloads.dtypes import Array
 
 PAGE = mmap.ALLOCATIONGRANULARITY
+# Mappings are kept for later visits. Each takes one of the process's file descriptors.
+MAPPINGS = 128
 
 
 class Operands(NamedTuple):
@@ -30,6 +33,7 @@ class Arena:
 
     def __init__(self, descriptor: int | None = None) -> None:
         self.descriptor = linux.anonymous_file() if descriptor is None else descriptor
+        self._mapped = lru_cache(MAPPINGS)(partial(linux.map_shared, self.descriptor))
 
     def reserve_shared(self, cases: Iterable[Case]) -> None:
         """Call this first."""
@@ -50,16 +54,17 @@ class Arena:
         """A worker's inputs are read-only: no library can change what the next one gets."""
         inputs, decoys, shared, start = [], [], [], 0
         for operand, offset in zip(case.inputs, offsets, strict=True):
-            memory = linux.map_shared(self.descriptor, offset, PAGE + operand.nbytes, writable)
+            memory = self._mapped(offset, PAGE + operand.nbytes, writable)
             inputs.append(_view(memory, operand, PAGE))
             decoys.append(_view(memory, operand, PAGE - (0 if operand.constant else np.dtype(operand.dtype).itemsize)))
         for index, operand in enumerate(_shared(case)):
-            memory = linux.map_shared(self.descriptor, start, operand.nbytes, writable or index < 2)
+            memory = self._mapped(start, operand.nbytes, writable or index < 2)
             shared.append(_view(memory, operand, 0))
             start += _pages(operand.nbytes)
         return Operands(inputs, decoys, shared[2:], (shared[0], shared[1]))
 
     def close(self) -> None:
+        self._mapped.cache_clear()
         os.close(self.descriptor)
 
     def _grow(self, nbytes: int) -> int:

@@ -34,7 +34,7 @@ class Calls:
         self, adapter: Adapter, case: Case, operands: Operands, channel: Channel, evict: Call | None, times_copies: bool
     ) -> None:
         method = method_for(adapter, case)
-        if case.dtype not in adapter.dtypes:
+        if not case.suits(adapter.dtypes):
             raise Unsupported(f"does not compute in {case.dtype} on this device")
         self.adapter, self.case, self.operands, self.channel = adapter, case, operands, channel
         self.decoys = case.decoys(operands.decoys)

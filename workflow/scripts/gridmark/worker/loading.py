@@ -15,7 +15,7 @@ from gridmark.workloads import Case, FileCase
 
 def load_adapter(name: str, options: dict[str, Any], target: Target) -> Adapter:
     """`name` is a built-in adapter's name, or the path of a Python file."""
-    module = run_file(Path(name)) if name.endswith(".py") else _import_built_in(name)
+    module = run_file(Path(name)) if name.endswith(".py") else import_built_in(name)
     defined = [
         value
         for value in vars(module).values()
@@ -54,7 +54,7 @@ def read_back(adapter: Adapter, target: Target) -> Description:
     return found
 
 
-def _import_built_in(name: str) -> ModuleType:
+def import_built_in(name: str) -> ModuleType:
     try:
         return importlib.import_module(f"gridmark.libraries.{name.replace('-', '_')}")
     except ImportError as error:

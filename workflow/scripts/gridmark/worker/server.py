@@ -5,6 +5,7 @@ import sys
 import sysconfig
 import traceback
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ class Server:
 
     def __init__(self, channel: Channel) -> None:
         self.channel, self.seal = channel, Seal()
+        self._arena = cache(Arena)
 
     def answer(
         self,
@@ -90,7 +92,7 @@ class Server:
         work = case_from(case)
         if work.is_self_reported:
             return asdict(self._run_program(work))
-        operands = Arena(arena).operands(work, offsets)
+        operands = self._arena(arena).operands(work, offsets)
         linux.reset_peak_memory()
         known = EarlierRounds(*earlier) if earlier else None
         visitor = Visitor(self.adapter, work, operands, self.channel, VisitSettings(*settings), known)

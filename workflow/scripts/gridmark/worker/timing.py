@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable
-from itertools import pairwise, repeat
+from itertools import accumulate, pairwise, repeat
 from math import ceil
 from statistics import median
 from time import perf_counter
@@ -15,8 +15,8 @@ from gridmark.base.errors import Failure
 SAMPLE_S = 0.5e-3
 # In throughput mode it lasts this long, so that the one wait at its end is lost in it too.
 QUEUED_SAMPLE_S = 5e-3
-# Time spent on samples in one visit. More would gain little, since processes differ by more than samples do.
-SAMPLING_S = 8e-3
+# The least time spent on samples in one visit. More would gain little, since processes differ by more than samples do.
+SAMPLING_S = 5e-3
 # Warm-up is cut into this many stretches of equal length, and their medians are compared.
 STRETCHES = 8
 # A stretch this much slower than the last has not settled.
@@ -83,9 +83,10 @@ class Timer:
     def calls_per_sample(self, call_s: float) -> int:
         return 1 if self.evict else ceil((QUEUED_SAMPLE_S if self.queued else SAMPLE_S) / call_s)
 
-    def warm_up(self, call_s: float, at_least_s: float) -> WarmUp:
-        """Keep calling for `at_least_s`, and double that while the time still falls. `call_s` is the last call's."""
-        times, ends, calls, start = [call_s], [call_s], 1, perf_counter() - call_s
+    def warm_up(self, calls_so_far: list[float], at_least_s: float) -> WarmUp:
+        """Keep calling for `at_least_s`, the times of the last calls included, and double that while the time falls."""
+        times, ends = list(calls_so_far), list(accumulate(calls_so_far))
+        calls, start = 1, perf_counter() - ends[-1]
         while True:
             while ends[-1] < at_least_s or len(times) < 2:
                 # Grow the loop by at most 8 times, or one freak short reading could start a loop of minutes.

@@ -17,10 +17,13 @@ from gridmark.worker.channel import Channel
 from gridmark.worker.clock import require_true_clock
 from gridmark.worker.device_time import device_time
 from gridmark.worker.record import METRICS, Visit
+from gridmark.worker.threads import Threads
 from gridmark.workloads.case import Case
 
 # Later visits warm up for 1.5 times as long as the time kept falling in earlier ones, and at least this long.
-SHORTEST_WARM_UP_S = 3e-3
+SHORTEST_WARM_UP_S = 1.5e-3
+# Calls are also timed one by one in this many rounds.
+LATENCY_ROUNDS = 6
 # A call of the first length is a sample by itself. So is one of the second, once it has shown no drift.
 LONG_CALL_S, STEADY_LONG_CALL_S = 1, 0.02
 # A call of this length needs no warm-up call, if a first call takes at most this many times as long.
@@ -50,6 +53,7 @@ class EarlierRounds(NamedTuple):
     call_s: float
     first_call_s: float
     settled_s: float
+    rounds: int
 
     @property
     def needs_no_warm_up(self) -> bool:
@@ -72,7 +76,7 @@ class Visitor:
         times_copies = not (earlier or adapter.__module__.startswith("gridmark."))
         self.calls = Calls(adapter, case, operands, channel, evict, times_copies)
         self.timer, self.record = self.calls.timer, Visit(prepare_s=self.calls.prepare_s)
-        self.timer.sampling_s = settings.sampling_s
+        self.timer.sampling_s, self.threads = settings.sampling_s, Threads()
 
     def visit(self) -> Visit:
         checked, is_one_sample = self._begin()
@@ -127,9 +131,11 @@ class Visitor:
         earlier = self.earlier
         warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * earlier.settled_s) if earlier else self.settings.first_warm_up_s
         self.calls.begin_loops()
-        call_s, self.record.settled_s = self.timer.warm_up(last_call_s, warm_up_s)
+        with self.threads.spread(self.channel.read_sensor("calmest_cpus")):
+            spread_call_s = self.timer.time()
+        call_s, self.record.settled_s = self.timer.warm_up([last_call_s, spread_call_s], warm_up_s)
         calls = self.record.calls = self.timer.calls_per_sample(call_s)
-        if calls > 1 and not self.timer.queued:
+        if calls > 1 and not self.timer.queued and (not earlier or earlier.rounds < LATENCY_ROUNDS):
             self.record.latencies_s = self.timer.single_calls(call_s)
         self.calls.reset_output()
         with self._metered():
@@ -178,6 +184,7 @@ class Visitor:
         """Run the meters of the record's fields around some calls."""
         calls_before = self.timer.calls_made
         readings = {field: metric.meter() for field, metric in METRICS.items() if metric.meter}
-        yield
-        for field, finish in readings.items():
+        with self.threads.watched():
+            yield
+        for field, finish in reversed(readings.items()):
             setattr(self.record, field, finish(self.timer.calls_made - calls_before))

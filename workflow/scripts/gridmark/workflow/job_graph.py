@@ -10,6 +10,7 @@ from urllib.parse import quote
 from gridmark.analysis.selection import Selection
 from gridmark.config.study import DeviceRequest, Study
 from gridmark.plan import Plan
+from gridmark.plan.baselines import companions_of
 from gridmark.plan.batches import batches_of, megabytes_for, minutes_for
 from gridmark.plan.cases import PlannedCase
 from gridmark.plan.cluster_nodes import cases_on_nodes, read_findings
@@ -131,7 +132,7 @@ def measure_jobs(
                 resources=replace(
                     _resources(device), runtime=minutes_for(batch, forecast), mem_mb=megabytes_for(batch)
                 ),
-                study=_narrowed(plan.study, device, batch),
+                study=_narrowed(plan.study, device, [*batch, *companions_of(plan, batch)]),
                 superseded=[entry.id for entry in stored if entry.id in plan.superseded],
                 other_batches=others[:number] + others[number + 1 :] if is_local else [],
                 is_local=is_local,
