@@ -89,6 +89,7 @@ int cuInit(int flags) { return start("CUDA_VISIBLE_DEVICES", "NONE"); }
 int hipInit(int flags) { return start("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"); }
 int hipGetDeviceProperties(char *out, int card) { return strcpy(out + 400, "gfx90a:sramecc+:xnack-"), 0; }
 int cuCtxRecordEvent(void *context, double *event) { return *event = idle_at(), 0; }
+int cuStreamWaitEvent(void *stream, double *event, int flags) { return busy_until[0] = later(busy_until[0], *event), 0; }
 int cuCtxWaitEvent(void *context, double *event) { return busy_until[1] = later(busy_until[1], *event), 0; }
 
 // NVML sees every card. A card's temperature is its number of multiprocessors, so that a test can tell which was read.

@@ -72,3 +72,24 @@ def test_a_float8_product_is_checked_and_its_tensors_are_guarded():
     assert adapter.is_overrun(buffers[-1])
     with pytest.raises(ValueError, match="float8 goes only with alpha 1"):
         Gemm(m=1, n=1, k=1, dtype="float8", beta=1)
+
+
+def test_a_backward_pass_that_uses_up_its_forward_pass_gets_one_outside_the_timed_call(project, one_round):
+    """The adapter passes for a built-in one. Its call is right only if it has just been prepared."""
+    source = """
+import numpy as np
+from gridmark.adapter import Adapter, Consuming
+
+class Mine(Adapter):
+    def __init__(self, target):
+        super().__init__(target)
+        Mine.__module__ = "gridmark.libraries.mine"
+
+    def relu(self, case, x, y):
+        ready = []
+        return Consuming(lambda: np.maximum(x, ready.pop() if ready else np.nan), lambda: ready.append(0))
+"""
+    project.adapter("built-in", source)
+    project.adapter("users", source.replace("gridmark.libraries.mine", "mine"))
+    project.suite(["built-in", "users"], [{"rows": 8, "columns": 8}], workload="relu")
+    assert project.measure()["status"].tolist() == ["ok", "wrong"]

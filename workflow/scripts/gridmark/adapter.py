@@ -75,6 +75,16 @@ class Returning(NamedTuple):
     call: Call
 
 
+class Consuming(NamedTuple):
+    """A `Returning` call that uses up what `prepare` makes, as a backward pass does. Only for built-in adapters.
+
+    `prepare` runs before each timed call, and is not timed. A call that nothing has prepared must do that itself.
+    """
+
+    call: Call
+    prepare: Call
+
+
 class Stepping(NamedTuple):
     """A call that changes the library's state, as a training step does. One step after `restart` is checked."""
 

@@ -13,7 +13,7 @@ from time import perf_counter
 from gridmark.adapter import Call
 from gridmark.drivers.gpu_runtimes import Runtime
 
-NOT_READY = 600
+NOT_READY, WITHOUT_TIME = 600, 2
 DEFAULT_STREAM = None
 # The card is held for this many times as long as the host last needed to queue the calls, plus this margin.
 HOLD_RATIO, HOLD_MARGIN_S = 1.5, 0.2e-3
@@ -43,11 +43,11 @@ class EventTimer:
         if hold_s > LONGEST_HOLD_S:
             return None
         with ExitStack() as stack:
-            start, stop = self._event(stack), self._event(stack)
+            start, stop, all_streams = (self._event(stack, flags) for flags in (0, 0, WITHOUT_TIME))
             runtime.call("LaunchHostFunc", DEFAULT_STREAM, self.sleep, c_void_p(round(hold_s * 1e6)))
             self._begin(start)
             self._queue(calls)
-            self._end(stop)
+            self._end(stop, all_streams)
             was_held = runtime.status("EventQuery", start) == NOT_READY
             while runtime.status("EventQuery", start) == NOT_READY:
                 pass
@@ -69,13 +69,13 @@ class EventTimer:
         if self.spans_streams:
             self.runtime.call("CtxWaitEvent", self.context, start)
 
-    def _end(self, stop: c_void_p) -> None:
+    def _end(self, stop: c_void_p, all_streams: c_void_p) -> None:
         if self.spans_streams:
-            self.runtime.call("CtxRecordEvent", self.context, stop)
-        else:
-            self.runtime.call("EventRecord", stop, DEFAULT_STREAM)
+            self.runtime.call("CtxRecordEvent", self.context, all_streams)
+            self.runtime.call("StreamWaitEvent", DEFAULT_STREAM, all_streams, 0)
+        self.runtime.call("EventRecord", stop, DEFAULT_STREAM)
 
-    def _event(self, stack: ExitStack) -> c_void_p:
-        self.runtime.call("EventCreateWithFlags", byref(event := c_void_p()), 0)
+    def _event(self, stack: ExitStack, flags: int) -> c_void_p:
+        self.runtime.call("EventCreateWithFlags", byref(event := c_void_p()), flags)
         stack.callback(self.runtime.call, "EventDestroy", event)
         return event

@@ -6,8 +6,9 @@ from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
-from gridmark.adapter import Adapter, Call, Returning, Stepping
+from gridmark.adapter import Adapter, Call, Consuming, Returning, Stepping
 from gridmark.base.errors import Failure, Unsupported
+from gridmark.drivers.shared_libraries import in_turn
 from gridmark.worker.arena import Operands
 from gridmark.worker.buffers import Buffers
 from gridmark.worker.channel import Channel
@@ -52,7 +53,9 @@ class Calls:
         self.prepare_s = allocating_s + perf_counter() - start
         channel.show_progress()
         self.stepping: Stepping | None = call if isinstance(call, Stepping) else None
-        self.is_returned = isinstance(call, Returning | Stepping)
+        if isinstance(call, Consuming) and type(adapter).__module__.startswith("gridmark."):
+            evict = in_turn([call.prepare, self._wait, *filter(None, [evict])])
+        self.is_returned = isinstance(call, Returning | Consuming | Stepping)
         call = call.call if self.is_returned else call
         if not callable(call):
             raise Failure("crashed", f"the adapter's {case.workload} method must return the call to time")

@@ -25,7 +25,7 @@ def device_time(adapter: Adapter, timer: Timer, call_s: float) -> float | None:
     if not (on_device := adapter.device_timer(call) or _event_timer(adapter, call)):
         return None
     seconds = _sample(on_device, timer, call_s)
-    if seconds is None and (graph := adapter.as_graph(call)) and (on_device := _event_timer(adapter, graph)):
+    if seconds is None and not timer.evict and (graph := adapter.as_graph(call)) and (on_device := _event_timer(adapter, graph)):
         return _sample(on_device, timer, call_s, is_replayed=True)
     return seconds
 

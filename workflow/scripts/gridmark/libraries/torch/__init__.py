@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from gridmark.adapter import Adapter, Call, Description, Returning, Stepping, Target, Unsupported
+from gridmark.adapter import Adapter, Call, Consuming, Description, Returning, Stepping, Target, Unsupported
 from gridmark.libraries import TORCH, Facts, Look
 from gridmark.libraries.torch import devices, layers, models
 from gridmark.libraries.torch.devices import as_tensor, native_dtypes, select_device, sweep_caches
@@ -163,7 +163,7 @@ class Torch(Adapter):
         attend = functional.scaled_dot_product_attention
         return Returning(partial(attend, q, k, v, is_causal=case.causal, enable_gqa=case.group > 1))
 
-    def rnn(self, case: Rnn, *buffers: Any) -> Returning:
+    def rnn(self, case: Rnn, *buffers: Any) -> Returning | Consuming:
         return layers.rnn(case, *buffers)
 
     def all_reduce(self, case: AllReduce, y: Any) -> Call:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from gridmark.adapter import Returning, Unsupported
+from gridmark.adapter import Consuming, Returning, Unsupported
 from gridmark.workloads.convolution import Convolution
 from gridmark.workloads.recurrent import Rnn
 
@@ -38,7 +38,7 @@ def convolution(case: Convolution, first: Any, second: Any, out: Any) -> Returni
     return Returning(call)
 
 
-def rnn(case: Rnn, x: Any, weights: Any, recurrent: Any, bias: Any, *rest: Any) -> Returning:
+def rnn(case: Rnn, x: Any, weights: Any, recurrent: Any, bias: Any, *rest: Any) -> Returning | Consuming:
     """In the backward phase, `rest` starts with the gradient of the layer's output."""
     kinds = {"vanilla": partial(torch.nn.RNN, nonlinearity="relu"), "lstm": torch.nn.LSTM, "gru": torch.nn.GRU}
     layer = kinds[case.cell](case.features, case.hidden, bidirectional=case.bidirectional, device="meta")
@@ -50,8 +50,20 @@ def rnn(case: Rnn, x: Any, weights: Any, recurrent: Any, bias: Any, *rest: Any) 
     if case.phase == "forward":
         return Returning(partial(layer, x))
     x = x.clone().requires_grad_()
-    with torch.enable_grad():
-        y, _ = layer(x)
     # PyTorch's second bias is no part of the case, so its gradient is not asked for.
     variables = [x, *(parameter for parameters in layer.all_weights for parameter in parameters[:3])]
-    return Returning(partial(torch.autograd.grad, y, variables, rest[0], retain_graph=True))
+
+    def forward() -> Any:
+        with torch.enable_grad():
+            return layer(x)[0]
+
+    if x.device.type == "cpu":
+        return Returning(partial(torch.autograd.grad, forward(), variables, rest[0], retain_graph=True))
+    # cuDNN's backward pass overwrites what the forward pass has kept for it. With `retain_graph`, PyTorch would copy
+    # all of that in every call.
+    ready: list[Any] = []
+
+    def prepare() -> None:
+        ready[:] = [forward()]
+
+    return Consuming(lambda: torch.autograd.grad(ready.pop() if ready else forward(), variables, rest[0]), prepare)
