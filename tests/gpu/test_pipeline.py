@@ -48,6 +48,7 @@ def test_two_cards_on_one_bus_from_snakemake_to_the_report(project, gpus, as_car
     as_cards(pocl.parent / pocl.read_text().strip())
     gpus(CARDS, "libcuda.so.1", "libnvidia-ml.so.1")
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
+    monkeypatch.setenv("THROTTLED", "1")
     project.adapter("mine", ON_CUDA)
     project.suite(["opencl", "mine"], cubes(16))
     project.preloaded_server = None  # only a new process finds the stand-ins
@@ -59,6 +60,8 @@ def test_two_cards_on_one_bus_from_snakemake_to_the_report(project, gpus, as_car
     assert rows.loc["opencl", "kernel"].str.contains("stand-in 1").tolist() == [True, False]
     assert rows.loc["mine", "gpu_temperature_c"].tolist() == [132, 108]
     assert rows.loc["mine", "device_s"].tolist() == pytest.approx([100e-6, 200e-6], rel=0.01)
+    visits = [visit for visits in project.stored()["visits"] for visit in visits]
+    assert any(visit["repeats"] for visit in visits) and not any(visit["gpu_throttled"] for visit in visits)
     page = (project.folder / "results/study/report.html").read_text()
     assert "Second" in page and "First" in page
 

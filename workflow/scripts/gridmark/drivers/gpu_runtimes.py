@@ -32,6 +32,10 @@ NO_DEVICE = 100
 PROPERTIES_BYTES = 8192
 
 
+class DriverError(Failure):
+    """A function of the runtime has returned an error."""
+
+
 class Runtime:
     """`cuda` or `hip`, under the names that both give their functions after the prefix."""
 
@@ -46,7 +50,7 @@ class Runtime:
 
     def call(self, function: str, *arguments: object) -> None:
         if status := self.status(function, *arguments):
-            raise Failure("crashed", f"{self._symbol(function)} returned status {status}")
+            raise DriverError("crashed", f"{self._symbol(function)} returned status {status}")
 
     def number(self, function: str, *arguments: object) -> int:
         self.call(function, byref(found := c_int()), *arguments)

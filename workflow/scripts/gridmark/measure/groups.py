@@ -63,7 +63,7 @@ def measure_group(group: Sequence[Measurement], paced: bool) -> Generator[Measur
         arena.reserve_shared(cases)
         checkers = {case: Checker(references.serving(case), arena) for case in cases}
         load = LoadWatch(device.cpus, min(measurement.effort.budget for measurement in group), references.processes)
-        sensors = sensors_of(device)
+        sensors = sensors_of(device, group[0].effort.budget)
         state = StateWatch(device) if device.kind == "cpu" else None
         while unfinished := [measurement for measurement in group if not measurement.is_finished]:
             due, current = _due(unfinished) if paced else unfinished, Round(workers, checkers, load, sensors, state)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from gridmark.machine import linux
@@ -12,6 +13,8 @@ from gridmark.worker.record import Visit
 # A reading of energy must span many updates of its counter. RAPL's come every millisecond, but NVML's can be
 # a tenth of a second apart.
 RAPL_WINDOW_S, NVML_WINDOW_S = 0.05, 1
+# Energy is not read where that would take more than this many times a case's budget, as in `gridmark check`.
+ENERGY_BUDGETS = 5
 NVML_WRAPS_AT = 2**64
 # A visit during which the card lowered its clock is made again, up to this many times.
 THROTTLED_REPEATS = 2
@@ -22,8 +25,10 @@ class DeviceSensors(NamedTuple):
     energy_window_s: float | None = None
 
 
-def sensors_of(device: Device) -> DeviceSensors:
-    return _cpu_sensors() if device.kind == "cpu" else _card_sensors(device)
+def sensors_of(device: Device, budget_s: float = inf) -> DeviceSensors:
+    sensors = _cpu_sensors() if device.kind == "cpu" else _card_sensors(device)
+    is_affordable = (sensors.energy_window_s or 0) <= ENERGY_BUDGETS * budget_s
+    return sensors if is_affordable else sensors._replace(energy_window_s=None)
 
 
 def was_throttled_in_passing(visit: Visit, earlier: Sequence[Visit]) -> bool:

@@ -25,7 +25,12 @@ def device_time(adapter: Adapter, timer: Timer, call_s: float) -> float | None:
     if not (on_device := adapter.device_timer(call) or _event_timer(adapter, call)):
         return None
     seconds = _sample(on_device, timer, call_s)
-    if seconds is None and not timer.evict and (graph := adapter.as_graph(call)) and (on_device := _event_timer(adapter, graph)):
+    if (
+        seconds is None
+        and not timer.evict
+        and (graph := adapter.as_graph(call))
+        and (on_device := _event_timer(adapter, graph))
+    ):
         return _sample(on_device, timer, call_s, is_replayed=True)
     return seconds
 
@@ -44,7 +49,11 @@ def _sample(on_device: DeviceTimer, timer: Timer, call_s: float, is_replayed: bo
         if timer.evict:
             timer.evict()
         start = perf_counter()
-        seconds = on_device(calls)
+        try:
+            seconds = on_device(calls)
+        except gpu_runtimes.DriverError as error:  # if a kernel is at fault, the checked calls that follow will fail
+            print(f"the device's clock cannot be read: {error.reason}")
+            return None
         host_s = perf_counter() - start
         timer.show_progress()
         did_the_work = is_replayed or call_s <= FASTER_RATIO * host_s / calls + WAIT_S
