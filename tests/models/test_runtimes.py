@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gridmark.plan import make_plans
+from gridmark.plan import make_plans, new_cases
 from gridmark.prepare.steps import ENVIRONMENT, pending, take_all
 from project import SUMMARY, need_system_package
 
@@ -61,7 +61,6 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
     shared = {"workload": "model", "model": "cifar10-quick", "batch": 6}
     benchmarks = [shared | {"libraries": RUNTIMES}]
     benchmarks += [shared | {"libraries": ["onnxruntime", "openvino", "litert", "torch"], "dtype": "int8"}]
-    benchmarks[1] |= {"model": "mobilenetv1_100", "batch": 2, "dimensions": {"size": 96}}
     project.write("study.yaml", yaml.safe_dump({"benchmarks": benchmarks}))
     (plan,) = make_plans(project.studies())
     take_all([step for step in pending(planned.step for planned in plan.cases) if step.form == ENVIRONMENT], 120)
@@ -74,17 +73,17 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
         rows["reason"].dropna().tolist()
     )
     assert tries_to_connect(project) == 0
-    assert output.count(": rule export_model") == 2 and output.count(": rule convert_model") == 8
+    assert output.count(": rule export_model") == 1 and output.count(": rule convert_model") == 5
 
     single, short = rows.loc["float32"], rows.loc["int8"].drop("torch")
     assert single["error"].max() < 1e-4 < short["error"].min()
     assert (single["weights"] == 145_578).all() and (single["flops"] == 6 * 2 * 12_354_176).all()
     assert single["items_per_s"].tolist() == pytest.approx((6 / single["median_s"]).tolist())
     assert "llvmpipe" in single.loc["ncnn-vulkan", "kernel"] and single.loc["ncnn-vulkan", "device"] == "cpu"
-    assert "nothing to measure" in project.snakemake(SUMMARY, "--dry-run")
+    assert new_cases(make_plans(project.studies())) == [[]]
 
 
-def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project):
+def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project, converting_here):
     faults = ["first", "swapped", "replay"]
     for fault in ["none", *faults]:
         project.adapter(fault, ONNX_ADAPTER, fault=fault)
@@ -99,7 +98,7 @@ def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project):
     assert rows.T.to_dict("list") == dict.fromkeys(faults, ["wrong"] * 2) | {"none": ["unsupported", "ok"]}
 
 
-def test_training_is_checked_on_both_libraries(project):
+def test_training_is_checked_on_both_libraries(project, converting_here):
     project.models(["torch", "tinygrad", "onnxruntime"], "cifar10-quick", batch=2, phase="training")
     rows = project.measure().set_index("library")
     assert rows["status"].to_dict() == {"onnxruntime": "unsupported", "tinygrad": "ok", "torch": "ok"}

@@ -59,12 +59,11 @@ def test_the_check_of_a_training_step(fault, exported):
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    from gridmark.prepare.forms import EXPORT
-    from gridmark.prepare.steps import Step, take
+    from gridmark.prepare.converters.pytorch import export
 
-    folder = tmp_path_factory.mktemp("models") / "export"
+    folder = tmp_path_factory.mktemp("export")
     case = Model(model="resnet10t", dimensions="size=64", batch=8, phase="training", exported=str(folder))
-    take(Step(folder, EXPORT, case), 120)
+    export(case, folder)
     return case
 
 

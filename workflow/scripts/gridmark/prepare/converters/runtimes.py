@@ -108,8 +108,10 @@ def litert_int8(case: Model, source: Path, folder: Path) -> None:
     """Quantise LiteRT's float32 model. Inputs and outputs stay in float32, as on the other runtimes."""
     from ai_edge_quantizer import quantizer, recipe
 
-    float_ends = [{"regex": ".*", "operation": name, "algorithm_key": "no_quantize"} for name in ["INPUT", "OUTPUT"]]
-    tool = quantizer.Quantizer(str(source / "model.tflite"), [*recipe.static_wi8_ai8(), *float_ends])
+    # The quantiser fails on the constant of PADV2, which onnx2tf puts before a padded pool.
+    kept = ["INPUT", "OUTPUT", "PADV2"]
+    in_float = [{"regex": ".*", "operation": name, "algorithm_key": "no_quantize"} for name in kept]
+    tool = quantizer.Quantizer(str(source / "model.tflite"), [*recipe.static_wi8_ai8(), *in_float])
     ranges = tool.calibrate({"serving_default": [case.exported_inputs()]})
     tool.quantize(ranges).export_model(str(folder / "model.tflite"))
 
