@@ -159,7 +159,7 @@ def test_a_copied_store_gives_the_same_bytes_and_a_rerun_keeps_the_users_files(p
     project.snakemake("figures")
     first, folder = project.folder, Path("results/study")
     assert (folder / "figures/old-speedup.pdf").exists() and (folder / "tables/old-times.tex").exists()
-    own = [project.write(folder / name, "mine") for name in ["figures/a.png", "figures/b/c.pdf", "tables/d.tex"]]
+    own = [project.write(folder / name, "mine") for name in ["figures/a.svg", "figures/b/c.pdf", "tables/d.tex"]]
     declare(project, GRID[:2], ["mkl", "blis"], figure)
     project.snakemake("figures")
     assert [path.read_text() for path in own] == ["mine"] * 3 and not list(folder.rglob("old-*"))

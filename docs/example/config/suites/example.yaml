@@ -1,12 +1,31 @@
-# The README's figures.
+# The README's figures, and those of paper.tex.
 baseline: openblas
 benchmarks:
   - workload: gemm
     libraries: [openblas, mkl, onednn, clblast, opencl]
-    shapes: [{m: 64, n: 64, k: 64}, {m: 128, n: 128, k: 128}, {m: 256, n: 256, k: 256}, {m: 512, n: 512, k: 512}, {m: 1024, n: 1024, k: 1024}]
+    shapes: [{m: {from: 64, multiply_by: 2, up_to: 1024}, n: m, k: m}]
   - workload: model
     libraries: [torch, onnxruntime, openvino, ncnn, mnn, litert]
     model: [mobilenet_v2, resnet18]
+
+display:
+  libraries:
+    opencl: {name: Tiled OpenCL, marker: circle, highlight: true}  # a library of your own needs no `highlight`
+    clblast: CLBlast
+    openblas: OpenBLAS
+    mkl: MKL
+    onednn: oneDNN
+    torch: PyTorch
+    onnxruntime: ONNX Runtime
+    openvino: OpenVINO
+    mnn: MNN
+    litert: LiteRT
+  order: [opencl, clblast, openblas, mkl, onednn, torch, onnxruntime, openvino]
+  models: {mobilenet_v2: MobileNetV2, resnet18: ResNet-18}
+
 figures:
-  - {name: gemm, kind: throughput, filter: {workload: gemm}, title: GEMM in float32, size: [3.3, 2.8]}
-  - {name: models, kind: latency, filter: {workload: model}, title: Inference in float32, size: [3.3, 2.8]}
+  - {name: gemm, kind: throughput, filter: {workload: gemm}, x_title: Matrix size (m = n = k), size: one-column}
+  - {name: kernel, kind: speedup, filter: {library: opencl}, baseline: clblast, size: [3.3, 1.7]}
+  - {name: models, kind: latency, filter: {workload: model}, size: one-column}
+tables:
+  - {name: large, kind: throughput, filter: {workload: gemm, library: [opencl, openblas, onednn]}}

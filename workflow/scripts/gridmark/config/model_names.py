@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePath
 
 from gridmark.base.errors import unknown
@@ -15,12 +16,16 @@ from gridmark.workloads.model import Model
 @dataclass(frozen=True)
 class ModelName:
     model: str  # as a case has it
-    file: str  # the digest that tells files of one name apart; empty for any file
+    file: str  # its digest; empty if it is no file, or is absent
+    path: tuple[str, ...]  # the folders and name that the suite gives, which are the same on every machine
     name: str
 
     def is_of(self, case: Case) -> bool:
-        record = case.record
-        return plain(record.get("model")) == plain(self.model) and self.file in ("", record.get("file"))
+        """A suite's own case knows its path. Any other stored one has only its digest."""
+        record, source = case.record, case.message.get("source")
+        if plain(record.get("model")) != plain(self.model):
+            return False
+        return PurePath(source).parts[-len(self.path) :] == self.path if source else self.file in ("", record.get("file"))
 
     def label_of(self, case: Case) -> str:
         return case.label.replace(case.record["model"], self.name, 1)
@@ -40,5 +45,7 @@ def model_names(names: Mapping[str, str], document: Document, in_suite: Iterable
             record = with_file(Model(model=given), document.folder).record
         except ValueError as error:
             raise document.error(route, str(error)) from error
-        found.append(ModelName(record["model"], record["file"], name))
-    return tuple(found)
+        path = tuple(takewhile(lambda part: part not in ("..", "~"), reversed(PurePath(given).parts)))[::-1]
+        found.append(ModelName(record["model"], record["file"], path, name))
+    # a/model.onnx must be tried before model.onnx, with which it ends.
+    return tuple(sorted(found, key=lambda model: -len(model.path)))

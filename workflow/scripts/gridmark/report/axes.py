@@ -52,11 +52,14 @@ def linear_axis(title: str | None, *values: Any, labels: str = NUMBER, ticks: Se
     return _channel(title, "linear", 0, 1.08 * known.max(), _even_ticks(0, 1.08 * known.max()), labels)
 
 
-def value_axis(title: str, scale: str | None, *values: Any, labels: str = NUMBER) -> Spec:
-    """With no `scale`, it is linear unless that would flatten the small values."""
+def scale_for(*values: Any) -> str:
+    """Linear, unless that would flatten the small values."""
     known = _known(values)
-    is_log = scale == "log" if scale else known.max() > WIDEST_LINEAR * known.min()
-    return (log_axis if is_log else linear_axis)(title, known, labels=labels)
+    return "log" if known.max() > WIDEST_LINEAR * known.min() else "linear"
+
+
+def value_axis(title: str, scale: str | None, *values: Any, labels: str = NUMBER) -> Spec:
+    return (log_axis if (scale or scale_for(*values)) == "log" else linear_axis)(title, *values, labels=labels)
 
 
 def named_axis(title: str | None, labels: Sequence[str], is_vertical: bool = False, **axis: Any) -> Spec:
@@ -99,7 +102,7 @@ def _channel(title: str | None, scale: str, low: float, high: float, ticks: Sequ
     return {
         "type": "quantitative",
         "title": title,
-        "scale": {"type": scale, "domain": [float(low), float(high)], "nice": False, "clamp": True}
+        "scale": {"type": scale, "domain": [float(low), float(high)], "nice": False, "padding": 0, "clamp": True}
         | ({"zero": False} if scale == "linear" else {}),
         "axis": {"values": list(map(float, ticks)), "labelExpr": labels, "labelOverlap": "greedy", "labelFlush": False},
     }

@@ -5,7 +5,7 @@ import pandas as pd
 from gridmark.report.axes import LONGEST_REACH, linear_axis, named_axis
 from gridmark.report.gaps import FAILED, gaps_note, results_in
 from gridmark.report.layouts import layout_of
-from gridmark.report.marks import IS_GAP, IS_RESULT, Legend, at, data_of, guide, layer, panel
+from gridmark.report.marks import IS_GAP, IS_RESULT, Legend, at, data_of, guide, layer, panel, starred
 from gridmark.report.plots import Quantity, plot
 from gridmark.report.style import INK, LINE, Canvas, Drawing, by_panel, text_width, typeset, with_panels, wrapped
 
@@ -30,7 +30,7 @@ def bars(
         _rank=rank,
         _panel=pd.factorize(rows["panel"])[0],
         _name=rows["_name"].map(lambda name: "\n".join(wrapped(name, NAME_WIDTH))),
-        _text=(rows[value].map(quantity.text) + rows["noisy"].map({True: "*", False: ""})).where(
+        _text=(rows[value].map(quantity.text) + starred(rows).map({True: "*", False: ""})).where(
             rows["_gap"].isna(), rows["_gap"].mask(rows["_gap"] == FAILED, FAILED + " (" + rows["status"] + ")")
         ),
     ).sort_values(["_panel", "_rank"], kind="stable")
@@ -77,7 +77,7 @@ def bars(
     if (data[low] < data[high]).any():
         notes.append(f"Whiskers show 95% intervals{'; the longest are cut off' if (end < data[high]).any() else ''}.")
     keys = [f"Dashed line: {quantity.guide_key}."] if quantity.guide and data[quantity.guide].notna().any() else []
-    footnote = " ".join([*keys, *(["* is noisy."] if results_in(data)["noisy"].any() else [])])
+    footnote = " ".join([*keys, *(["* is noisy."] if starred(data).any() else [])])
     return Drawing(title, data, panels, columns, [*notes, gaps_note(rows)], [], footnote, names)
 
 

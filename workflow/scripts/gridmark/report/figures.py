@@ -23,6 +23,8 @@ from gridmark.report.rendering import fitted, notes_of, spec_of, write_images
 from gridmark.report.style import Canvas, Drawing, Spec
 
 LISTING = "index.json"
+# A default figure of so few cases is one column wide.
+FEW_CASES = 2
 # More variants of one library would bury the others, so only the sweep's own figure shows them all.
 MOST_VARIANTS, VARIANTS_KEPT = 6, 3
 CAPTIONS_PREAMBLE = r"""% \gridmarkcaption{NAME} says what a figure shows, where it was measured, and what it lacks.
@@ -95,7 +97,7 @@ def _groups(rows: pd.DataFrame, figure: Figure) -> Iterator[pd.DataFrame]:
 
 def _drawn(figure: Figure, rows: pd.DataFrame, looks: Looks, is_only: bool = False) -> Drawn | None:
     """A named figure has its workload and dtype in the file name only if it is drawn for several."""
-    if not figure.name and rows["case"].nunique() == rows["place"].nunique() == 1:
+    if not figure.name and rows["case"].nunique() <= FEW_CASES and rows["place"].nunique() == 1:
         figure = replace(figure, width=WIDTHS["one-column"])
     kind = importlib.import_module(f"gridmark.report.kinds.{figure.kind}")
     rows, left_out = (

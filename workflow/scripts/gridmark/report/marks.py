@@ -62,10 +62,10 @@ class Legend:
         """For the contenders of these rows."""
         names = rows.drop_duplicates("contender").sort_values(["display_order", "contender"])
         highlighted = frozenset(names.loc[names["highlight"], "contender"])
-        # Nothing stands out if everything does.
+        # Nothing stands out among several if everything does.
         return cls(
             {name: looks.of(name) for name in names["contender"]},
-            highlighted if len(highlighted) < len(names) else frozenset(),
+            highlighted if len(highlighted) < max(2, len(names)) else frozenset(),
         )
 
     def explaining(self, data: pd.DataFrame, keys: Mapping[str, str] = {}) -> Self:
@@ -84,34 +84,34 @@ class Legend:
         return self._channel(colours)
 
     def markers(self, position: Spec, where: str = IS_RESULT, **style: Any) -> Spec:
-        """The one layer of a panel that makes the legend."""
+        """These make the legend. The highlighted ones lie on top."""
         shapes = [*(look.marker for look in self.series.values()), *self.keys.values()]
         sizes = [self.scale * (HIGHLIGHTED_MARKER if name in self.highlighted else MARKER) for name in self.series]
+        weight = f"{self._is_highlighted('datum.value')} ? 'bold' : 'normal'"
         legend = {
             "legend": {
                 "type": "symbol",
-                "labelFontWeight": {"expr": self.if_highlighted("datum.value", "bold", "normal")},
+                "labelFontWeight": {"expr": weight},
             }
         }
         encoding = {
             "fill": self.colour() | legend,
             "shape": self._channel(shapes),
             "size": self._channel([*sizes, *(KEY for _ in self.keys)]),
-            "order": {"field": "_depth", "type": "quantitative"},
         }
-        drawn = layer("point", position | encoding, where, filled=True, opacity=1, strokeWidth=0, **style)
-        drawn["transform"].append({"calculate": self.if_highlighted("datum._series", 1, 0), "as": "_depth"})
-        return drawn
+        parts = [
+            layer("point", position | encoding, part, filled=True, opacity=1, strokeWidth=0, **style)
+            for part in self._by_depth
+        ]
+        return {"transform": [{"filter": where}], "layer": parts}
 
     def lines(self, position: Spec, where: str = IS_RESULT, **style: Any) -> list[Spec]:
         """The highlighted ones are thicker, and lie on top."""
         encoding, style = position | BY_SERIES, style | {"stroke": COLOUR}
-        if not self.highlighted:
-            return [layer("line", encoding, where, strokeWidth=1, **style)]
-        is_highlighted = self.if_highlighted("datum._series", True, False)
+        widths = [0.8, 1.8] if self.highlighted else [1]
         return [
-            layer("line", encoding, f"{where} && !{is_highlighted}", strokeWidth=0.8, **style),
-            layer("line", encoding, f"{where} && {is_highlighted}", strokeWidth=1.8, **style),
+            layer("line", encoding, " && ".join(filter(None, [where, part])), strokeWidth=width, **style)
+            for part, width in zip(self._by_depth, widths, strict=True)
         ]
 
     def whiskers(self, position: Spec, where: str = IS_RESULT, **style: Any) -> Spec:
@@ -133,9 +133,14 @@ class Legend:
         """An asterisk beside the marker of each noisy result."""
         return self.keyed(NOISY, position, f"{IS_RESULT} && datum._starred", xOffset=3.6, yOffset=-3.6)
 
-    def if_highlighted(self, name: str, then: object, otherwise: object) -> str:
-        names, first, second = (json.dumps(part) for part in (sorted(self.highlighted), then, otherwise))
-        return f"(indexof({names}, {name}) >= 0 ? {first} : {second})"
+    @property
+    def _by_depth(self) -> list[str | None]:
+        """The conditions for the series that lie below, and for those on top."""
+        is_highlighted = self._is_highlighted("datum._series")
+        return [f"!{is_highlighted}", is_highlighted] if self.highlighted else [None]
+
+    def _is_highlighted(self, name: str) -> str:
+        return f"(indexof({json.dumps(sorted(self.highlighted))}, {name}) >= 0)"
 
     def _channel(self, values: Iterable[object]) -> Spec:
         scale = {"type": "ordinal", "domain": self.labels, "range": list(values)}
@@ -147,6 +152,12 @@ def data_of(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
     identity = ["panel", "id", "ids", "place", "library", "contender", "case", "status"]
     rows = rows if "_series" in rows else rows.assign(_series=rows["contender"])
     return rows.filter(list(dict.fromkeys([*identity, *columns, "noisy", "_gap", "_series"])))
+
+
+def starred(rows: pd.DataFrame) -> pd.Series:
+    """The noisy results, unless they are most: an asterisk on each would say no more than the caption does."""
+    noisy = rows["noisy"] & rows["_gap"].isna()
+    return noisy & (2 * noisy.sum() <= rows["_gap"].isna().sum())
 
 
 def at(channel: Spec, column: str) -> Spec:

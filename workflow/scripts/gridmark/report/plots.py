@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gridmark.analysis.speeds import shared
 from gridmark.report.axes import NUMBER, reach, value_at, value_axis, with_room_below
 from gridmark.report.gaps import gaps_note, results_in, stacked
 from gridmark.report.layouts import Layout
-from gridmark.report.marks import BY_SERIES, COLOUR, DASHES, IS_RESULT, Legend, at, data_of, guide, layer, panel
-from gridmark.report.style import AXIS_WIDTH, Canvas, Drawing, Spec, by_panel, with_panels
+from gridmark.report.marks import BY_SERIES, COLOUR, DASHES, IS_RESULT, Legend, at, data_of, guide, layer, panel, starred
+from gridmark.report.style import AXIS_WIDTH, Canvas, Drawing, Spec, by_panel, with_panels, wrapped
 
 # A panel with more than CROWD points becomes a cloud. Its trend line has BINS points, and the cloud is drawn on a
 # grid of SPOTS × SPOTS.
@@ -59,7 +60,7 @@ def plot(
     is_dense = not layout.is_named and data[data["_joined"]].groupby("panel")["_at"].nunique().max() > DENSE
     data = _spread(data, layout, legend, height if is_list else width, is_still=is_cloud or is_dense)
     data = _thinned(data, legend) if is_dense else data.assign(_marked=not is_cloud)
-    data["_starred"] = data["noisy"] & data["_marked"] & data["_gap"].isna()
+    data["_starred"] = starred(data) & data["_marked"]
     data = data.assign(_slot=0.0) if is_list else stacked(data, ["panel", "_spot"])
 
     results, guides = results_in(data), data[quantity.guide].dropna() if quantity.guide else []
@@ -75,7 +76,7 @@ def plot(
     cases, panels = layout.axis | {"title": canvas.figure.x_title or layout.axis["title"]}, {}
     for name, panel_rows in by_panel(data):
         own_title = canvas.figure.y_title or quantity.titles.get(panel_rows["place"].iloc[0], quantity.title)
-        axis = values | {"title": own_title}
+        axis = values | {"title": wrapped(own_title, (width if is_list else height) + 20)}
         middle = {along: at(cases, "_x"), across: at(axis, value)}
         ends = {along: at(cases, "_x"), across: at(axis, low), f"{across}2": {"field": high}}
         layers = [stripes(along, cases)] if layout.is_named else []
@@ -94,12 +95,16 @@ def plot(
         panels[name] = panel(*layers, height=height)
 
     notes = [
-        "Each dot is a case, and lines join the medians."
-        if is_cloud
+        _cloud_note(results) if is_cloud
         else _interval_note(results, quantity, is_dense, span)
     ]
     notes, footnote = ([*notes, note], "") if is_placed else (notes, note)
     return Drawing(title, data, panels, columns, notes, legend.labels, footnote, margin)
+
+
+def _cloud_note(results: pd.DataFrame) -> str:
+    is_alike = all(len(shared(own, ["_series"])) == len(own) for _, own in by_panel(results))
+    return f"Each dot is a case, and lines join the medians{'' if is_alike else ', which are not all of the same cases'}."
 
 
 def _interval_note(results: pd.DataFrame, quantity: Quantity, is_dense: bool, span: list[float]) -> str:

@@ -10,6 +10,7 @@ import vl_convert
 
 from gridmark.analysis.places import UNVERIFIED
 from gridmark.config.figure_kinds import Figure
+from gridmark.report.gaps import results_in
 from gridmark.report.style import CONFIG, INK, PANEL_SPACING, TYPE, Canvas, Drawing, Spec, text_width, wrapped
 
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
@@ -23,18 +24,22 @@ SLACK, DECLARED_SLACK = 0.08, 0.006
 def notes_of(drawing: Drawing) -> str:
     """The sentences that a caption needs. They start with the place, unless the panels or the legend name it."""
     places = drawing.data["place"].unique() if "place" in drawing.data else []
-    return " ".join(filter(None, [f"{places[0]}." if len(places) == 1 else "", *drawing.notes]))
+    notes = [f"{places[0]}." if len(places) == 1 else "", *drawing.notes]
+    if "noisy" in drawing.data and (results := results_in(drawing.data).dropna(subset="id"))["noisy"].any():
+        notes.append(f"Results marked as noisy: {results['noisy'].sum():,} of {len(results):,}.")
+    return " ".join(filter(None, notes))
 
 
 def spec_of(drawing: Drawing, canvas: Canvas, title: str) -> Spec:
-    """With no title the notes go too, since they belong in the paper's caption. The footnote stays."""
+    """With no title the notes go too, since they belong in the paper's caption. The footnote stays, as does the warning that results are unverified."""
     figure, width = canvas.figure, canvas.panel_width(drawing.columns, drawing.margin)
     places = set(drawing.data.get("place", []))
+    unverified = "".join(f"{place}." for place in places if len(places) == 1 and UNVERIFIED in place)
     panels = []
     for name, panel in drawing.panels.items():
         lines = wrapped(name, width + drawing.margin)
         heading = {"text": lines, "fontSize": TYPE, "fontWeight": "normal", "offset": 3, "frame": "bounds"}
-        is_named = name and not (places == {name} and UNVERIFIED not in name)
+        is_named = name and places != {name}
         own_rows = [{"filter": {"field": "panel", "equal": name}}]
         panels.append(
             {"transform": own_rows, **panel, "width": max(20, int(width))} | ({"title": heading} if is_named else {})
@@ -66,9 +71,9 @@ def spec_of(drawing: Drawing, canvas: Canvas, title: str) -> Spec:
             "subtitle": wrapped(notes, 0.97 * figure.width),
             "offset": 6,
         }
-    elif drawing.footnote:
+    elif footnote := " ".join(filter(None, [unverified, drawing.footnote])):
         style = {"orient": "bottom", "fontSize": TYPE, "fontWeight": "normal", "color": INK, "offset": 3}
-        spec["title"] = {"text": wrapped(drawing.footnote, 0.97 * figure.width), **style}
+        spec["title"] = {"text": wrapped(footnote, 0.97 * figure.width), **style}
     return spec
 
 

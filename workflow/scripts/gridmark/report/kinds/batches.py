@@ -5,7 +5,7 @@ import pandas as pd
 from gridmark.analysis.cases import workload_of
 from gridmark.report.axes import TIME, log_axis, reach
 from gridmark.report.gaps import gaps_note, results_in
-from gridmark.report.marks import Legend, at, data_of, panel
+from gridmark.report.marks import Legend, at, data_of, panel, starred
 from gridmark.report.style import Canvas, Drawing, by_panel, with_panels
 
 MOST_PANELS = 12
@@ -20,7 +20,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         return None
     rows = rows[rows["panel"].isin(names[:MOST_PANELS])]
     data = data_of(results_in(rows), "batch", "items_per_s", "median_s", "low_s", "high_s")
-    data["_starred"] = data["noisy"]
+    data["_starred"] = starred(data)
     legend, columns = (
         Legend.of(results_in(rows), canvas.looks).explaining(data),
         canvas.columns(len(names[:MOST_PANELS])),

@@ -14,7 +14,7 @@ MOST_CASES, MOST_BARS = 24, 200
 # More bars than this make a figure of one column too tall.
 MOST_BARS_IN_A_COLUMN = 30
 TITLE = "Time per call"
-QUANTITY = Quantity(TITLE, ("median_s", "low_s", "high_s"), seconds, TIME)
+QUANTITY = Quantity(TITLE, ("median_s", "low_s", "high_s"), seconds, TIME, "log")
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:

@@ -5,7 +5,7 @@ import pandas as pd
 from gridmark.analysis.speeds import unit_of
 from gridmark.report.axes import log_axis
 from gridmark.report.gaps import gaps_note, results_in
-from gridmark.report.marks import DASHES, Legend, at, data_of, guide, panel
+from gridmark.report.marks import DASHES, Legend, at, data_of, guide, panel, starred
 from gridmark.report.style import Canvas, Drawing, by_panel, with_panels
 
 
@@ -13,7 +13,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     results = results_in(rows).dropna(subset=["gflops", "gbps", "peak_gflops", "peak_gbps"])
     if results.empty or "OP" not in unit_of(results):
         return None
-    results = with_panels(results).assign(intensity=results["flops"] / results["bytes"], _starred=results["noisy"])
+    results = with_panels(results).assign(intensity=results["flops"] / results["bytes"], _starred=starred(results))
     data = data_of(results, "intensity", "gflops", "peak_gflops", "peak_gbps", "_starred")
     ridges = data["peak_gflops"] / data["peak_gbps"]
     x = log_axis("FLOPs per byte", data["intensity"], ridges / 3, ridges * 3)

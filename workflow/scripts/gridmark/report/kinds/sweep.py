@@ -13,7 +13,7 @@ from gridmark.base.variants import in_natural_order, number_in, variant_of
 from gridmark.report.axes import named_axis, reach, value_at, value_axis, with_room_below
 from gridmark.report.gaps import gaps_note, results_in
 from gridmark.report.looks import plain_looks
-from gridmark.report.marks import IS_RESULT, Legend, at, data_of, layer, panel
+from gridmark.report.marks import IS_RESULT, Legend, at, data_of, layer, panel, starred
 from gridmark.report.style import AXIS_WIDTH, LINE, Canvas, Drawing, Spec, by_panel, text_width, typeset
 
 MOST_PANELS, MOST_LINES, NARROWEST = 18, 6, 115
@@ -83,7 +83,7 @@ def _verdict(rows: pd.DataFrame) -> str:
 
 def _panels_by_case(rows: pd.DataFrame, canvas: Canvas, varying: list[str], notes: list[str]) -> Drawing:
     headings = rows.assign(case=rows["case"].map(typeset))[["case", *varying]].agg(", ".join, axis=1)
-    rows = rows.assign(panel=headings + ": " + rows["verdict"], _series=rows["line"], _starred=rows["noisy"])
+    rows = rows.assign(panel=headings + ": " + rows["verdict"], _series=rows["line"], _starred=starred(rows))
     most_points = rows.groupby("panel").size().max()
     columns = canvas.columns(rows["panel"].nunique(), max(NARROWEST, AXIS_WIDTH + 7 * most_points))
     looks = plain_looks(in_natural_order(rows["line"]))

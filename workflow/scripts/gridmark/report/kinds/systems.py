@@ -13,6 +13,7 @@ from gridmark.report.looks import plain_looks
 from gridmark.report.marks import Legend
 from gridmark.report.plots import plot
 from gridmark.report.style import Canvas, Drawing
+from gridmark.report.wording import headline
 
 TITLE = "The quickest library of each system"
 
@@ -33,4 +34,5 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         return bars(TITLE, rows, rate_of(rows), canvas, legend, ["work"])
     # No lines: neighbouring points may be of different libraries.
     layout = replace(layout_of(rows, canvas, len(legend.series)), joined=set(), details={})
-    return plot(TITLE, rows, rate_of(rows), canvas, layout, legend, ["work"])
+    drawing = plot(TITLE, rows, rate_of(rows), canvas, layout, legend, ["work"])
+    return replace(drawing, notes=[headline(contest), *drawing.notes])

@@ -17,7 +17,7 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     points = [point for _, own in results_in(rows).groupby(["system", "library"]) for point in _scaling(own)]
     if not points:
         return None
-    means = pd.DataFrame(points).drop(columns=["id", "place", "case"]).reset_index(drop=True)
+    means = pd.DataFrame(points).drop(columns=["id", "place", "case", "noisy"]).reset_index(drop=True)
     suffix = " (" + means["system"].str[-6:] + ")" if means["system"].nunique() > 1 else ""
     data = data_of(means.assign(panel=means["hardware"] + suffix), "threads", "cases", *ENDS)
     counts = sorted(map(int, data["threads"].unique()))
