@@ -11,7 +11,7 @@ from project import WITHOUT_GEMM
 # What pip alone supplies on every platform.
 ALWAYS_THERE = {"numpy", "openblas", "opencl", "opencl-naive"}
 # These need a GPU or the user's own build. CI has all the others, and must not skip any.
-NOT_IN_CI = {"cublas", "cupy", "clblas", "miopengemm"}
+NOT_IN_CI = {"cublas", "cupy", "tensorrt", "clblas", "miopengemm"}
 AWKWARD = [1, 2, 5, 6, 7, 15, 16, 17, 63, 64, 65, 130, 255, 257, 530]
 
 
@@ -38,7 +38,10 @@ def measured(project, library):
 
 @pytest.mark.parametrize("library", [name for name in built_in_libraries() if name not in WITHOUT_GEMM])
 def test_it_computes_gemm(project, library):
-    project.suite([library], awkward_shapes(library, ["float32", "float64"]))
+    shapes = awkward_shapes(library, ["float32", "float64"])
+    if library == "clblast":  # it compiles for seconds for each routine in each dtype, so each dtype tries one routine
+        shapes = [shape | {"batch": 1 if shape["dtype"] == "float32" else 3} for shape in shapes]
+    project.suite([library], shapes)
     rows = measured(project, library)
     is_double, is_scaled = rows["dtype"] == "float64", (rows["alpha"] != 1) | (rows["beta"] != 0)
     lacks = {"onednn": is_double, "numpy": is_scaled, "cupy": is_scaled, "onnxruntime": rows["beta"] != 0}

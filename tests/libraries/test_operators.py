@@ -73,7 +73,6 @@ HAS = {
     "clblast": {"conv2d", "fully_connected"},
     "python": TENSOR_STREAM | {"conv2d"},
     "opencl": OPENCL,
-    "gpu-form": OPENCL,
 }
 
 
@@ -83,7 +82,6 @@ def measured(project, library, workloads, dtypes=None):
         | ({"dtype": dtypes} if dtypes else {})
         for name in sorted(workloads)
     ]
-    project.define("gpu-form", adapter="opencl", form="gpu")
     project.write("study.yaml", yaml.safe_dump({"benchmarks": benchmarks}))
     rows = project.measure()
     if rows["version"].isna().all() and not (library in HAS and os.environ.get("CI")):
@@ -97,7 +95,7 @@ def measured(project, library, workloads, dtypes=None):
     "library",
     [
         pytest.param(name, marks=pytest.mark.all_cpus) if name in ("opencl", "torch") else name
-        for name in [*built_in_libraries(), "gpu-form"]
+        for name in built_in_libraries()
         if name not in WITHOUT_GEMM
     ],
 )

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from gridmark.base.errors import InputError, unknown
+from gridmark.base.files import require_writable
+from gridmark.base.folders import TUNINGS
 from gridmark.base.numbers import times
 from gridmark.base.spelling import plain
 from gridmark.cli.options import Files, Folder, MoreValues, Values, read_configuration
@@ -39,6 +41,7 @@ def tune(
 
     end, dtypes = monotonic() + _read_seconds(budget), _read_dtypes(dtype)
     check_keys(configuration := read_configuration(config, more, files, folder))
+    require_writable(TUNINGS)
     names, timeout = selected_libraries(configuration) or [DEFAULT_LIBRARY], configuration.settings.timeout
     libraries = [library for name in names for library in libraries_named(configuration, name)]
     devices = resolve(device_requests(configuration))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, Target, Unavailable
+from gridmark.adapter import SWEEP_BYTES, Adapter, Call, Description, DeviceTimer, Target, Unavailable
 from gridmark.base.errors import Failure
 from gridmark.drivers.opencl import devices_by_address, driver_of, kind_of
+from gridmark.drivers.opencl_timer import QueueTimer
 from gridmark.workloads import Case
 from gridmark.workloads.dtypes import Array
 from gridmark.workloads.gemm import Gemm
@@ -31,7 +32,8 @@ class OpenClAdapter(Adapter):
         super().__init__(target)
         self.device = opened(target)
         self.context = cl.Context([self.device])
-        self.queue = cl.CommandQueue(self.context)
+        profiling = cl.command_queue_properties.PROFILING_ENABLE if target.kind == "gpu" else 0
+        self.queue = cl.CommandQueue(self.context, properties=profiling)
         self.wait = self.queue.finish
         self.dtypes = ["float32", "float64"] if self.device.double_fp_config else ["float32"]
         if target.kind == "gpu":
@@ -41,6 +43,9 @@ class OpenClAdapter(Adapter):
 
     def describe(self) -> Description:
         return described(self.device)
+
+    def device_timer(self, call: Call) -> DeviceTimer:
+        return partial(self._queue_timer.time, call)
 
     def allocate(self, like: Array) -> cl.Buffer:
         buffer = self._buffer(like.nbytes + GUARD_BYTES)
@@ -102,6 +107,10 @@ class OpenClAdapter(Adapter):
         if nbytes > (limit := self.device.max_mem_alloc_size):
             raise Failure("oom", f"needs a buffer of {nbytes:,} bytes; the driver allows {limit:,}")
         return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | flags, nbytes)
+
+    @cached_property
+    def _queue_timer(self) -> QueueTimer:
+        return QueueTimer(self.queue)
 
     @cached_property
     def _sweep_buffers(self) -> list[cl.Buffer]:

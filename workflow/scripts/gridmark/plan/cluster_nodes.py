@@ -66,7 +66,8 @@ def outlooks(studies: Iterable[Study], store: Store) -> Iterator[str]:
             count = len(study.devices) * sum(map(len, study.cases.values()))
             yield f"suite {study.suite}: up to {count:,} cases; a first job on each device will tell which are new"
         else:
-            plan = make_plan(study, store, cases_on(builds, study, check_models(study)))
+            check_models(study)
+            plan = make_plan(study, store, cases_on(builds, study))
             yield f"{outlook(plan, new_cases([plan])[0])}, if the nodes are as they were last found"
 
 

@@ -9,7 +9,7 @@ from gridmark.adapter import Call
 from gridmark.drivers.shared_libraries import in_turn
 from gridmark.libraries.opencl import gemm_cpu, gemm_gpu
 from gridmark.libraries.opencl.launcher import Launcher
-from gridmark.libraries.opencl.product import Product, pieces
+from gridmark.libraries.opencl.product import Path, Product, pieces
 from gridmark.libraries.opencl_base import Argument
 from gridmark.workloads.gemm import Gemm
 
@@ -20,11 +20,17 @@ def gemm_call(
     launcher: Launcher, case: Gemm, a: cl.Buffer, b: cl.Buffer, c: cl.Buffer, offsets: Sequence[int] = (0, 0, 0)
 ) -> Call:
     """`offsets` are the elements at which A, B and C begin in their buffers."""
-    adapter, hardware, form = launcher.adapter, launcher.hardware, FORMS[launcher.form]
+    hardware, form = launcher.hardware, FORMS[launcher.form]
     parameters = form.defaults(hardware) | launcher.tuning.get(case.dtype, {})
-    path = form.choose(Product.of(case), hardware, parameters)
+    return _path_call(launcher, case, form.choose(Product.of(case), hardware, parameters), (a, b, c), offsets)
+
+
+def _path_call(
+    launcher: Launcher, case: Gemm, path: Path, buffers: Sequence[cl.Buffer], offsets: Sequence[int]
+) -> Call:
+    adapter, hardware = launcher.adapter, launcher.hardware
     p, real = path.product, np.dtype(path.product.real).type
-    in_a, in_b, in_c = zip((a, b, c), offsets, strict=True)
+    in_a, in_b, in_c = zip(buffers, offsets, strict=True)
     if p.swapped:
         in_a, in_b = in_b, in_a
     parts, size = pieces(p.k, path.part_k), p.m * p.n

@@ -28,7 +28,7 @@ __kernel void add_parts(long size, long parts, real alpha, real beta, __global c
     if (i >= size)
         return;
     real sum = 0;
-    for (long part = 0; part < parts; part++)
+    _Pragma("unroll 8") for (long part = 0; part < parts; part++)
         sum += sums[(matrix * parts + part) * size + i];
     c += c_start + matrix * size + i;
     store(c, SCALED(sum, load(c)));

@@ -2,7 +2,7 @@
 // B is read once, with coalesced loads. ITEMS_K work-items each compute a share of one sum, and the shares are
 // then added up in local memory.
 //
-// Build options: ROWS, which is m; ITEMS_K, a power of two; ITEMS_N. Here ALIGNED applies only to B.
+// Build options: ROWS, which is m; ITEMS_K, a power of two; ITEMS_N; ALIGNED, 1 if B is.
 
 #define THIN_KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS_K * ITEMS_N, 1, 1)))
 
@@ -27,8 +27,8 @@ THIN_KERNEL void rows(GEMM_PARAMETERS)
     vec sum[ROWS];
     UNROLL for (int i = 0; i < ROWS; i++)
         sum[i] = 0;
-    _Pragma("unroll 4") for (long p = share; p < k; p += ITEMS_K) {
-        const vec part = load_four(b + p * b_k + column, count);
+    _Pragma("unroll 8") for (long p = share; p < k; p += ITEMS_K) {
+        const vec part = load_four(b + p * b_k + column, count, ALIGNED);
         UNROLL for (int i = 0; i < ROWS; i++)
             sum[i] += load(a + i * a_m + p * a_k) * part;
     }
@@ -37,7 +37,7 @@ THIN_KERNEL void rows(GEMM_PARAMETERS)
     ADD_SHARES(item, ITEMS_N, share)
     if (share == 0)
         UNROLL for (int i = 0; i < ROWS; i++)
-            update_four(c + i * c_m + column * c_n, c_n, shares[i][item], count, alpha, beta);
+            update_four(c + i * c_m + column * c_n, c_n, shares[i][item], count, alpha, beta, ALIGNED);
 }
 
 // For a B that is contiguous along k. An item has one column.
@@ -51,9 +51,9 @@ THIN_KERNEL void dots(GEMM_PARAMETERS)
     real sum[ROWS];
     UNROLL for (int i = 0; i < ROWS; i++)
         sum[i] = 0;
-    _Pragma("unroll 2") for (long p = share * 4; p < k; p += ITEMS_K * 4) {
+    _Pragma("unroll 4") for (long p = share * 4; p < k; p += ITEMS_K * 4) {
         const int count = min(4L, k - p);
-        const vec part = load_four(b + min(column, n - 1) * b_n + p, count);
+        const vec part = load_four(b + min(column, n - 1) * b_n + p, count, ALIGNED);
         UNROLL for (int i = 0; i < ROWS; i++)
             UNROLL for (int lane = 0; lane < 4; lane++)
                 if (ALIGNED || lane < count)
