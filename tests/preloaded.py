@@ -11,6 +11,7 @@ import sys
 
 MODULES = ["snakemake.cli", "snakemake.workflow", "snakemake.executors.local", "gridmark.workflow.pipeline"]
 MODULES += ["gridmark.cli", "gridmark.measure.batch", "gridmark.report.figures", "gridmark.report.page"]
+MODULES += ["snakemake.report", "smart_open", "pyarrow.pandas_compat", "gridmark.workflow.jobs"]
 
 
 def command(address, program):
@@ -26,7 +27,6 @@ def request(address, *arguments):
 
 
 def serve(address):
-    import importlib
     import shlex
     import signal
 
@@ -37,7 +37,7 @@ def serve(address):
         listener.bind(address)
         listener.listen()
         print("listening", flush=True)
-        list(map(importlib.import_module, MODULES))
+        _load()
         jobs = shlex.join([*command(address, "gridmark"), "job"])
         sys.modules["gridmark.workflow.pipeline"].job_command = lambda in_conda: jobs
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -48,6 +48,20 @@ def serve(address):
     die_with_parent()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     _run(connection)
+
+
+def _load():
+    """Also what each command would build on first use."""
+    import gc
+    import importlib
+
+    list(map(importlib.import_module, MODULES))
+    from gridmark.base.json_files import _adapter
+    from gridmark.workflow import manifests
+
+    sys.modules["snakemake.cli"].get_argument_parser()
+    list(map(_adapter, [manifests.Manifest, *manifests.Manifest.__subclasses__()]))
+    gc.freeze()  # or each fork's first collection would copy all of its memory
 
 
 def _run(connection):

@@ -120,11 +120,15 @@ class Project:
 
     def measure(self, **values):
         """In this process, without Snakemake. Returns the summary."""
+        plan = self._measure(**values)
+        plan.store.refresh()
+        return summarise(Selection(plan.study, plan.store, plan.addresses))
+
+    def _measure(self, **values):
         (study,) = self.studies(**values)
         plan = plan_with_environments(study, Store(STORE))
         measure_batch(plan, new_cases([plan])[0])
-        plan.store.refresh()
-        return summarise(Selection(plan.study, plan.store, plan.addresses))
+        return plan
 
     def start(self, *arguments):
         return self._start("snakemake", "-s", self.snakefile, "--cores", "4", *arguments)
@@ -145,8 +149,15 @@ class Project:
 
     def newly_measured(self, *arguments):
         """Runs the pipeline as far as the summary. Returns the library and case of each row that it stored."""
+        return self._added_by(lambda: self.snakemake(SUMMARY, *arguments))
+
+    def newly_measured_here(self, **values):
+        """The same in this process, where the test is about keys and not about Snakemake."""
+        return self._added_by(lambda: self._measure(**values))
+
+    def _added_by(self, run):
         before = set(self.stored()["id"])
-        self.snakemake(SUMMARY, *arguments)
+        run()
         after = self.stored()
         assert before <= set(after["id"]), "stored rows were lost"
         new = after[~after["id"].isin(before)]

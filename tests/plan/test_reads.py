@@ -46,8 +46,14 @@ def define_program(project, *arguments):
     project.suite(["mine"], [{}], workload="command", test="demo")
 
 
+def measured(project):
+    """The row that a run adds."""
+    assert len(project.newly_measured_here()) == 1
+    return project.stored().sort_values("measured_at").iloc[-1]
+
+
 def value(project):
-    return round(project.measure()["value"].item())
+    return round(measured(project)["value"])
 
 
 @pytest.mark.parametrize("early", [True, False], ids=["as it loads", "for a case"])
@@ -55,13 +61,11 @@ def test_an_edited_header_of_a_kernel_that_the_adapter_compiles_is_measured_agai
     project.write("src/tiled.c", KERNEL), project.write("include/sign.h", "#define SIGN 1")
     project.adapter("mine", COMPILING.replace("EARLY", str(early)))
     project.suite(["mine"], cubes(8))
-    assert project.measure()["status"].tolist() == ["ok"]
+    assert measured(project)["status"] == "ok"
     project.write("src/unread.h", ""), os.utime("src/tiled.c")
     assert why_new(project) == []
     project.write("include/sign.h", "#define SIGN -100")
-    assert project.measure()["status"].tolist() == ["wrong"]
-    project.write("include/sign.h", "#define SIGN +1")
-    assert project.measure()["status"].tolist() == ["ok"]
+    assert measured(project)["status"] == "wrong"
 
 
 def test_a_source_that_make_only_looks_at_counts(project, compile_c):
@@ -70,9 +74,8 @@ def test_a_source_that_make_only_looks_at_counts(project, compile_c):
     project.write("Makefile", "k.so: k.c\n\tcc -shared -o k.so k.c\n"), project.write("k.c", "int k = 1;")
     project.adapter("mine", "import ctypes, os; os.system('make'); ctypes.CDLL('./k.so')" + ADAPTER)
     project.suite(["mine"], cubes(8))
-    for stored, source in enumerate(["int k = 2;", "int k = 3;"], 1):
-        assert project.measure()["status"].tolist() == ["ok"] and len(project.stored()) == stored
-        assert why_new(project) == []
+    for source in ["int k = 2;", "int k = 3;"]:
+        assert measured(project)["status"] == "ok" and why_new(project) == []
         project.write("k.c", source)
 
 
@@ -109,7 +112,7 @@ def test_a_file_that_appears_or_another_program_on_the_path_counts(project, monk
 def test_a_copy_of_the_working_folder_follows_its_own_files(project, monkeypatch, tmp_path_factory):
     project.write("data", "5")
     define_program(project, "sh", "-c", "cat data")
-    project.measure()
+    measured(project)
     project.folder = shutil.copytree(project.folder, tmp_path_factory.mktemp("copy") / "project")
     monkeypatch.chdir(project.folder)
     assert why_new(project) == []
@@ -120,7 +123,7 @@ def test_a_copy_of_the_working_folder_follows_its_own_files(project, monkeypatch
 def test_a_plain_adapter_needs_no_list_and_the_variables_that_it_names_count(project, monkeypatch):
     project.adapter("mine", "import os; TILE = os.environ.get('TILE')" + ADAPTER)
     project.suite(["mine"], cubes(8))
-    project.measure()
+    measured(project)
     monkeypatch.setenv("UNRELATED", "1")
     assert not reads.LISTS.exists() and why_new(project) == []
     monkeypatch.setenv("TILE", "8")

@@ -60,7 +60,7 @@ def assert_complete(project, rows=4):
     ],
     ids=["ctrl-c", "kill snakemake", "kill snakemake and its job"],
 )
-def test_a_stopped_run_resumes(slow, stop):
+def test_a_stopped_run_resumes(slow, stop, preloaded_server):
     run = slow.start(SUMMARY)
     wait_until(lambda: journalled(slow) >= 6)
     family = psutil.Process(run.pid).children(recursive=True)
@@ -68,26 +68,30 @@ def test_a_stopped_run_resumes(slow, stop):
     run.communicate(timeout=60)
     wait_until(lambda: all(map(is_gone, family)), seconds=10)
 
+    slow.preloaded_server = preloaded_server
     slow.snakemake(SUMMARY)
     assert_complete(slow)
     kept = sum(1 + visit["repeats"] for row in slow.stored()["visits"] for visit in row)
     assert 0 <= len(visits(slow)) - kept <= 2  # the one in flight, and perhaps one that had just been disturbed
 
 
-def test_a_killed_worker_costs_no_case(slow):
+def test_a_killed_worker_costs_no_case(slow, preloaded_server):
+    slow.preloaded_server = preloaded_server
     run = slow.start(SUMMARY)
     os.kill(int(wait_until(lambda: visits(slow))[0][2]), signal.SIGKILL)
     slow.finish(run)
     assert_complete(slow)
 
 
-def test_an_interrupted_remeasuring_does_only_the_rest(slow):
-    slow.snakemake(SUMMARY)
+def test_an_interrupted_remeasuring_does_only_the_rest(slow, preloaded_server, monkeypatch):
+    monkeypatch.setenv("VISITS", slow.variables["VISITS"])
+    slow.newly_measured_here()
     before = len(visits(slow))
     run = slow.start(SUMMARY, "--forceall")
     wait_until(lambda: len(visits(slow)) >= before + 11)
     os.killpg(run.pid, signal.SIGINT)
     run.communicate(timeout=60)
+    slow.preloaded_server = preloaded_server
     slow.snakemake(SUMMARY, "--forceall")
     assert_complete(slow, rows=8)
 
@@ -95,7 +99,8 @@ def test_an_interrupted_remeasuring_does_only_the_rest(slow):
 def test_two_runs_at_once_take_turns_and_share_the_work(slow, preloaded_server):
     slow.preloaded_server = preloaded_server
     slow.write("other.yaml", (slow.folder / "study.yaml").read_text().replace(": 7", ": 9"))
-    runs = [slow.start(SUMMARY), slow.start(SUMMARY), slow.start("--config", "suite=other.yaml")]
+    other = SUMMARY.replace("study", "other")
+    runs = [slow.start(SUMMARY), slow.start(SUMMARY), slow.start(other, "--config", "suite=other.yaml")]
     for run in runs:
         slow.finish(run)
     assert_complete(slow, rows=5)
@@ -103,7 +108,7 @@ def test_two_runs_at_once_take_turns_and_share_the_work(slow, preloaded_server):
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(sorted(visits(slow))))
 
 
-def test_a_full_disk_is_named_and_loses_nothing(slow, compile_c):
+def test_a_full_disk_is_named_and_loses_nothing(slow, compile_c, preloaded_server):
     source = """
     #include <errno.h>
     #include <unistd.h>
@@ -116,6 +121,7 @@ def test_a_full_disk_is_named_and_loses_nothing(slow, compile_c):
     assert not list(slow.folder.glob("results/store/*/*"))
 
     full.unlink()
+    slow.preloaded_server = preloaded_server
     before = visits(slow)
     slow.snakemake(SUMMARY)
     assert_complete(slow)

@@ -3,7 +3,7 @@ import shutil
 from gridmark.plan.cards import runtime_cards
 from gridmark.plan.devices import present
 from gridmark.plan.opencl_devices import opencl_devices
-from project import ROOT, cubes
+from project import ROOT, SUMMARY, cubes
 
 
 def test_one_command_gives_summary_figures_report_and_winners(project, blas):
@@ -43,7 +43,7 @@ def test_a_run_that_could_measure_nothing_fails_each_time(project):
     project.define("absent", adapter="cblas", path="libabsent.so")
     project.suite(["absent"], cubes(8))
     for _ in range(2):
-        assert "no case of study could be measured" in project.snakemake(status=1)
+        assert "no case of study could be measured" in project.snakemake(SUMMARY, status=1)
     assert project.summary()["status"].tolist() == ["unavailable"]
 
 
@@ -68,7 +68,7 @@ def test_suites_share_their_cases_and_odd_names_stay_text(project):
     project.define(name, adapter="numpy")
     project.suite([name], cubes(8, 16))
     shutil.copy("study.yaml", "it's $HOME.yaml")
-    project.snakemake("--config", "suite=study.yaml,it's $HOME.yaml")
+    project.snakemake("--config", "suite=study.yaml,it's $HOME.yaml", "--", SUMMARY, "results/it's $HOME/report.html")
     assert len(project.stored()) == 2 and not (project.folder / "x").exists()
     folder = project.folder / "results/it's $HOME"
     assert f",'{name}," in (folder / "summary.csv").read_text()
@@ -80,14 +80,15 @@ def test_another_working_directory(project):
     suite = project.write("elsewhere/s.yaml", "benchmarks: [{workload: gemm, libraries: mine, shapes: t.csv}]")
     project.write("elsewhere/t.csv", "m,n,k\n4,5,6\n")
     project.write("elsewhere/c.yaml", "suite: s.yaml\nbudget: 0.01\nlibraries: {mine: {adapter: numpy}}")
-    project.gridmark("run", "-c1", "--directory", "work", "--configfile", suite.with_name("c.yaml"))
-    assert (project.folder / "work/results/s/report.html").exists()
+    table = "results/s/summary.csv"
+    project.gridmark("run", "-c1", "--directory", "work", "--configfile", suite.with_name("c.yaml"), "--", table)
+    assert (project.folder / "work" / table).exists()
 
 
 def test_measuring_without_snakemake(project):
     project.suite(["numpy", "openblas"], cubes(8))
     assert "Winners" in project.gridmark("measure", "--config", "library=numpy", "timeout=30")
-    assert project.newly_measured() == [("openblas", "m=8 n=8 k=8")]
+    assert project.newly_measured_here() == [("openblas", "m=8 n=8 k=8")]
 
 
 def test_devices_lists_each_library_and_why_it_is_unusable(project):

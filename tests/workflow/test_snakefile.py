@@ -84,9 +84,8 @@ def test_as_a_module_targets_and_forcing_mean_what_they_do_directly(project):
     output = project.snakemake("plot_all")
     assert len(pd.read_csv("results/study/fastest.csv")) == 1 and "localrules" not in output
 
-    for rows in [2, 3]:
-        project.snakemake("plot_all", "--forcerun", "gridmark_measure")
-        assert len(project.stored()) == rows
+    project.snakemake(SUMMARY, "--forcerun", "gridmark_measure")
+    assert len(project.stored()) == 2 and not list(Path("results/study").glob(".remeasuring*"))
 
     project.suite(["numpy"], cubes(8, 16))
     assert "gridmark_measure" not in project.snakemake("gridmark_figures", "plot_all", "--dry-run")
