@@ -102,9 +102,16 @@ def random_history(seed, store=STORE):
                     method=rng.choice([3, 4, 4, 4, 4]),
                     scatter=rng.choice([1, 1.25]),
                 )
+                made = [in_turns(row) for row in made] if rng.random() < 0.7 else made
                 rows += [failed(row) if rng.random() < 0.1 else row for row in made]
     Store(store).append(rows)
     return load_summary(store, history=True)
+
+
+def in_turns(row):
+    """The row as if it had shared its rounds with the other rows of its system, case and day."""
+    first = int(digest(row.system, row.case_id, str(row.measured_at))[:10], 16)
+    return replace(row, visits=[replace(visit, round_id=first + index) for index, visit in enumerate(row.visits)])
 
 
 def failed(row, status="wrong"):

@@ -15,10 +15,11 @@ from gridmark.base.numbers import ratios
 from gridmark.formats.importing import import_files
 from gridmark.report.closing import print_outcome
 from gridmark.report.latex import latex_text
+from gridmark.report.methods import methods
 from gridmark.report.tables import write_tables
 from gridmark.report.wording import headline
 from gridmark.results import load_summary
-from invented import CASES, history_with, invent, random_history, timed
+from invented import CASES, history_with, in_turns, invent, random_history, timed
 from project import ROOT
 
 REAL = ROOT.parent / "shared/real-results"
@@ -105,7 +106,7 @@ def test_all_outputs_agree_on_a_random_store(project, capsys, seed):
         for slow, fast in permutations(times, 2):
             both = times[[slow, fast]].dropna()
             if len(both) and (both[slow] > both[fast]).all():
-                assert answer.leaders[:1] != [slow]
+                assert answer.leaders != [slow] and not contest.duel(slow, fast).is_clear
         if not contest.is_across_systems:
             table = pd.read_csv(f"tables/gemm-{contest.dtype}.csv").query("place == @contest.place")
             bold = table.groupby("contender")["leads"].sum()
@@ -147,6 +148,13 @@ def test_method_versions_are_not_ranked_together(project):
     said = Path("tables/methods.md").read_text()
     assert "between 2027-01-01 and 2027-01-05" in said and "versions 3 and 4 of its method" in said
     assert "a 1.0 (tile=8)" in said and "alternation" not in said
+
+
+def test_the_methods_claim_alternation_only_of_shared_rounds(project):
+    together = [*map(in_turns, timed("a", [1, 2]) + timed("b", [2, 3]))]
+    assert "ran in alternation" in methods(history_with(together))
+    said = methods(history_with(map(in_turns, timed("c", [1, 2], day=2))))
+    assert "alternation" not in said and "Of the 6 comparisons of two libraries on a case, 2 use ratios" in said
 
 
 def test_a_later_release_s_workloads_and_parameters_open(project):

@@ -13,7 +13,7 @@ from gridmark.report.markup import NO_RESULT, Bold, Table
 from gridmark.report.wording import listed
 
 MARKS = dict.fromkeys(NOT_RUN, NO_RESULT) | {UNMEASURED: "not measured"}
-BOLD = "Bold marks the fastest in a row, and any that cannot be told from it."
+BOLD = "Bold marks those that no other in the row clearly beats, by the interval of their ratio."
 
 
 def case_table(kind: str, contests: Sequence[Contest], others: pd.DataFrame) -> Table:

@@ -44,22 +44,38 @@ def _what_and_where(ok: pd.DataFrame) -> Iterator[str]:
 def _timing(ok: pd.DataFrame, found: Sequence[Contest]) -> Iterator[str]:
     low, high = ok["rounds"].min(), ok["rounds"].max()
     rounds = low if low == high else f"{low} to {high}"
-    yield f"Each time is the median of {rounds} rounds, each in a fresh process; intervals are at 95% confidence."
-    in_places = (contest for contest in found if not contest.is_across_systems and is_timed(contest.rows).all())
-    paired = [is_paired for contest in in_places for is_paired in contest.pairs["paired"]]
-    if paired and all(paired):
-        yield "Libraries are compared by their ratios within rounds in which they ran in alternation."
-    elif any(paired):
-        yield (
-            f"Of the {len(paired):,} comparisons of two libraries on a case, {sum(paired):,} use ratios within shared "
-            "rounds. The others use separate times, so a change in the machine's speed between them may bias them."
-        )
-    elif paired:
-        yield "Libraries are compared by their separate times, so a change in the machine's speed may bias a ratio."
+    weights = ", in which disturbed rounds count less" if "calm" in ok and ok["calm"].notna().all() else ""
+    yield f"Each time is the median of {rounds} rounds{weights}."
+    yield "Each round ran in a fresh process, and intervals are at 95% confidence."
+    yield from _comparing([one for one in found if not one.is_across_systems and is_timed(one.rows).all()])
     yield (
         "Only steady-state calls were timed, by the host's clock and up to the device's completion; preparation, "
         "the first call and transfers are excluded."
     )
+
+
+def _comparing(found: Sequence[Contest]) -> Iterator[str]:
+    paired = [is_paired for contest in found for is_paired in contest.pairs["paired"]]
+    bias = "so a change in the machine's speed may bias them"
+    if not any(paired):
+        yield from [f"Speed-ups are ratios of separate times, {bias}."] * bool(paired)
+    elif not all(paired):
+        yield (
+            f"Of the {len(paired):,} comparisons of two libraries on a case, {sum(paired):,} use ratios within rounds. "
+            f"The others use separate times, {bias}."
+        )
+    elif all(_took_turns(contest.rows) for contest in found):
+        yield "The libraries of each case ran in alternation, and speed-ups are ratios within rounds."
+    else:
+        yield "Some libraries ran at different times, each taking turns with the baseline, and are compared through it."
+
+
+def _took_turns(rows: pd.DataFrame) -> bool:
+    """Whether all results of each case have a round in common."""
+    common: dict[str, set[int]] = {}
+    for case_id, ids in rows.loc[rows.duplicated("case_id", keep=False), ["case_id", "round_ids"]].to_numpy():
+        common[case_id] = set(ids) & common.get(case_id, set(ids))
+    return all(common.values())
 
 
 def _checking(ok: pd.DataFrame) -> Iterator[str]:
