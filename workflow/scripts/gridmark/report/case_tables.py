@@ -35,13 +35,15 @@ def case_table(kind: str, contests: Sequence[Contest], others: pd.DataFrame) -> 
     names = list(rows.sort_values([column] if column == "place" else ["display_order", column])[column].unique())
     shows_place = column != "place" and bool(rows["place"].nunique() > 1 or rows["source"].notna().any())
     rows["unit"] = rows.groupby(label)["unit"].transform("first").fillna("")
-    labels = ["place"] * shows_place + ["case"] + ["unit"] * (kind != "speedup")
+    unit, *other_units = passed["unit"].unique()
+    labels = ["place"] * shows_place + ["case"] + ["unit"] * bool(other_units)
     cells: dict[tuple[str, ...], dict[str, str]] = {}
     for *key, name, text, leads in rows[[*labels, column, "text", "leads"]].to_numpy().tolist():
         cells.setdefault(tuple(key), {})[name] = Bold(text) if leads else text
     body = [[*key, *(row.get(name, NO_RESULT) for name in names)] for key, row in cells.items()]
     means = [row for contest in contests if kind == "speedup" for row in _means(contest, names, shows_place)]
-    headings = [{"place": "System", "case": "Case", "unit": "Unit"}[name] for name in labels]
+    case = "Case" if other_units or kind == "speedup" else f"Case ({unit})"
+    headings = [{"place": "System", "case": case, "unit": "Unit"}[name] for name in labels]
     return Table([*headings, *names], body, len(labels), _caption(kind, contests, rows), _data(kind, rows), means)
 
 

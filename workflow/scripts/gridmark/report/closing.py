@@ -1,6 +1,8 @@
 """What a run prints when it ends: the rankings, what is missing or noisy, and last of all the answers."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import Any
 
 import pandas as pd
 
@@ -66,15 +68,18 @@ def _print_ranking(contest: Contest) -> None:
             )
             print_table(f"Winners: none in {title(contest)}", ["library", "cases>", "best>", "noisy>"], cells)
         return
-    reference, rows = contest.baseline or contest.ranked[0], []
+    reference = contest.baseline or contest.ranked[0]
+    rows: list[list[Any]] = []
     for standing in contest.standings:
         duel = contest.duel(standing.name, reference)
         speed = speedup_text(duel, "×") if duel else "1.00×" if standing.name == reference else NO_RESULT
-        shared = duel.cases if duel else ""
+        shared = f"{duel.cases:,}" if duel and duel.cases < contest.cases else ""
         rows.append([standing.name, standing.wins, standing.ties, speed, shared, standing.best, standing.noisy])
     name = "system" if contest.is_across_systems else "library"
     against = "the first" if contest.is_across_systems else reference
-    headings = [name, "won>", "tied>", f"speed against {against}>", "cases>", "best>", "noisy>"]
+    headings = [name, "won>", "tied>", f"speed against {against}>", "in cases>", "best>", "noisy>"]
+    kept = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
+    headings, rows = list(compress(headings, kept)), [list(compress(row, kept)) for row in rows]
     print_table(f"Winners: {title(contest)} ({counted(contest.cases, 'case')})", headings, rows)
 
 

@@ -5,34 +5,38 @@ from typing import Any
 
 import pandas as pd
 
-from gridmark.analysis.shortfalls import case_names
-from gridmark.base.numbers import counted, ratios, rounded, time_unit, with_interval
-from gridmark.report.terminal import print_table
+from gridmark.analysis.contests import subject_of
+from gridmark.base.numbers import counted, rounded, time_unit, with_interval
+from gridmark.report.terminal import print_lines, print_table
 
 
 def print_results(rows: pd.DataFrame, more_columns: Sequence[str], most: int | None) -> None:
     """A column that is the same in every row goes into the title, and one that is empty is left out."""
     first = rows[:most]
     records = first.to_dict("records")
+    marks = {text: f"noisy {number}" for number, text in enumerate(first["advice"].dropna().unique(), 1)}
     columns = {
+        "work": [subject_of(*work) for work in first[["workload", "dtype"]].fillna("").to_numpy()],
         "on": list(first["place"]),
-        "case": list(case_names(first)),
+        "case": list(first["case"]),
         "library": list(first["contender"]),
         "result>": list(map(_result, records)),
         "speed-up>": list(map(_speedup, records)),
         "over": [row["baseline"] if _speedup(row) else "" for row in records],
         **{f"{name}>": [_cell(row[name]) for row in records] for name in more_columns},
-        "note": list(map(_note, records)),
+        "note": ["; ".join(filter(None, [_cell(row["reason"]), marks.get(row["advice"])])) for row in records],
     }
     title = counted(len(rows), "result")
     if len(first) < len(rows):
         title = f"The first {len(first):,} of {title} (--all prints the rest)"
-    for name in ["on", "over"]:
+    for name, words in {"work": " of", "on": " on", "over": "; speed-ups are over"}.items():
         if len(values := set(columns[name]) - {""}) == 1:
-            title += f" on {values.pop()}" if name == "on" else f"; speed-ups are over {values.pop()}"
+            title += f"{words} {values.pop()}"
             del columns[name]
     columns = {heading: cells for heading, cells in columns.items() if any(cells) or heading[:-1] in more_columns}
     print_table(title, list(columns), zip(*columns.values(), strict=True))
+    if marks:
+        print_lines("What to do", (f"{mark}: {text}" for text, mark in marks.items()))
 
 
 def _result(row: dict[Any, Any]) -> str:
@@ -47,13 +51,7 @@ def _result(row: dict[Any, Any]) -> str:
 def _speedup(row: dict[Any, Any]) -> str:
     if not row["speedup"] > 0 or row["library"] == row["baseline"]:
         return ""
-    middle, low, high = ratios(row["speedup"], row["speedup_low"], row["speedup_high"])
-    return f"{middle}× ({low} to {high})" if row["speedup_low"] < row["speedup_high"] else f"{middle}×"
-
-
-def _note(row: dict[Any, Any]) -> str:
-    notes = [row["reason"], f"noisy: {row['advice']}" if row["noisy"] else None]
-    return "; ".join(str(note) for note in notes if pd.notna(note))
+    return with_interval(row["speedup"], row["speedup_low"], row["speedup_high"])
 
 
 def _cell(value: Any) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import pandas as pd
 
 from gridmark.report.latex import latex_text
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gridmark.report.style import typeset
 
 NO_RESULT = "–"
 # A table with more rows than this may break across pages.
@@ -25,7 +25,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     texts: int  # the number of leading columns that label a row
     caption: str
-    data: "pd.DataFrame"  # for CSV
+    data: pd.DataFrame  # for CSV
     totals: Sequence[list[str]] = ()  # rows under a rule
 
     def markdown(self) -> str:
@@ -47,7 +47,7 @@ class Table(NamedTuple):
 
     def _latex_part(self, columns: Sequence[int]) -> str:
         def lines(rows: Iterable[Sequence[str]]) -> list[str]:
-            cells = ([*row[: self.texts], *(row[index] for index in columns)] for row in rows)
+            cells = ([*map(_as_label, row[: self.texts]), *(row[index] for index in columns)] for row in rows)
             kept = (row for row in cells if set(row[self.texts :]) != {NO_RESULT})
             return [" & ".join(line) + r" \\" for line in _cells(kept, latex_text, r"\textbf{{{}}}")]
 
@@ -68,6 +68,10 @@ def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) ->
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _as_label(cell: str) -> str:
+    return type(cell)(typeset(cell))
 
 
 def _cells(rows: Iterable[Sequence[object]], text: Callable[[str], str], bold: str) -> list[list[str]]:

@@ -46,7 +46,7 @@ def _timing(ok: pd.DataFrame, found: Sequence[Contest]) -> Iterator[str]:
     rounds = low if low == high else f"{low} to {high}"
     weights = ", in which disturbed rounds count less" if "calm" in ok and ok["calm"].notna().all() else ""
     yield f"Each time is the median of {rounds} rounds{weights}."
-    yield "Each round ran in a fresh process, and intervals are at 95% confidence."
+    yield "The rounds were spread over several fresh processes, and intervals are at 95% confidence."
     yield from _comparing([one for one in found if not one.is_across_systems and is_timed(one.rows).all()])
     yield (
         "Only steady-state calls were timed, by the host's clock and up to the device's completion; preparation, "
@@ -126,7 +126,7 @@ def _builds(set_ups: pd.DataFrame) -> Iterator[str]:
         family, version, driver, kernel, fallback = rows.iloc[0][traits]
         # A version may be only a build's digest, or may start with the library's name.
         version = "" if version.startswith("build ") else version
-        name = version if version.casefold().startswith(family) else f"{family} {version}".strip()
+        name = version if version.casefold().startswith(family.casefold()) else f"{family} {version}".strip()
         builds = rows.groupby(["library", "threads"])["build"].nunique().max()
         notes = [f"{builds} builds" * int(builds > 1), kernel and f"kernel {kernel}", fallback, *_options(rows)]
         name += f" on {driver}" if driver else ""
@@ -135,9 +135,10 @@ def _builds(set_ups: pd.DataFrame) -> Iterator[str]:
 
 def _options(set_ups: pd.DataFrame) -> Iterator[str]:
     values: dict[str, list[str]] = {}
-    for text in set_ups["provenance"].unique():
+    for library, text in set_ups[["library", "provenance"]].drop_duplicates().to_numpy():
         for name, value in json.loads(text).get("options", {}).items():
-            values.setdefault(name, []).append(value if isinstance(value, str) else json.dumps(value))
+            if value != library:  # as in vendor=mkl, which says nothing new
+                values.setdefault(name, []).append(value if isinstance(value, str) else json.dumps(value))
     for name, found in values.items():
         yield "tuned for this system" if name == "tuning" else f"{name}={' or '.join(in_natural_order(found))}"
 
