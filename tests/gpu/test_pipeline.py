@@ -67,7 +67,7 @@ def test_two_cards_on_one_bus_from_snakemake_to_the_report(project, gpus, as_car
 
 
 @pytest.mark.system_packages
-def test_a_simulator_is_no_gpu_but_can_stand_in_for_one(project, as_cards, monkeypatch):
+def test_a_simulator_is_no_gpu_but_can_stand_in_for_one(project, one_round, as_cards, monkeypatch):
     need_system_package(OCLGRIND.exists(), "Oclgrind")
     project.suite(["opencl-naive"], cubes(4))
     monkeypatch.setenv("OCL_ICD_VENDORS", str(OCLGRIND))

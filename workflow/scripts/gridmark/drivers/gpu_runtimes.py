@@ -125,6 +125,7 @@ def _architecture(runtime: Runtime, device: int) -> str | None:
     if runtime.name == "cuda":
         return "sm_{}{}".format(*(runtime.number("DeviceGetAttribute", part, device) for part in (MAJOR, MINOR)))
     # The field gcnArchName has moved between releases of HIP, so we look for its value.
-    runtime.status("GetDeviceProperties", properties := create_string_buffer(PROPERTIES_BYTES), device)
+    function = "GetDevicePropertiesR0600" if runtime.has("GetDevicePropertiesR0600") else "GetDeviceProperties"
+    runtime.status(function, properties := create_string_buffer(PROPERTIES_BYTES), device)
     found = re.search(rb"gfx[0-9a-f]{3,4}\b", properties.raw)
     return found[0].decode() if found else None

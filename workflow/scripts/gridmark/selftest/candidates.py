@@ -16,7 +16,7 @@ from gridmark.store.schema import Row
 
 KERNELS = Path(__file__).with_name("kernels")
 # The side of the matrices. A product must take far longer than a call, or skipping it would gain nothing.
-SIZES = {"cpu": 256, "gpu": 1024}
+SIZES = {"cpu": 256, "gpu": 2048}
 # How far each clock may be from the kernel's known length. The host's also sees the launch and the wait.
 HOST_TOLERANCE, DEVICE_TOLERANCE = 0.05, 0.01
 

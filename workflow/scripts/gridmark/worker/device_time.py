@@ -1,6 +1,6 @@
 """A call's time by the device's own clock, which leaves out launching it and waiting for it."""
 
-from math import ceil
+from math import ceil, inf
 from statistics import median
 from time import perf_counter
 
@@ -44,8 +44,8 @@ def _sample(on_device: DeviceTimer, timer: Timer, call_s: float, is_replayed: bo
     """The median over batches, for as long as the host's samples took."""
     calls = 1 if timer.evict else min(MOST_CALLS, ceil(BATCH_S / call_s))
     samples: list[float] = []
-    misses, end = 0, perf_counter() + timer.sampling_s
-    while not samples or perf_counter() < end:
+    misses, end = 0, inf
+    while perf_counter() < end:
         if timer.evict:
             timer.evict()
         start = perf_counter()
@@ -59,6 +59,7 @@ def _sample(on_device: DeviceTimer, timer: Timer, call_s: float, is_replayed: bo
         did_the_work = is_replayed or call_s <= FASTER_RATIO * host_s / calls + WAIT_S
         if seconds and did_the_work and seconds <= min(host_s, SLOWER_RATIO * calls * call_s):
             samples.append(seconds / calls)
+            end = min(end, start + timer.sampling_s)
         elif not samples and (misses := misses + 1) % ATTEMPTS == 0:
             if calls == 1:
                 return None

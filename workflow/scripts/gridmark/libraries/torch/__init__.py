@@ -68,6 +68,8 @@ class Torch(Adapter):
         # By default, cuDNN would compute float32 in TF32.
         for backend in (torch.backends.cuda.matmul, torch.backends.cudnn.conv, torch.backends.cudnn.rnn):
             backend.fp32_precision = "tf32" if case.dtype == "tf32" else "ieee"
+        # Only these have so many kernels. Autograd cannot be captured once it has run in the default stream.
+        self.may_capture = isinstance(case, Model | Rnn) and case.phase in ("inference", "forward")
         if isinstance(case, Model):
             self.load_network = models.loader(case)
         elif self.compiles:
@@ -82,7 +84,7 @@ class Torch(Adapter):
         return devices.is_overrun(buffer)
 
     def as_graph(self, call: Call) -> Call | None:
-        return devices.captured(call) if self.reduced is None else None
+        return devices.captured(call) if self.may_capture else None
 
     def pin(self, like: Array) -> Array:
         if self.device.type != "cuda":

@@ -75,7 +75,8 @@ def captured(call: Call) -> Call | None:
     finally:
         torch.cuda.set_sync_debug_mode("default")
     try:
-        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        # The outer context restores the stream, which a failed capture does not.
+        with torch.cuda.stream(torch.cuda.current_stream()), torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
             call()
     except RuntimeError:
         return None
