@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 
-from gridmark.base.intervals import PERIODS, T_OF_PERIODS, independent_ratio, paired_ratio, student_t, time_interval
+from gridmark.base.intervals import Rounds, independent_ratio, paired_ratio, student_t, time_interval, weighted_median
 
 RUNS = 4000
 
@@ -41,9 +42,26 @@ def test_pairing_cancels_drift(rounds):
     rng = np.random.default_rng(4)
     machine = drifting(rng, rounds) ** 10
     old, new = (machine * rng.lognormal(0, 0.01, machine.shape) for _ in range(2))
-    ratio = paired_ratio(1.1 * new, old, 0.95)
+    ratio = paired_ratio(Rounds.undisturbed(1.1 * new), Rounds.undisturbed(old), 0.95)
     assert 0.93 < coverage(ratio, 1.1) < 0.98 and np.median(ratio.high / ratio.middle) < 1.04
 
 
-def test_the_constant_is_students_t():
-    assert student_t(PERIODS - 1, 0.95) == pytest.approx(T_OF_PERIODS, rel=1e-9)
+@pytest.mark.parametrize("rounds", [6, 20])
+def test_doubtful_rounds_count_less_and_the_interval_still_holds(rounds):
+    rng = np.random.default_rng(5)
+    doubts = np.where(np.arange(rounds) % 2, 0.3, 0) * np.ones((RUNS, 1))
+    times = rng.lognormal(0, np.hypot(0.025, doubts))
+    weighted = paired_ratio(Rounds(times, doubts), Rounds.undisturbed(np.ones_like(times)), 0.95)
+    assert coverage(weighted) > 0.93 and np.median(weighted.high) < np.median(time_interval(times).high) ** 0.5
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 3, 8])
+def test_the_weighted_median_of_equal_rounds_is_the_median(rounds):
+    times = np.random.default_rng(6).lognormal(0, 1, (10, rounds))
+    assert weighted_median(Rounds.undisturbed(times)) == pytest.approx(np.exp(np.median(np.log(times), axis=-1)))
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 5, 30, 500])
+@pytest.mark.parametrize("confidence", [0.9, 0.95, 0.999])
+def test_students_t_is_scipys(freedom, confidence):
+    assert student_t(freedom, confidence) == pytest.approx(stdtrit(freedom, (1 + confidence) / 2), rel=1e-4)

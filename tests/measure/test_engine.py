@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -53,7 +55,7 @@ def busy_neighbours(seconds):
             neighbour.communicate()
 
 
-def test_each_round_is_one_fresh_process_for_all_cases(project):
+def test_each_of_the_first_rounds_is_one_fresh_process_for_all_cases(project):
     project.adapter("counter", COUNTER, seconds=0.001)
     project.suite(["counter"], cubes(4, 5))
     assert project.measure()["rounds"].tolist() == [3, 3]
@@ -172,3 +174,21 @@ class Mine(Adapter):
     project.suite(["mine"], [{"size": 64}], workload="copy")
     project.measure()
     assert int((project.folder / "faults").read_text()) < 100
+
+
+def test_a_blas_with_64_bit_integers_under_the_plain_name(project, compile_c):
+    source = Path(__file__).parents[1].joinpath("blas.c").read_text()
+    wide = re.sub(r"\bint (m|n|k|ld[abc])\b(?=[,)])", r"long \1", source)
+    compile_c(project.write("wide.c", wide), project.folder / "libwide.so")
+    project.define("wide", adapter="cblas", path="libwide.so")
+    project.suite(["wide"], [{"m": 8, "n": 9, "k": 10}])
+    assert wide != source and project.measure()["status"].tolist() == ["ok"]
+
+
+def test_a_long_call_is_never_repeated_for_being_disturbed(project, monkeypatch):
+    monkeypatch.setattr(load.LoadWatch, "wait_for_quiet", lambda self: None)
+    monkeypatch.setattr(load.LoadWatch, "watch", lambda self, worker: lambda: True)
+    project.adapter("counter", COUNTER, seconds=0.03)
+    project.suite(["counter"], cubes(4))
+    assert project.measure(budget=0.1)["advice"].str.contains("other work").all()
+    assert {visit["repeats"] for visit in project.stored()["visits"][0]} == {0}

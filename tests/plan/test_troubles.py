@@ -11,6 +11,7 @@ from gridmark.base.errors import Failure
 from gridmark.base.folders import STORE
 from gridmark.measure import journal
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.rows import row_of
 from gridmark.plan import make_plans, new_cases
 from gridmark.prepare import steps
 from gridmark.store import Store
@@ -46,7 +47,7 @@ def plan(project):
 def test_only_a_passing_trouble_is_tried_again(project, plan, status, reason, values, is_tried_again):
     measurement = Measurement(plan.cases[0], plan.study.effort)
     measurement.failure = Failure(status, reason)
-    plan.store.append([measurement.row()])
+    plan.store.append([row_of(measurement)])
     assert len(new_cases(make_plans(project.studies(**values)))[0]) == is_tried_again
 
 

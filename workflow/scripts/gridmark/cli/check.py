@@ -37,6 +37,7 @@ def check(
     from gridmark.config.checks import load_check
     from gridmark.libraries import ARRAYS
     from gridmark.measure.candidates import measure_candidates
+    from gridmark.measure.rows import row_of
 
     if arrays not in (None, *ARRAYS):
         raise InputError(f"--arrays: {unknown('value', arrays, ARRAYS)}")
@@ -48,7 +49,7 @@ def check(
     asked, verdicts = load_check(configuration, problem, names, case, arrays), []
     width = max(len(library.name) for library in asked.candidates)
     for candidate, reference in measure_candidates(asked):
-        rows = candidate.row(), reference.row()
+        rows = row_of(candidate), row_of(reference)
         verdicts.append(verdict := verdict_on(*rows))
         if not as_json:
             is_disturbed = verdict.speedup and any(row.disturbed for row in rows)

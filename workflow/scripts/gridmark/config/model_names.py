@@ -25,7 +25,9 @@ class ModelName:
         record, source = case.record, case.message.get("source")
         if plain(record.get("model")) != plain(self.model):
             return False
-        return PurePath(source).parts[-len(self.path) :] == self.path if source else self.file in ("", record.get("file"))
+        return (
+            PurePath(source).parts[-len(self.path) :] == self.path if source else self.file in ("", record.get("file"))
+        )
 
     def label_of(self, case: Case) -> str:
         return case.label.replace(case.record["model"], self.name, 1)

@@ -1,6 +1,6 @@
 """Any library with the CBLAS interface: OpenBLAS, MKL, BLIS, or the user's own by `path`."""
 
-from ctypes import byref, c_float, c_int, c_int8, c_void_p
+from ctypes import byref, c_float, c_int8, c_int64, c_void_p
 from functools import partial
 from typing import Any
 
@@ -35,6 +35,9 @@ VENDORS = {
 }
 # MKL's int8 routine and its CblasFixOffset. Its 16-bit routines write a float32 C, which is not the same work.
 INTEGER_GEMM, ONE_OFFSET = "cblas_gemm_s8u8s32", 173
+# A BLAS may have 32-bit or 64-bit integers under the same names. Linux passes either in 8 bytes, low half first, so
+# the wider type suits both.
+Integer = c_int64
 
 
 class Cblas(Adapter):
@@ -58,13 +61,13 @@ class Cblas(Adapter):
         single = symbol(self.library, name)
         if not single:
             raise Unsupported(f"the library exports no {name}")
-        layout = c_int(shared_libraries.LAYOUTS[case.layout])
+        layout = Integer(shared_libraries.LAYOUTS[case.layout])
         shape = [
-            c_int(x)
+            Integer(x)
             for x in (shared_libraries.TRANSPOSES[case.a_t], shared_libraries.TRANSPOSES[case.b_t], *case.sizes)
         ]
         alpha, beta = shared_libraries.scalars(case)
-        lda, ldb, ldc = (c_int(x) for x in case.leading_dimensions)
+        lda, ldb, ldc = (Integer(x) for x in case.leading_dimensions)
         pointers = [[shared_libraries.pointer(matrix) for matrix in array] for array in (a, b, c)]
 
         batched = symbol(self.library, f"{name}_batch")
@@ -73,7 +76,7 @@ class Cblas(Adapter):
             all_a, all_b, all_c = ((c_void_p * case.batch)(*matrices) for matrices in pointers)
             # One group of equal shapes. Each argument but the layout is an array with a value for each group.
             group: list[Any] = [*shape, alpha, all_a, lda, all_b, ldb, beta, all_c, ldc]
-            return partial(batched, layout, *map(byref, group), c_int(1), byref(c_int(case.batch)))
+            return partial(batched, layout, *map(byref, group), Integer(1), byref(Integer(case.batch)))
         return shared_libraries.in_turn(
             [
                 partial(single, layout, *shape, alpha, one_a, lda, one_b, ldb, beta, one_c, ldc)
@@ -88,11 +91,11 @@ class Cblas(Adapter):
             shared_libraries.TRANSPOSES[case.b_t],
             ONE_OFFSET,
         ]
-        start = partial(self.library[INTEGER_GEMM], *modes, *case.sizes, c_float(1))
-        (lda, ldb, ldc), no_offset = case.leading_dimensions, c_int8(0)
+        start = partial(self.library[INTEGER_GEMM], *map(Integer, [*modes, *case.sizes]), c_float(1))
+        (lda, ldb, ldc), no_offset = map(Integer, case.leading_dimensions), c_int8(0)
         return shared_libraries.in_turn(
             [
-                partial(start, one_a, lda, no_offset, one_b, ldb, no_offset, c_float(0), one_c, ldc, byref(c_int(0)))
+                partial(start, one_a, lda, no_offset, one_b, ldb, no_offset, c_float(0), one_c, ldc, byref(Integer(0)))
                 for one_a, one_b, one_c in zip(
                     *(map(shared_libraries.pointer, array) for array in (a, b, c)), strict=True
                 )

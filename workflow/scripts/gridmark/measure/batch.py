@@ -10,6 +10,7 @@ from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.journal import Journal
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import NO_OTHER_JOBS, OtherJobs, Progress
+from gridmark.measure.rows import row_of
 from gridmark.plan import Plan
 from gridmark.plan.baselines import baselines_of, companions_of
 from gridmark.plan.cases import PlannedCase
@@ -66,7 +67,7 @@ def _measure_and_store(
 
     def save() -> None:
         ready, finished[:] = finished[:], []
-        journal.store.append(measurement.row() for measurement in ready)
+        journal.store.append(row_of(measurement) for measurement in ready)
         for measurement in ready:
             journal.forget(measurement)
 

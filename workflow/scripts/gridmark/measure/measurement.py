@@ -1,34 +1,25 @@
 """One case on one library while it is being measured, and when to stop."""
 
-import json
-import uuid
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
 from statistics import median, median_low
 
 from gridmark.base.errors import Failure, Unsupported
 from gridmark.base.intervals import FEWEST_PAIRS, Interval, Rounds, adjusted_interval, repeatable_ratio, weighted_median
-from gridmark.base.units import SECONDS, SELF_REPORTED, cost_of
 from gridmark.config.study import FEWEST_ROUNDS, Effort
-from gridmark.machine.workers import tidy
 from gridmark.measure.adjustment import adjusted
 from gridmark.measure.ceiling import why_impossible
 from gridmark.measure.reference_state import Reference
 from gridmark.plan.cases import PlannedCase
-from gridmark.store.schema import Row
 from gridmark.worker.record import Visit, rounds_of
 from gridmark.worker.timing import SAMPLING_S
 from gridmark.worker.visit import EarlierRounds
-from gridmark.workloads import Case
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 8
+# A baseline may take this many times its budget, to keep up with its rivals.
 BASELINE_BUDGETS = 1.3
 # A case that is slow to prepare is sampled for this share of each visit, up to this share of its budget.
 SAMPLING_SHARE, LONGEST_SAMPLING = 0.3, 0.1
-SOURCES = ["source", "inputs_source", "parent_source"]
 
 
 class Measurement:
@@ -81,8 +72,9 @@ class Measurement:
         if not self.call_s:
             return None
         # A library's real warm-up comes back in every process, and noise that looks like one does not.
-        settled_s = median_low(visit.settled_s for visit in self.visits)
-        first_call_s = min(visit.first_call_s or 0 for visit in self.visits)
+        firsts = [visit for visit in self.attempts or self.visits if visit.first_call_s] or self.visits
+        settled_s = median_low(visit.settled_s for visit in firsts)
+        first_call_s = median_low(visit.first_call_s or 0 for visit in firsts)
         return EarlierRounds(self.call_s, first_call_s, settled_s, len(self.visits))
 
     @property
@@ -142,86 +134,23 @@ class Measurement:
         may_be_precise = len(self.visits) >= SURE_ROUNDS and not is_needed
         if self.is_finished or len(self.visits) < FEWEST_ROUNDS or not (is_spent or may_be_precise):
             return
-        intervals = [adjusted_interval(rounds_of(self.visits, adjusted=True)), self._relative()]
+        intervals = [adjusted_interval(rounds_of(self.visits, adjusted=True)), self.relative()]
         if all(high / middle - 1 <= self.effort.precision for middle, _, high in filter(None, intervals)):
             self.stopped = "precision"
         elif is_spent:
             self.stopped = "budget"
 
-    def row(self) -> Row:
-        case, build, relative = self.case, self.build, self._relative()
-        for own, baselines in self._pairs():
-            own.baseline_s = median(baselines.samples_s)
-        row = Row(
-            id=uuid.uuid4().hex,
-            key=self.planned.key,
-            measured_at=datetime.now(UTC),
-            system=build.device.system,
-            device=build.device.name,
-            hardware=build.device.product,
-            threads=build.device.threads,
-            library=build.library.name,
-            version=build.version,
-            build=build.id,
-            kernel=build.description.kernel,
-            driver=build.description.driver,
-            provenance=json.dumps(build.provenance | case.provenance | _source_of(case)),
-            case_id=case.id,
-            parameters=json.dumps(case.record),
-            flops=float(case.flops),
-            status=self.failure.status if self.failure else "ok",
-            reason=tidy(self.failure.reason) if self.failure else None,
-            stopped=None if self.failure else self.stopped,
-            disturbed=2 * sum(visit.disturbed for visit in self.visits) > len(self.visits),
-            precision=self.effort.precision,
-            budget_s=self.effort.budget,
-            timeout_s=self.effort.timeout,
-            reads=build.reader.save(),
-            # A NaN can only be the last visit's, and `max` keeps one only if it comes first.
-            error=max((visit.error for visit in reversed(self.visits)), default=None),
-            call_s=None if self.failure else self.call_s,
-            reference_state=self.reference.id if self.reference else None,
-            baseline_key=self.baseline.planned.key if self.baseline and relative else None,
-            relative=list(map(float, relative)) if relative else None,
-            visits=self.visits,
-        )
-        return self._as_self_reported(row) if build.library.facts.is_program else row
-
-    def _pairs(self) -> list[tuple[Visit, Visit]]:
+    def pairs(self) -> list[tuple[Visit, Visit]]:
         """Its visits, each with the baseline's of the same round."""
         if not self.baseline or self.baseline.failure or self.failure:
             return []
         baselines = {visit.round_id: visit for visit in self.baseline.visits}
         return [(visit, baselines[visit.round_id]) for visit in self.visits if visit.round_id in baselines]
 
-    def _relative(self) -> Interval | None:
+    def relative(self) -> Interval | None:
         """Its time over the baseline's."""
-        if len(pairs := self._pairs()) < FEWEST_PAIRS:
+        if len(pairs := self.pairs()) < FEWEST_PAIRS:
             return None
         if self.baseline is self:
             return Interval(1, 1, 1)
         return repeatable_ratio(*(rounds_of(visits, adjusted=True) for visits in zip(*pairs, strict=True)))
-
-    def _as_self_reported(self, row: Row) -> Row:
-        """A program's samples are values in its own unit, or their inverses where higher is better."""
-        unit, better = self.build.library.options["unit"], self.build.library.options["better"]
-        value = cost_of(row.call_s, better) if row.call_s else None
-        seconds = SECONDS.get(unit.casefold()) if better == "lower" else None
-        return replace(
-            row,
-            source=SELF_REPORTED,
-            value=value,
-            unit=unit,
-            better=better,
-            runs=[cost_of(cost, better) for cost in self.round_times],
-            error=None,
-            call_s=value * seconds if value and seconds else None,
-        )
-
-
-def _source_of(case: Case) -> dict[str, str]:
-    """Where a user's workload or model files lie in the working folder. Of a file elsewhere, only its name."""
-    paths, here = {name: Path(text) for name in SOURCES if (text := getattr(case, name, None))}, Path.cwd()
-    return {
-        name: str(path.relative_to(here)) if path.is_relative_to(here) else path.name for name, path in paths.items()
-    }

@@ -12,6 +12,7 @@ from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.progress import Progress
+from gridmark.measure.rows import row_of
 from gridmark.plan import Plan
 from gridmark.plan.cases import PlannedCase
 from gridmark.plan.forecast import Forecast
@@ -83,6 +84,6 @@ def _measure(
                 progress.show(pair.old)
                 progress.show(pair.new)
     finally:
-        rows = {measurement: measurement.row() for measurement in measurements if measurement.is_finished}
+        rows = {measurement: row_of(measurement) for measurement in measurements if measurement.is_finished}
         plan.store.append(rows.values())
     return [(rows[old], rows[new]) for old, new in pairs.values()]

@@ -1,4 +1,4 @@
-"""One round: a fresh worker for each library, cases in shuffled order, libraries in alternation."""
+"""One round: cases in shuffled order, libraries in alternation."""
 
 import logging
 import random
@@ -92,6 +92,8 @@ class Round:
         for repeats in count():
             visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats))
             visit.repeats = repeats
+            first = measurement.attempts[-1 - repeats]  # only it had to prepare the case
+            visit.prepare_s, visit.first_call_s = first.prepare_s, first.first_call_s
             if was_throttled_in_passing(visit, measurement.visits):
                 continue
             may_repeat = visit.disturbed and _is_repeatable(visit, measurement) and repeats < MOST_REPEATS

@@ -11,7 +11,19 @@ from gridmark.analysis.speeds import shared
 from gridmark.report.axes import NUMBER, reach, value_at, value_axis, with_room_below
 from gridmark.report.gaps import gaps_note, results_in, stacked
 from gridmark.report.layouts import Layout
-from gridmark.report.marks import BY_SERIES, COLOUR, DASHES, IS_RESULT, Legend, at, data_of, guide, layer, panel, starred
+from gridmark.report.marks import (
+    BY_SERIES,
+    COLOUR,
+    DASHES,
+    IS_RESULT,
+    Legend,
+    at,
+    data_of,
+    guide,
+    layer,
+    panel,
+    starred,
+)
 from gridmark.report.style import AXIS_WIDTH, Canvas, Drawing, Spec, by_panel, with_panels, wrapped
 
 # A panel with more than CROWD points becomes a cloud. Its trend line has BINS points, and the cloud is drawn on a
@@ -94,17 +106,16 @@ def plot(
         layers += legend.gaps({along: at(cases, "_x" if is_list else "_at"), across: at(axis, "_floor")})
         panels[name] = panel(*layers, height=height)
 
-    notes = [
-        _cloud_note(results) if is_cloud
-        else _interval_note(results, quantity, is_dense, span)
-    ]
+    notes = [_cloud_note(results) if is_cloud else _interval_note(results, quantity, is_dense, span)]
     notes, footnote = ([*notes, note], "") if is_placed else (notes, note)
     return Drawing(title, data, panels, columns, notes, legend.labels, footnote, margin)
 
 
 def _cloud_note(results: pd.DataFrame) -> str:
     is_alike = all(len(shared(own, ["_series"])) == len(own) for _, own in by_panel(results))
-    return f"Each dot is a case, and lines join the medians{'' if is_alike else ', which are not all of the same cases'}."
+    return (
+        f"Each dot is a case, and lines join the medians{'' if is_alike else ', which are not all of the same cases'}."
+    )
 
 
 def _interval_note(results: pd.DataFrame, quantity: Quantity, is_dense: bool, span: list[float]) -> str:

@@ -9,6 +9,7 @@ from gridmark.base.numbers import seconds
 from gridmark.config import Configuration
 from gridmark.config.checks import load_check
 from gridmark.measure.candidates import measure_candidates
+from gridmark.measure.rows import row_of
 from gridmark.plan.devices import Device
 from gridmark.selftest.findings import Finding, finding_of
 from gridmark.selftest.kernels.known_length import LENGTH_S
@@ -55,4 +56,4 @@ def _functions(file: str) -> list[str]:
 
 
 def _rows(config: Configuration, problem: str, names: Sequence[str], case: str, arrays: str | None) -> Iterator[Row]:
-    return (candidate.row() for candidate, _ in measure_candidates(load_check(config, problem, names, case, arrays)))
+    return (row_of(candidate) for candidate, _ in measure_candidates(load_check(config, problem, names, case, arrays)))

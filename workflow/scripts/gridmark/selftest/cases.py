@@ -15,6 +15,7 @@ from gridmark.libraries import adapter_facts, built_in_libraries
 from gridmark.machine.lock import alone
 from gridmark.measure.groups import in_groups, measure_group
 from gridmark.measure.measurement import Measurement
+from gridmark.measure.rows import row_of
 from gridmark.plan.builds import Build
 from gridmark.plan.cases import PlannedCase, plan_cases
 from gridmark.plan.forecast import Forecast
@@ -68,7 +69,7 @@ class _NoTime(Forecast):
 
 
 def _finding(measurement: Measurement) -> Finding:
-    case, row = measurement.case, measurement.row()
+    case, row = measurement.case, row_of(measurement)
     if not _is_ceiling(case):
         return finding_of("workloads", row)
     work = case.flops or case.bytes_moved

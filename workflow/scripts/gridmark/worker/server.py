@@ -31,7 +31,7 @@ class Server:
 
     def __init__(self, channel: Channel) -> None:
         self.channel, self.seal = channel, Seal()
-        self._arena = cache(Arena)
+        self._arena, self._visited = cache(Arena), set[str]()
 
     def answer(
         self,
@@ -95,11 +95,16 @@ class Server:
         operands = self._arena(arena).operands(work, offsets)
         linux.reset_peak_memory()
         known = EarlierRounds(*earlier) if earlier else None
-        visitor = Visitor(self.adapter, work, operands, self.channel, VisitSettings(*settings), known)
+        visitor = Visitor(
+            self.adapter, work, operands, self.channel, VisitSettings(*settings), known, not self._visited
+        )
         self.seal.require_unbroken()
         record = visitor.visit()
         self.seal.require_unbroken()
         record.peak_memory_bytes = max(0, linux.private_memory(peak=True) - self.idle_bytes)
+        if work.id in self._visited:  # the library may have kept what it loaded or compiled
+            record.prepare_s = record.first_call_s = None
+        self._visited.add(work.id)
         return asdict(record)
 
     def _run_program(self, case: Case) -> Visit:

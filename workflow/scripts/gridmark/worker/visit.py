@@ -55,9 +55,10 @@ class EarlierRounds(NamedTuple):
     settled_s: float
     rounds: int
 
-    @property
-    def needs_no_warm_up(self) -> bool:
-        return self.call_s >= UNWARMED_CALL_S and self.first_call_s <= UNWARMED_RATIO * self.call_s
+    def needs_no_warm_up(self, is_first_in_process: bool) -> bool:
+        """A process's first call may also have to start the library, which only a very long call outweighs."""
+        long_s = LONG_CALL_S if is_first_in_process else UNWARMED_CALL_S
+        return self.call_s >= long_s and self.first_call_s <= UNWARMED_RATIO * self.call_s
 
 
 class Visitor:
@@ -69,7 +70,9 @@ class Visitor:
         channel: Channel,
         settings: VisitSettings,
         earlier: EarlierRounds | None,
+        is_first_in_process: bool,
     ) -> None:
+        self.is_first_in_process = is_first_in_process
         self.case, self.channel, self.settings, self.earlier = case, channel, settings, earlier
         evict = evictor(adapter, tuple(settings.cpus)) if case.cache == "cold" else None
         # Built-in adapters convert some results as they copy them, which would look like hidden work.
@@ -98,21 +101,19 @@ class Visitor:
         """Make the first checked call on the real inputs. Also returns whether it will do as the only sample."""
         earlier, calls = self.earlier, self.calls
         long_s = max(self.settings.sampling_s, STEADY_LONG_CALL_S)
-        if earlier and earlier.needs_no_warm_up and earlier.call_s >= long_s:
+        # This is settled before the call. To time it again only if it was slow would favour the quick ones.
+        if earlier and earlier.needs_no_warm_up(self.is_first_in_process) and earlier.call_s >= long_s:
             checked = calls.on_new_inputs(self._metered())
-            first_call_s = self.record.first_call_s = checked.call_s
-            if first_call_s <= UNWARMED_RATIO * earlier.call_s:
-                return checked, True
-            calls.on_decoys()
-        else:
-            first_call_s = self.record.first_call_s = self._first_calls()
+            self.record.first_call_s = checked.call_s
+            return checked, True
+        first_call_s = self.record.first_call_s = self._first_calls()
         checked = calls.on_new_inputs(self._metered())
         if earlier:
             is_steady = not earlier.settled_s and earlier.call_s >= long_s
         else:
             calls.buffers.require_unchanged(calls.operands.inputs)
             is_steady = checked.call_s >= max(self.settings.first_warm_up_s, long_s, first_call_s / UNWARMED_RATIO)
-        return checked, is_steady or checked.call_s >= LONG_CALL_S
+        return checked, is_steady or (earlier or checked).call_s >= LONG_CALL_S
 
     def _first_calls(self) -> float:
         """Make a call on each set of hard inputs, or else one on the decoys. Returns the time of the first."""

@@ -22,7 +22,9 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     if results_in(rows).empty:
         return None
     # A slow library may lie flat along a linear axis, but the leaders of a case or system must not.
-    quantity = replace(rate_of(rows, "peak"), scale=scale_for(results_in(rows).groupby(["place", "case"])["rate"].max()))
+    quantity = replace(
+        rate_of(rows, "peak"), scale=scale_for(results_in(rows).groupby(["place", "case"])["rate"].max())
+    )
     legend = Legend.of(rows, canvas.looks)
     return plot_or_bars("Throughput", with_panels(rows), quantity, canvas, legend, ["work", "peak"])
 
