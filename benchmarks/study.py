@@ -1,4 +1,4 @@
-"""Shared by the benchmarks: the GEMM sizes, and functions that run gridmark in a scratch folder."""
+"""Shared by the benchmarks: functions that run gridmark in a scratch folder."""
 
 import subprocess
 import sys
@@ -6,12 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import yaml
-
-# Fifty square GEMMs (m = n = k). At 200 GFLOP/s their calls take from about 1 µs to 1 s.
-SIZES = [round(size) for size in np.geomspace(16, 4700, 50)]
 
 
 def scratch_study(libraries: list[str], sizes: list[int]) -> Path:

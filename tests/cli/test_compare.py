@@ -9,7 +9,7 @@ import pytest
 
 from gridmark.analysis.gate import Judge
 from gridmark.analysis.gate_folders import compare_folders
-from gridmark.base.intervals import Interval
+from gridmark.base.intervals import Interval, Rounds
 from gridmark.report.gate import write_table
 from gridmark.report.markup import markdown_text
 from gridmark.workloads.gemm import Gemm
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.timed
 def gate(project, blas):
     blas("old", "TAKES_S=200e-6")
     project.suite(["numpy"], cubes(8, 24))
-    project.config["budget"] = 0.3
+    project.config["budget"] = 0.12
     return project
 
 
@@ -83,6 +83,7 @@ class Moody(Adapter):
         return call
 """
     gate.adapter("moody", source)
+    gate.config["budget"] = 0.015
     gate.gridmark("compare", "old", "moody", "--out", "out.csv", status=3)
     rows = pd.read_csv("out.csv")
     assert rows["verdict"].tolist() == ["inconclusive", "same"] and rows["rounds"][0] > rows["rounds"][1]
@@ -161,7 +162,10 @@ def test_many_noisy_cases_raise_no_false_alarm():
     old, new = np.random.default_rng(5).lognormal(0, 0.2, (2, 500, 12))
     for cases, fewest, most in [(1, 10, 40), (500, 0, 1)]:
         judge = Judge(0.05, cases)
-        alarms = sum(judge.final(judge.paired(*pair)) in ("slower", "faster") for pair in zip(old, new, strict=True))
+        alarms = sum(
+            judge.final(judge.paired(*map(Rounds.undisturbed, pair))) in ("slower", "faster")
+            for pair in zip(old, new, strict=True)
+        )
         assert fewest <= alarms <= most
 
 

@@ -13,16 +13,14 @@ from project import cubes
 
 
 @pytest.mark.timed
-@pytest.mark.parametrize("through_snakemake", [False, True])
-def test_a_library_added_later_is_timed_beside_the_stored_baseline(project, blas, through_snakemake):
+def test_a_library_added_later_is_timed_beside_the_stored_baseline(project, blas):
     for name, microseconds in {"base": 400, "early": 800, "late": 200}.items():
         blas(name, f"TAKES_S={microseconds}e-6")
     project.config["budget"] = 0.1
     project.suite(["base", "early"], cubes(8), baseline="base")
     before = project.measure().set_index("library")
     project.suite(["base", "early", "late"], cubes(8), baseline="base")
-    if through_snakemake:
-        assert [library for library, _ in project.newly_measured()] == ["late"]
+    assert [library for library, _ in project.newly_measured()] == ["late"]
     rows = project.measure().set_index("library")
 
     assert len(project.stored()) == 3 and rows.loc["base", "id"] == before.loc["base", "id"]
@@ -52,7 +50,8 @@ def test_pairs_cancel_what_the_machine_does(project, together):
     assert pd.isna(row["advice"]) if together else "`budget`" in row["advice"]
 
 
-def test_an_undecided_case_gets_what_a_precise_one_leaves(project, blas):
+@pytest.mark.timed
+def test_an_undecided_case_gets_what_a_precise_one_leaves(project):
     moody = """
 import random, time
 import numpy as np

@@ -38,7 +38,7 @@ class Three(Adapter):
         return lambda: [pool.submit(np.matmul, a, b, c).result() for pool in pools]
 """
     project.adapter("three", source)
-    project.suite(["numpy", "three"], cubes(256))
+    project.suite(["numpy", "three"], cubes(512))
     assert project.measure()["busy_threads"].tolist() == [1, 3]
 
 

@@ -23,7 +23,7 @@ from gridmark.worker.record import rounds_of
 # A verdict needs this many rounds, unless they would overrun the budget.
 SURE_ROUNDS = 6
 # An undecided case goes on until it has had both this many rounds and this many budgets.
-UNDECIDED_ROUNDS, UNDECIDED_BUDGETS = 40, 20
+UNDECIDED_ROUNDS, UNDECIDED_BUDGETS = 12, 30
 
 # Given the old library's time in each round, and the new one's: whether they decide the verdict.
 type Decider = Callable[[Rounds, Rounds], object]
