@@ -27,9 +27,12 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
         data_of(with_panels(means, means["dtype"]), "dtype", "error", "speed"),
         Legend.of(means, canvas.looks),
     )
-    x = log_axis("Error", data["error"] / 2, data["error"] * 2, labels=POWER)
     y = log_axis(f"Speed over the best {most_precise}", data["speed"], [1], labels=TIMES)
-    markers = legend.markers({"x": at(x, "error"), "y": at(y, "speed")})
     columns = canvas.columns(data["panel"].nunique(), NARROWEST)
-    panels = {name: panel(markers, height=110) for name, _ in by_panel(data)}
+    panels = {}
+    for name, panel_rows in by_panel(data):
+        # The dtypes' errors lie many powers of ten apart, so each has an axis of its own.
+        errors = data.loc[data["dtype"] == panel_rows["dtype"].iloc[0], "error"]
+        x = log_axis("Error", errors / 2.5, errors * 2.5, labels=POWER)
+        panels[name] = panel(legend.markers({"x": at(x, "error"), "y": at(y, "speed")}), height=110)
     return Drawing("Speed against error", data, panels, columns, [note], legend.labels, footnote)

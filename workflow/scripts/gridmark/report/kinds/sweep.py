@@ -25,8 +25,8 @@ KEYS = {BEST: "M-1.1,-.8H1.1L0,1Z", TIED: "M-1.1,-.8H1.1L0,1ZM-.62,-.53L0,.48L.6
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
-    rows = with_best_settings(rows)
-    if rows.empty:
+    is_swept = any(variant_of(name).setting for name in rows["library"].unique())
+    if not is_swept or (rows := with_best_settings(rows)).empty:
         return None
     rows = _with_speeds(rows).assign(position=pd.factorize(rows["case"])[0])
     rows = pd.concat(_with_settings(sweep_rows, canvas.figure.x) for _, sweep_rows in rows.groupby("sweep"))

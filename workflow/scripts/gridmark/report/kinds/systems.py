@@ -7,6 +7,7 @@ import pandas as pd
 from gridmark.analysis.contests import contests
 from gridmark.analysis.speeds import with_rates
 from gridmark.report.bars import bars
+from gridmark.report.gaps import results_in
 from gridmark.report.kinds.throughput import rate_of
 from gridmark.report.layouts import layout_of
 from gridmark.report.looks import plain_looks
@@ -16,6 +17,7 @@ from gridmark.report.style import Canvas, Drawing
 from gridmark.report.wording import headline
 
 TITLE = "The quickest library of each system"
+MOST_NAMED = 6
 
 
 def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
@@ -31,8 +33,11 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     rows = rows.assign(panel="", _series=rows["place"])
     legend = Legend(plain_looks(sorted(rows["place"].unique())))
     if rows["case"].nunique() == 1:
-        return bars(TITLE, rows, rate_of(rows), canvas, legend, ["work"])
-    # No lines: neighbouring points may be of different libraries.
-    layout = replace(layout_of(rows, canvas, len(legend.series)), joined=set(), details={})
-    drawing = plot(TITLE, rows, rate_of(rows), canvas, layout, legend, ["work"])
-    return replace(drawing, notes=[headline(contest), *drawing.notes])
+        drawing = bars(TITLE, rows, rate_of(rows), canvas, legend, ["work"])
+    else:
+        # No lines: neighbouring points may be of different libraries.
+        layout = replace(layout_of(rows, canvas, len(legend.series)), joined=set(), details={})
+        drawing = plot(TITLE, rows, rate_of(rows), canvas, layout, legend, ["work"])
+    names = results_in(rows)["contender"].unique()
+    note = f"The results are of {', '.join(names) if len(names) <= MOST_NAMED else f'{len(names)} libraries'}."
+    return replace(drawing, notes=[headline(contest), note, *drawing.notes])
