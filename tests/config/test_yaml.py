@@ -168,13 +168,13 @@ SWEEP = "{m: {from: 1, step: 1, up_to: 100000}}"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (ALIASES, "more than 300,000 values"),
+        (ALIASES, "more than 200,000 values"),
         (f"a: {'[' * 30_000}{']' * 30_000}", "deeper than the limit of 32"),
         ("a0: &a0 x\n" + "".join(f"a{at + 1}: &a{at + 1} [*a{at}]\n" for at in range(99)), "deeper than the limit"),
         ("#" * (5 << 20), "larger than the limit of 4 MiB"),
         (
             f"benchmarks: [{{workload: command, libraries: r, test: t, placeholders: {{{PLACEHOLDERS}}}}}]",
-            "100,000,000 combinations; the limit is 10,000",
+            "100,000,000 combinations; the limit is 20,000",
         ),
         (GEMM.format(f"shapes: [{', '.join([SWEEP] * 999)}]"), "1,100,000 cases; the limit is 1,000,000"),
     ],

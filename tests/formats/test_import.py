@@ -133,6 +133,7 @@ def test_importing_twice_adds_nothing_and_a_store_stays_verified(project, capsys
         ("empty.json", '{"benchmarks": []}', "no result"),
         ("part.json", '{"targets": ["base"], "data": []}', "has no 'device'"),
         ("deep.json", "[" * 500_000, "nothing of it was added"),
+        ("many.xml", "<a>" * 1_000_001, "tags than the limit of 1,000,000"),
         ("large.json", " " * (25 << 20), "larger than the limit of 24 MiB"),
         ("notes.txt", "", "is not a DeepBench"),
     ],

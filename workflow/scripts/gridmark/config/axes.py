@@ -19,7 +19,7 @@ from gridmark.workloads import Case, FileCase
 Axes = Mapping[str, Sequence[Any]]
 # The keys of each kind of sweep: its start, its step and its end.
 SWEEPS = [("from", "multiply_by", "up_to"), ("from", "divide_by", "down_to"), ("from", "step", "up_to")]
-LONGEST_SWEEP, MOST_MAPPINGS = 100_000, 10_000
+LONGEST_SWEEP, MOST_MAPPINGS = 100_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class Tie:
     parameter: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class AxisReader:
     suite: Document
     settings: Mapping[str, Any]  # the suite's defaults, which the configuration may override
     config: Configuration
+    combinations: int = 0  # that lists inside mappings have made so far
 
     def axes(self, route: Route, workload: type[Case], given: Mapping[str, Any]) -> Axes:
         read = readers(workload)
@@ -48,8 +49,9 @@ class AxisReader:
             elif isinstance(value, dict) and name in MAPPING_READERS:
                 # Lists inside a mapping multiply too.
                 lists = [listed(self.resolved([*route, key, entry], value[entry])) for entry in value]
-                if (count := prod(map(len, lists))) > MOST_MAPPINGS:
-                    problem = f"its lists make {count:,} combinations; the limit is {MOST_MAPPINGS:,}"
+                self.combinations += prod(map(len, lists)) if any(len(values) > 1 for values in lists) else 0
+                if self.combinations > MOST_MAPPINGS:
+                    problem = f"lists make {self.combinations:,} combinations; the limit is {MOST_MAPPINGS:,} a suite"
                     raise self.suite.error([*route, key], problem)
                 mappings = [dict(zip(value, combination, strict=True)) for combination in product(*lists)]
                 axes[name] = self._values([*route, key], read[name], mappings)

@@ -14,7 +14,6 @@ from gridmark.base.spelling import column_name, plain
 from gridmark.config.documents import shown
 from gridmark.config.table_rows import read_sheet
 from gridmark.config.values import listed
-from gridmark.store.schema import EXTERNAL
 from gridmark.workloads import WORKLOADS, FileCase
 from gridmark.workloads.files import file_workload_with
 from gridmark.workloads.functions import COMMON_PARAMETERS
@@ -28,6 +27,8 @@ def names_a_file(workload: object) -> bool:
 
 def workload_name(path: Path) -> str:
     """The stem, in lower case and with underscores. A built-in workload keeps its name, so there `.py` is added."""
+    from gridmark.store.schema import EXTERNAL  # which loads pyarrow
+
     stem = re.sub(r"\W", "_", plain(path.stem))
     return f"{stem}.py" if stem in WORKLOADS or stem == EXTERNAL else stem
 

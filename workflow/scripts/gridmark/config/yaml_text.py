@@ -14,7 +14,7 @@ import yaml
 from gridmark.config.values import Quoted, check_thousands
 
 # An alias counts as all that it stands for, and a long text as one value for each CHARACTERS_A_VALUE.
-MOST_VALUES, CHARACTERS_A_VALUE = 300_000, 100
+MOST_VALUES, CHARACTERS_A_VALUE = 200_000, 100
 DEEPEST = 32
 TOO_DEEP = f"lists and mappings are nested deeper than the limit of {DEEPEST}"
 NULLS = ("", "~", "null", "Null", "NULL")

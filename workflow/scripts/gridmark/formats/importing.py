@@ -19,8 +19,8 @@ from gridmark.store import Store, rows_in, rows_with
 from gridmark.store.files import store_in
 from gridmark.store.schema import Row, table_of
 
-# Parsed, a file takes up to 30 times its size.
-LARGEST_MIB = 24
+# Within these, a parsed file takes well under a gigabyte.
+LARGEST_MIB, MOST_ELEMENTS = 24, 1_000_000
 KNOWN = "a DeepBench spreadsheet, the JSON of gemm_optimization or Google Benchmark, a composite.xml, or a store"
 
 
@@ -72,6 +72,8 @@ def _results(path: Path) -> tuple[str, Iterable[Published | LeftOut]]:
     with path.open("rb") as file:
         if len(content := file.read(LARGEST_MIB * MIB + 1)) > LARGEST_MIB * MIB:
             raise ValueError(f"it is larger than the limit of {LARGEST_MIB} MiB")
+    if sum(map(content.count, b"[{<")) > MOST_ELEMENTS:
+        raise ValueError(f"it has more lists, objects or tags than the limit of {MOST_ELEMENTS:,}")
     match path.suffix.casefold():
         case ".xlsx":
             return deepbench.TOOL, deepbench.read(content)

@@ -59,7 +59,7 @@ class Published:
 
     def row(self, tool: str, file: str) -> Row:
         """The id comes from what was measured, so that the file's name and date make no difference."""
-        name = unicodedata.normalize("NFC", self.machine.name).replace("\xa0", " ")
+        name = unicodedata.normalize("NFC", self.machine.name)
         system, work = system_name(name, [name, self.machine.identity]), self.work
         if isinstance(work, Test):
             case_id, flops = f"{EXTERNAL} {digest(work.name, work.identity, self.unit, self.better)}", 0
