@@ -10,8 +10,8 @@ device: cpu
 
 # A case is measured until its 95% interval is within `precision`, or until it has used `budget` seconds.
 # A result that misses the precision is marked as noisy; a larger budget narrows its interval.
-# precision: 3%
-# budget: 0.8
+# precision: 5%
+# budget: 0.4
 
 # Seconds that a case may go without progress. It must exceed the longest single call.
 # timeout: 120

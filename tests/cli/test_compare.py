@@ -127,21 +127,6 @@ def test_the_csv_keeps_names_as_text_and_sizes_whole(project):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["old", "nunpy"], "the nearest is 'numpy'"),
-        (["old", "config"], "not one of each"),
-        (["config", "config"], "not a results folder"),
-        (["old", "numpy", "--threshold", "5"], "such as 5%"),
-        (["old", "numpy", "--out", "no/where.csv"], "cannot write"),
-    ],
-)
-def test_bad_usage(gate, arguments, message):
-    assert message in gate.gridmark("compare", *arguments, status=2)
-    assert gate.stored().empty
-
-
-@pytest.mark.parametrize(
     ("interval", "proven", "final"),
     [
         ((1.10, 1.06, 1.14), "slower", "slower"),

@@ -89,10 +89,27 @@ def test_run_passes_on_all_that_it_is_given(project):
         checked(["--configfile", str(project.write("b.yaml", "a: " + "[" * 99))])
 
 
-@pytest.mark.parametrize("arguments", [["import", "none.json"], ["compare", "numpy", "mkl"]])
+@pytest.mark.parametrize("arguments", [["import", "none.json"], ["compare", "numpy", "mkl"], ["measure"]])
 def test_a_read_only_results_folder_is_refused_before_any_work(project, monkeypatch, arguments):
     Path("results").mkdir()
     # Root may write anywhere, whatever a folder's mode is.
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "results" or not mode & os.W_OK)
     with pytest.raises(InputError, match=r"cannot write to results.* is read-only"):
         gridmark(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mkl", "nunpy"], "the nearest is 'numpy'"),
+        (["mkl", "config"], "not one of each"),
+        (["config", "config"], "not a results folder"),
+        (["mkl", "numpy", "--threshold", "5"], "such as 5%"),
+        (["mkl", "numpy", "--out", "no/where.csv"], "cannot write"),
+    ],
+)
+def test_the_gate_refuses_bad_usage(project, arguments, message):
+    Path("config").mkdir()
+    with pytest.raises(InputError, match=message):
+        gridmark("compare", *arguments)
+    assert not Path("results").exists()

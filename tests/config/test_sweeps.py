@@ -1,11 +1,13 @@
 import random
 import re
 from itertools import product
+from pathlib import Path
 
 import pytest
 
 from gridmark.base.errors import InputError
 from gridmark.base.variants import variant_of
+from gridmark.cli.compare import compare
 from gridmark.config.study import Library
 from project import ADAPTER, SUMMARY, cubes
 
@@ -46,7 +48,8 @@ def test_a_baseline_is_one_variant(project):
     assert project.studies()[0].baseline == "mine[tile=64]"
     with pytest.raises(InputError, match=r"baseline: 'mine' is swept into 2 libraries; name one .*'mine\[tile=16\]'"):
         libraries(project, baseline="mine")
-    assert "is swept into 2 libraries" in project.gridmark("compare", "mine", "mkl", status=2)
+    with pytest.raises(InputError, match="is swept into 2 libraries"):
+        compare("mine", "mkl")
 
 
 def test_a_built_in_library_can_be_swept_under_a_built_in_suite(project):
@@ -131,11 +134,13 @@ def test_variants_are_measured_by_the_pipeline_and_a_new_value_measures_only_its
     assert [name for name, _ in project.newly_measured("--config", "library=mine[tile=4],mine")] == ["mine[tile=4]"]
 
 
-def test_numbers_from_the_command_line_arrive_as_numbers(project):
+def test_snakemakes_reading_of_the_command_line_is_not_used(project):
     project.write("mine.py", TILED)
-    project.suite(["mine"], cubes(8))
-    project.snakemake(SUMMARY, "--config", "libraries={mine: {adapter: mine.py, tile: [2, 3]}}")
-    assert project.summary().query("status == 'ok'")["library"].tolist() == ["mine[tile=2]"]
+    project.write("t.csv", "set,m,n,k\n1.1,8,8,8\n1.10,9,9,9\n1.10,7,7,7\n")
+    project.suite(["mine[tile=10]"], "t.csv", where={"set": "$chosen"})
+    project.write("study.yaml", "settings: {chosen: x}\n" + Path("study.yaml").read_text())
+    pairs = ["chosen=1.10", "libraries={mine: {adapter: mine.py, tile: [010, 3]}}"]
+    assert "2 cases new" in project.snakemake("--dry-run", "--config", *pairs)
 
 
 def test_any_library_can_set_and_sweep_environment_variables(project):

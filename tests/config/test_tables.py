@@ -76,6 +76,7 @@ def test_where_takes_lists_and_parameters(project):
         ("m,n,k\n8,8,8\n####,8,8\n", {}, "line 3, column m: expected a whole number"),
         (CLEAN + "#train,1,2,3,0\n", {}, "line 5: '#train' could start a comment or be a label"),
         ("id,m,n,k\n1,8,8,8\n#2,9,9,9\n", {}, "line 3: '#2' could start a comment or be a label"),
+        (CLEAN + ",1771,29,47,\n", {}, "line 5: the row '' may sum up the rows above"),
         (CLEAN + "Average,590,10,16,1\n", {}, "line 5: the row 'Average' may sum up the rows above"),
         ("m,n,k\n8,8,8\n\nm,n,k,batch\n9,9,9,2\n", {}, "line 4: 4 cells, but the header has 3"),
         ("m,,n,k\n8,2,8,8\n", {}, "column 2 has values but no name"),
@@ -107,7 +108,12 @@ def test_a_row_is_kept_whatever_its_label(project, label):
 
 
 @pytest.mark.parametrize(
-    "text", ["m,n,k\n64,128,256,\n8,8,8,\n", "m,n,k,note\n64,128,256,big\n8,8,8\n", "m,n,k,id\n64,128,256,1\n8,8,8,2\n"]
+    "text",
+    [
+        "m,n,k,batch\n64,128,256,1,\n8,8,8,1,\n",
+        "m,n,k,note\n64,128,256,big\n8,8,8\n",
+        "m,n,k,id\n64,128,256,1\n8,8,8,2\n",
+    ],
 )
 def test_three_digits_after_a_comma_are_usually_just_the_next_size(project, text):
     assert [case.sizes for case in cases(project, text)] == [(64, 128, 256), (8, 8, 8)]
@@ -130,3 +136,18 @@ def test_text_is_read_as_it_was_saved():
         words = ["café", "Größe", "µs", "€", "½", "José", "í", *([] if encoding == "cp1252" else ["卷积", "→", "😀"])]
         text = "set,m\n" + "".join(f"{word},8,,,\n" for word in rng.choices(words, k=rng.choice([1, 2, 99])))
         assert decoded(text.encode(encoding)) == text
+
+
+def test_random_tables_give_their_shapes_or_are_refused(project):
+    """Whatever the layout, a clean table is read, and one with an unquoted thousands comma is never misread."""
+    rng = random.Random(18)
+    for _ in range(150):
+        shapes = list({tuple(rng.choices([7, 64, 128, 256, 1024, 1760], k=3)) for _ in range(rng.randint(1, 4))})
+        notes, end, is_grouped = rng.choice([[], ["note"]]), rng.choice(["", ","]), rng.random() < 0.5
+        rows = [[*(f"{size:,}" if is_grouped else str(size) for size in shape)] for shape in shapes]
+        rows = [row + rng.choice([[], [""], ["big"]] if notes else [[]]) for row in rows]
+        text = ",".join(["m", "n", "k", *notes]) + "\n" + "".join(",".join(row) + end + "\n" for row in rows)
+        try:
+            assert [case.sizes for case in cases(project, text)] == shapes, text
+        except InputError:
+            assert is_grouped and max(map(max, shapes)) > 999, text

@@ -46,6 +46,8 @@ def test_a_size_is_the_number_that_was_written(project, written, sizes):
         ("m: [512, 1,024]", r"1,024 could be one number or 2; write 1024, or the list \[1, 024\]"),
         ("m: [512,1,024]", "1,024 could be one number or 2"),
         ("m: [512, 1,760]", "1,760 could be one number or 2"),
+        ("beta: [0,5, 1]", "0,5 could be one value or two"),
+        ("m: [taskset, -c, 2,3]", "2,3 could be one value or two"),
         ("m: 128,256", "128,256 could be one number or 2"),
         ("m: [128 256]", "128 256 could be one number or 2"),
         ("shapes: {m: 1,024}", "'024' has no value; a comma ends a value"),

@@ -36,7 +36,9 @@ def test_each_format_has_the_whole_store(project):
     assert [entry["run_type"] for entry in entries] == ["iteration"] * 6 + ["aggregate"]
     assert entries[-1]["real_time"] == pytest.approx(summary["median_s"][1] * 1e9)
     assert entries[0]["cpu_time"] == pytest.approx(2 * entries[0]["real_time"])
-    assert ".csv, .parquet or .json" in project.gridmark("export", "--out", "all.txt", status=2)
+    for name, message in {"all.txt": ".csv, .parquet or .json", "results/store/all.parquet": "is in the store"}.items():
+        with pytest.raises(InputError, match=message):
+            export(Path("results"), Path(name))
 
 
 @pytest.mark.parametrize("name", ["all.csv", "all.parquet", "all.json"])

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -12,25 +13,22 @@ from gridmark.formats.importing import import_files
 from gridmark.results import load_summary
 from gridmark.store import Store, rows_in
 from gridmark.store.schema import FORMAT_KEY, SCHEMA
+from gridmark.workloads.gemm import Gemm
+from invented import invent
 from project import ROOT, cubes
 
 
 def test_copying_one_store_into_another_merges_them(project):
-    project.suite(["numpy"], cubes(8))
-    project.measure()
-    shutil.move(STORE, "theirs")
-    project.suite(["numpy"], cubes(16))
-    project.measure()
+    invent([Gemm(m=8, n=8, k=8)], ["numpy"], store=Path("theirs"))
+    invent([Gemm(m=16, n=16, k=16)], ["numpy"])
     shutil.copytree("theirs", STORE, dirs_exist_ok=True)
     shutil.copytree("theirs", STORE / "again")
     next(STORE.glob("again/*/*")).rename(STORE / "renamed.parquet")
-    project.suite(["numpy"], cubes(8, 16))
-    assert project.measure()["m"].tolist() == [8, 16] and len(project.stored()) == 2
+    assert load_summary()["m"].tolist() == [8, 16]
 
 
 def test_a_later_format_is_refused_and_a_stray_file_is_named(project, capsys):
-    project.suite(["numpy"], cubes(8))
-    project.measure()
+    invent([Gemm(m=8, n=8, k=8)], ["numpy"])
     table = pq.read_table(next(STORE.glob("*/*")))
     project.write(STORE / "stray.parquet", "text")
     assert len(Store(STORE).newest) == 1 and "stray.parquet" in capsys.readouterr().err

@@ -32,7 +32,7 @@ def read_configuration(
 
     more_files = [name for name in more or [] if files and "=" not in name]
     values |= values_in(with_suite([*(config or []), *(pair for pair in more or [] if pair not in more_files)], suite))
-    paths = [Path(file).absolute() for file in [*(files or []), *more_files]]
+    paths = [file.absolute() for file in [*(files or []), *map(Path, more_files)]]
     os.chdir(folder)
     return Configuration(paths, values)
 

@@ -12,7 +12,7 @@ from gridmark.base.spelling import plain
 from gridmark.config.documents import Document, Route
 from gridmark.config.parameters import MAPPING_READERS, readers
 from gridmark.config.settings import Configuration
-from gridmark.config.values import Reader, check_not_a_list, check_thousands, listed, read_size
+from gridmark.config.values import Reader, check_commas, check_not_a_list, listed, read_size
 from gridmark.workloads import Case, FileCase
 
 # The values of each parameter. The cases are their Cartesian product.
@@ -69,7 +69,7 @@ class AxisReader:
         if not (isinstance(value, str) and isinstance(self.settings[name], list)):
             return value
         try:
-            check_thousands(value)
+            check_commas(value)
         except ValueError as error:
             raise self.error(route, given, str(error)) from error
         return [part.strip() for part in value.split(",")]

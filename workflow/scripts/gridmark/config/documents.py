@@ -48,7 +48,7 @@ class Document:
                 break
             data, line = data[step], lines[step]
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in route).lstrip(".")
-        return ", ".join(filter(None, [self.name, line and f"line {line}", path]))
+        return ", ".join(filter(None, [self.name, f"line {line}" if line else "", path]))
 
     def error(self, route: Route, problem: str) -> InputError:
         return InputError(shortened(f"{self.place(route)}: {problem}"))

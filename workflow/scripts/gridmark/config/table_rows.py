@@ -1,28 +1,23 @@
-"""Finds the header and the rows in CSV, as people and spreadsheets save it. What has two readings is refused."""
+"""The rows under a header in CSV, as people and spreadsheets save it. What has two readings is refused."""
 
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
-from pathlib import Path
+from itertools import pairwise
 from typing import NamedTuple
 
 from gridmark.base.errors import InputError
 from gridmark.base.spelling import column_name, plain
-from gridmark.config.text_files import read_file, shown
-from gridmark.config.values import Reader, can_read
+from gridmark.config.values import Reader, can_read, read_size
 
-SEPARATORS = ",;\t|"
-LARGEST_MIB, MOST_LINES, MOST_COLUMNS, LINES_ABOVE_HEADER = 16, 200_000, 1000, 100
+MOST_COLUMNS = 1000
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])", re.IGNORECASE)
 TOTAL = re.compile(r"(grand |sub[ -]?)?(totals?|totale|totaal|gesamt|summe|somme|合计|总计|合計)( \(.*\))? ?:?")
 # These name a summary of the rows above, but some of them also name a layer.
 STATISTIC = re.compile(r"(sum|mean|average|avg|median|geomean|min|max|count) ?:?|totals? .*|.* total")
-WHOLE_NUMBER = re.compile(r"\d+")
+WHOLE_NUMBER = re.compile(r"\d{1,30}")
 
 
 class Row(NamedTuple):
@@ -37,10 +32,11 @@ class Sheet:
     header: Row  # with its cells as they were written
     separator: str
     readers: Mapping[str, Reader]  # of the columns that are parameters
+    required: Collection[str]  # the parameters whose cell may not be empty
 
     @cached_property
     def columns(self) -> list[str]:
-        return _names(self.header.cells)
+        return column_names(self.header.cells)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -53,11 +49,10 @@ class Sheet:
         self._check_last_row(rows)
         if self.separator == ",":
             self._check_commas(rows)
-        shortest = max((at + 1 for at, column in enumerate(self.columns) if column in self.readers), default=0)
         for line, cells in rows:
             if any(cells[width:]):
                 raise self.error(line, f"{len(cells)} cells, but the header has {width}")
-            if len(cells) < shortest:
+            if len(cells) < self._after_parameters:
                 missing = next(column for column in self.columns[len(cells) :] if column in self.readers)
                 raise self.error(line, f"the row ends before column {missing}")
         return [row if len(row.cells) == width else Row(row.line, (row.cells + [""] * width)[:width]) for row in rows]
@@ -76,7 +71,7 @@ class Sheet:
                 if end > line and any("\n" in cell and cell.count(self.separator) >= last for cell in record):
                     raise self.error(line, "a quotation mark is not closed")
                 may_be_header = len(cells) > last and not cells[last].isdigit()
-                if any(cells) and not (may_be_header and _names(cells) == self.columns):
+                if any(cells) and not (may_be_header and column_names(cells) == self.columns):
                     yield Row(line, cells)
                 line = end + 1
         except csv.Error as error:
@@ -111,89 +106,76 @@ class Sheet:
 
     def _check_last_row(self, rows: Sequence[Row]) -> None:
         """A label that stands in several rows, as `max` may for pooling, is no summary."""
-        for at, (column, cell) in enumerate(zip(self.columns, rows[-1].cells, strict=False)):
-            if column not in self.readers and (STATISTIC.fullmatch(plain(cell)) or TOTAL.fullmatch(plain(cell))):
-                uses = Counter(plain(cells[at]) for _, cells in rows if at < len(cells))
-                if len(rows) > 2 and uses[plain(cell)] == 1:
-                    advice = "Delete it, or if it is a case, rename it or move it up"
-                    raise self.error(rows[-1].line, f"the row {cell!r} may sum up the rows above. {advice}")
+        *above, (line, last) = rows
+        pairs = enumerate(zip(self.columns, last, strict=False))
+        for at, label in ((at, plain(cell)) for at, (column, cell) in pairs if column not in self.readers):
+            is_summary = STATISTIC.fullmatch(label) or TOTAL.fullmatch(label) or (not label and self._is_sum(rows))
+            if (
+                is_summary
+                and len(above) > 1
+                and all([label] != list(map(plain, row.cells[at : at + 1])) for row in above)
+            ):
+                advice = "Delete it, or if it is a case, rename it or move it up"
+                raise self.error(line, f"the row {last[at]!r} may sum up the rows above. {advice}")
+
+    def _is_sum(self, rows: Sequence[Row]) -> bool:
+        """Whether the last row's whole numbers are the sums of their columns."""
+        *above, (_, last) = rows
+        sums = [
+            sum(int(cells[at]) for _, cells in above if cells[at : at + 1] and WHOLE_NUMBER.fullmatch(cells[at]))
+            == int(cell)
+            for at, cell in enumerate(last)
+            if WHOLE_NUMBER.fullmatch(cell)
+        ]
+        return bool(sums) and all(sums)
 
     def _check_commas(self, rows: Sequence[Row]) -> None:
         """An unquoted 1,760 pushes its row's last value past the header, or into a label that was left out."""
-        numbers = [self._split_number(row) for row in rows]
-        clear = [cells for (_, cells), number in zip(rows, numbers, strict=True) if not number]
-        usual_lengths = {len(cells) for cells in clear}
-        after = max((at + 1 for at, column in enumerate(self.columns) if column in self.readers), default=0)
+        splits = [self._splits(cells) for _, cells in rows]
+        clear = [cells for (_, cells), found in zip(rows, splits, strict=True) if not found]
+        usual_lengths, after = {len(cells) for cells in clear}, self._after_parameters
 
         def has_number_after(cells: list[str]) -> bool:
             return after < min(len(cells), len(self.columns)) and bool(WHOLE_NUMBER.fullmatch(cells[after]))
 
         # The first label after the parameters may be a number by nature, as an `id` is.
-        is_numeric = any(map(has_number_after, clear)) or (
-            all(has_number_after(cells) for _, cells in rows)
-            and not re.search("note|comment|name", self.columns[after])
-        )
-        for (line, cells), number in zip(rows, numbers, strict=True):
-            if not number:
-                continue
+        is_numeric = any(map(has_number_after, clear))
+        if all(has_number_after(cells) for _, cells in rows):
+            is_numeric |= not re.search("note|comment|name", self.columns[after])
+        for (line, cells), found in zip(rows, splits, strict=True):
             is_long = len(cells) > len(self.header.cells) and len(cells) not in usual_lengths
-            if is_long or (has_number_after(cells) and not is_numeric):
-                advice = f"if it is one number, write {number.replace(',', '')}; if not, give the row one cell a column"
-                raise self.error(line, f"the row does not fit the header, and {number} is read as two cells; {advice}")
+            for at in found if is_long or (has_number_after(cells) and not is_numeric) else []:
+                number = ",".join(cells[at : at + 2])
+                if self._is_complete([*cells[:at], number, *cells[at + 2 :]]):
+                    advice = "if it is one number, put it in quotes; if not, give the row one cell for each column"
+                    raise self.error(
+                        line, f"the row does not fit the header, and {number} is read as two cells; {advice}"
+                    )
 
-    def _split_number(self, row: Row) -> str | None:
-        """The first two neighbouring cells that could be the parts of one number."""
-        for column, (left, right) in zip(self.columns, pairwise(row.cells), strict=False):
-            is_like_thousands = len(left) <= 3 == len(right) and left.isdigit() and right.isdigit()
-            is_like_fraction = left == "0" and right.isdigit() and can_read(self.readers.get(column, int), "0.5")
-            if (is_like_thousands and left[0] != "0") or is_like_fraction:
-                return f"{left},{right}"
-        return None
+    def _splits(self, cells: list[str]) -> list[int]:
+        """The positions of the cells that could form one number with the next."""
+        return [
+            at
+            for at, (left, right) in enumerate(pairwise(cells[: len(self.columns) + 1]))
+            if left.isdigit() and right.isdigit()
+            if (
+                can_read(self.readers.get(self.columns[at], read_size), "0.5")
+                if left == "0"
+                else len(left) <= 3 == len(right)
+            )
+        ]
 
+    def _is_complete(self, cells: list[str]) -> bool:
+        """Whether each required parameter would have a value."""
+        row = dict(zip(self.columns, cells, strict=False))
+        return all(can_read(self.readers[name], row.get(name, "")) for name in self.columns if name in self.required)
 
-def read_sheet(path: Path, readers: Mapping[str, Reader] | None) -> Sheet | None:
-    """None if no line names a parameter. Without `readers`, any name may be one."""
-    name, text = shown(path), read_file(path, LARGEST_MIB)
-    # A spreadsheet may write its empty rows out to the very last.
-    end = len(text.rstrip(f"{SEPARATORS}\r\n "))
-    rest_of_line = re.split("[\r\n]", text[end:], maxsplit=1)[0]
-    lines = list(islice(io.StringIO(text[:end] + rest_of_line, newline=None), MOST_LINES + 1))
-    if len(lines) > MOST_LINES:
-        raise InputError(f"{name}: the table has more lines than the limit of {MOST_LINES:,}")
-    if not (found := _header(lines[:LINES_ABOVE_HEADER], readers)):
-        return None
-    header, separator = found
-    return Sheet(name, lines[header.line :], header, separator, readers or {})
-
-
-def _header(lines: Sequence[str], parameters: Collection[str] | None) -> tuple[Row, str] | None:
-    """The line above the first row that names the most parameters, and its separator.
-
-    A comment is the header only if no other line is, as in a file from `numpy.savetxt`.
-    """
-    best: tuple[Row, str] | None = None
-    best_rank = (False, 0)
-    for number, line in enumerate(lines, 1):
-        is_comment = bool(re.match(r'\s*"?#', line))
-        split = {separator: _cells(line, separator) for separator in SEPARATORS}
-        if best and not is_comment and sum(cell[:1].isdigit() for cell in split[best[1]]) >= max(2, best_rank[1] - 1):
-            break
-        for separator, cells in reversed(split.items()):
-            names = _names(cells)
-            named = {name for name in names if (name.isidentifier() if parameters is None else name in parameters)}
-            has_number = any(cell.isdigit() for cell in cells)
-            # `#` alone is the name of a column of numbers.
-            rank = ((not is_comment or cells[0] == "#") and len(named) > 1, len(named))
-            if named and not has_number and (rank >= best_rank if parameters else rank > best_rank):
-                best, best_rank = (Row(number, cells), separator), rank
-    return best
+    @cached_property
+    def _after_parameters(self) -> int:
+        return max((at + 1 for at, column in enumerate(self.columns) if column in self.readers), default=0)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])]
-
-
-def _names(cells: Sequence[str]) -> list[str]:
+def column_names(cells: Sequence[str]) -> list[str]:
     names = [column_name(cell if at else cell.lstrip("#")) for at, cell in enumerate(cells)]
     while names and not names[-1]:
         names.pop()

@@ -10,7 +10,8 @@ from typing import Any
 from gridmark.base.errors import InputError, nearest, shortened
 from gridmark.base.spelling import plain
 from gridmark.config.parameters import field_names, readers, required
-from gridmark.config.table_rows import SPREADSHEET_ERROR, Sheet, read_sheet
+from gridmark.config.table_files import read_sheet
+from gridmark.config.table_rows import SPREADSHEET_ERROR, Sheet
 from gridmark.config.text_files import shown
 from gridmark.workloads import Case
 
@@ -75,7 +76,7 @@ class Table:
 
 def read_table(path: Path, workload: type[Case], labels: Collection[str] = ()) -> Table:
     """`labels` has the columns that the suite selects by, or says to ignore."""
-    if not (sheet := read_sheet(path, readers(workload))):
+    if not (sheet := read_sheet(path, readers(workload), required(workload))):
         expected = ", ".join(required(workload) or readers(workload))
         problem = f"found no header with the columns {expected}, separated by commas, semicolons, tabs or |"
         raise InputError(f"{shown(path)}: {problem}")

@@ -78,14 +78,19 @@ def read_size(value: object, least: int = 1) -> int:
     return readings.pop()
 
 
-def check_thousands(items: str) -> None:
-    """Refuse the text of a list if a comma in it may group thousands, as in `512, 1,760` or `512,1,024`.
+def check_commas(items: str) -> None:
+    """Refuse the text of a list if a comma in it may be part of a value, as in `512, 1,760` or `512,1,024`.
 
     The signs are a leading zero, or spaces after the other commas. So `64,128,256` is three numbers.
     """
     for found in THOUSANDS.finditer(items):
         if ",0" in found[0] or ", " in items:
             raise ValueError(_one_or_several(found[0]))
+    # Likewise a decimal comma, as in `0,5, 1`, and one that belongs to a program's argument, as in `-c, 2,3`.
+    pattern = r"[^,; ]*\d,\d[^,; ]*" if re.search(r"(^|[,; ])-+[a-z]", items) else r"(?<![^; ])0,\d+(?!,\d)"
+    if ", " in items and (joined := re.search(pattern, items[:10_000])):
+        advice = "put it in quotes if it is one value, or a space after its comma if it is two"
+        raise ValueError(f"{joined[0]} could be one value or two; {advice}")
 
 
 def check_not_a_list(value: object) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from gridmark.base.errors import InputError
 from gridmark.base.spelling import column_name, plain
 from gridmark.config.documents import shown
-from gridmark.config.table_rows import read_sheet
+from gridmark.config.table_files import read_sheet
 from gridmark.config.values import listed
 from gridmark.workloads import WORKLOADS, FileCase
 from gridmark.workloads.files import file_workload_with

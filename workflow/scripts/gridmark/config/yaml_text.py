@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from gridmark.config.values import Quoted, check_thousands
+from gridmark.config.values import Quoted, check_commas
 
 # An alias counts as all that it stands for, and a long text as one value for each CHARACTERS_A_VALUE.
 MOST_VALUES, CHARACTERS_A_VALUE = 200_000, 100
@@ -166,6 +166,6 @@ def _check_list(items: list[Node]) -> None:
         texts.append(f"{'' if not previous or previous.line == start.line else ';'}{item.data if is_bare else '_'}")
         previous = item.event.end_mark
     try:
-        check_thousands("".join(texts))
+        check_commas("".join(texts))
     except ValueError as error:
         raise YamlError(items[0].line, str(error)) from error

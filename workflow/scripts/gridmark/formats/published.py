@@ -104,7 +104,7 @@ def with_repeats_joined(results: Iterable[Published]) -> Iterator[Published]:
         repeats.setdefault(place, []).append(result)
     for same in repeats.values():
         valued = [result for result in same if result.value is not None]
-        runs = [run for result in valued for run in result.runs or [result.value] if run]
+        runs = [run for result in valued for run in result.runs or [result.value or 0] if run]
         yield same[0] if len(same) == 1 else replace((valued or same)[0], runs=runs)
 
 
@@ -123,4 +123,4 @@ def date_of(text: object) -> datetime:
 
     with warnings.catch_warnings(action="ignore"):  # that it had to swap the day and the month
         one, other = (pd.to_datetime(str(text), dayfirst=first, errors="coerce") for first in (True, False))
-    return one.to_pydatetime() if one == other else UNDATED
+    return one.to_pydatetime() if isinstance(one, pd.Timestamp) and one == other else UNDATED
