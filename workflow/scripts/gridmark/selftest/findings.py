@@ -21,6 +21,7 @@ class Finding:
     call_s: float | None = None
     device_s: float | None = None
     error: float | None = None
+    elapsed_s: float = 0  # of its visits, compiling included
     speed: float | None = None  # of a ceiling, in `unit`
     unit: str | None = None
 
@@ -30,4 +31,5 @@ def finding_of(part: Part, row: Row, expected: str = "ok") -> Finding:
     reason = "it was accepted" if outcome == "failed" and row.status == "ok" else row.reason
     device_s = min((visit.device_s for visit in row.visits if visit.device_s), default=None)
     error = row.error if row.status == "ok" else None
-    return Finding(part, row.library, row.case_id, outcome, row.status, reason, row.call_s, device_s, error)
+    numbers = row.call_s, device_s, error, sum(visit.elapsed_s for visit in row.visits)
+    return Finding(part, row.library, row.case_id, outcome, row.status, reason, *numbers)
