@@ -52,17 +52,19 @@ def main() -> None:
     options.folder.mkdir(exist_ok=True)
     defined = yaml.safe_load(options.configfile.read_text())["libraries"] if options.configfile else {}
     peers = [name for name in PEERS if name == "clblast" or name in defined]
-    best = "openblas" if options.device == "cpu" else "cublas"
+    best, clock = ("openblas", "median_s") if options.device == "cpu" else ("cublas", "device_s")
 
     sizes = np.exp(np.random.default_rng(SEED).uniform(np.log(64), np.log(2048), (RANDOM_SHAPES, 3)))
-    deepbench = pd.read_csv(HOME / "config/shapes/deepbench_gemm.csv").query("set != 'training'")  # none is transposed
+    deepbench = pd.read_csv(HOME / "config/shapes/deepbench_gemm.csv").astype({"a_t": bool, "b_t": bool})
+    if options.device == "cpu":  # the training shapes would take hours. No other is transposed
+        deepbench = deepbench.query("set != 'training'").drop(columns=["a_t", "b_t"])
     sets = {
         "random": [dict(zip("mnk", row, strict=True)) for row in sizes.round().astype(int).tolist()],
-        "deepbench": deepbench[["m", "n", "k"]].to_dict("records"),
+        "deepbench": deepbench.drop(columns="set").to_dict("records"),
     }
     for name, shapes in sets.items():
         rows = measured(name, shapes, options, ["opencl", best, *peers])
-        speeds = rows.pivot(index="case", columns="library", values="gflops")
+        speeds = 1 / rows.pivot(index="case", columns="library", values=clock)
         ours, is_large = speeds["opencl"], rows.groupby("case")[["m", "n", "k"]].min().min(axis=1) >= 512
         print(f"{name}: our speed over that of")
         for peer in [*peers, best]:

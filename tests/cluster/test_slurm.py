@@ -13,6 +13,7 @@ from project import ON_A_GPU, ROOT, SUMMARY, cubes, wait_until
 pytestmark = [
     pytest.mark.skipif(not os.environ.get("TEST_SLURM"), reason="run it under tests/cluster/slurm.sh"),
     pytest.mark.all_cpus,
+    pytest.mark.usefixtures("on_a_cluster"),
 ]
 
 NODES = Path("/run/nodes")
@@ -66,7 +67,7 @@ def test_submit_cancel_resume_and_change(project, gpus, monkeypatch):
     (NODES / "two/gate").unlink()
     project.finish(run, status=1)
     assert project.stored()["hardware"].tolist() == ["H100"] * 2
-    kept = [json.loads(path.read_text())["samples_s"] for path in Path("results/.journal").iterdir()]
+    kept = [json.loads(path.read_text())["visit"]["samples_s"] for path in Path("results/.journal").iterdir()]
     assert len(kept) == 2
 
     # The rest is resumed; and the other node has a new driver, and the suite a new shape.

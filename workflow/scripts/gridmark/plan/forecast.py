@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil
 
 from gridmark.base.numbers import duration
-from gridmark.config.study import FEWEST_ROUNDS, ROUND_COST_S, Effort
+from gridmark.config.study import FEWEST_ROUNDS, Effort
 from gridmark.plan import Plan
 from gridmark.plan.builds import Build
 from gridmark.plan.cases import PlannedCase
@@ -18,7 +18,7 @@ SHORT_VISIT_S = 0.02
 LOADING_S = 1  # of a heavy case
 CALLS_IN_A_LONG_VISIT = 2
 USUAL_ROUNDS = 15
-START_UP_S = 2.5  # of one library's workers, over all the rounds of a group
+START_UP_S = 1  # of one library's workers, over all the rounds of a group
 # On a GPU each library has its rounds to itself, so in every round its worker loads it and opens the card alone.
 GPU_ROUND_START_S = 4
 # A case's first visit on a GPU keeps calling for this long, to read the card's energy counter.
@@ -59,8 +59,7 @@ class Forecast:
         start_up_s: dict[Build, float] = {}
         for planned in cases:
             if (build := planned.build).may_run:
-                on_cpu_s = START_UP_S * min(1, self.effort.budget)
-                own_s = GPU_ROUND_START_S * self._rounds(planned) if build.device.kind == "gpu" else on_cpu_s
+                own_s = GPU_ROUND_START_S * self._rounds(planned) if build.device.kind == "gpu" else START_UP_S
                 start_up_s[build] = max(own_s, start_up_s.get(build, 0))
         return measuring_s + ceil(measuring_s / GROUP_S) * sum(start_up_s.values())
 
@@ -71,7 +70,8 @@ class Forecast:
         return SHORT_VISIT_S + calls_s + case.nbytes / BYTES_MOVED_PER_S + LOADING_S * case.is_heavy
 
     def _rounds(self, planned: PlannedCase) -> float:
-        affordable = self.effort.of(planned.case).budget / max(ROUND_COST_S, self._visit_s(planned))
+        effort = self.effort.of(planned.case)
+        affordable = effort.budget / max(effort.round_cost_s, self._visit_s(planned))
         return max(FEWEST_ROUNDS, min(USUAL_ROUNDS, affordable))
 
     def _note(self, kind: Kind, flops: float, call_s: float) -> None:
