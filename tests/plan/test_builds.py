@@ -93,6 +93,18 @@ def test_a_library_that_changes_during_a_run_stops_it(project):
     assert project.stored().empty
 
 
+def test_a_library_that_changes_after_planning_never_leaves_a_summary_empty(project, one_round):
+    project.adapter("mine")
+    project.suite(["mine"], cubes(8))
+    planned = make_plans(project.studies())[0].addresses
+    project.newly_measured_here()
+    project.adapter("mine", ADAPTER + "# edited")
+    (plan,) = make_plans(project.studies())
+    assert plan.measured_addresses(planned) == planned != plan.addresses
+    with pytest.raises(InputError, match=r"mine .* changed after this run was planned"):
+        plan.measured_addresses([])
+
+
 def test_a_librarys_variables_count_but_not_snakemakes(project, monkeypatch):
     project.suite(["numpy", "opencl"], cubes(8))
     first = keys(project)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from gridmark.base.errors import InputError
 from gridmark.base.folders import STORE
 from gridmark.config.study import Study
 from gridmark.plan import remeasuring
@@ -25,10 +26,21 @@ class Plan:
     @cached_property
     def addresses(self) -> list[Address]:
         """Where the result of each case is, or will be, in the store."""
-        return [
-            Address(build.device.system, build.device.threads, build.library.name, case.id, build.device.name, key)
-            for case, build, key, _ in self.cases
-        ]
+        return [planned.address for planned in self.cases]
+
+    def measured_addresses(self, earlier: Iterable[Address]) -> list[Address]:
+        """The same once all has been measured. `earlier` are the addresses that the run set out to measure.
+
+        Those stand in where a library has changed since, as by saving what it has tuned. Raises if a result is missing.
+        """
+        stored = {address[:4]: address for address in earlier if address.key in self.store.newest}
+        found = [now if now.key in self.store.newest else stored.get(now[:4], now) for now in self.addresses]
+        if changed := dict.fromkeys(address.library for address in found if address.key not in self.store.newest):
+            problem = (
+                f"{', '.join(changed)} or a case's file changed after this run was planned, so results are missing"
+            )
+            raise InputError(f"{problem}; run the command again")
+        return found
 
     def why_missing(self, planned: PlannedCase) -> str | None:
         """Why the store has no measurement that will do for this case, or None if it has one."""

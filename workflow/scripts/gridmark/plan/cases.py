@@ -14,6 +14,7 @@ from gridmark.plan.devices import Device, resolve
 from gridmark.plan.model_checks import check_models
 from gridmark.plan.workload_files import with_described_cases
 from gridmark.prepare.steps import Step
+from gridmark.store import Address
 from gridmark.workloads import Case
 
 
@@ -24,6 +25,11 @@ class PlannedCase(NamedTuple):
     build: Build
     key: str
     step: Step | None = None  # the last of those that must prepare it
+
+    @property
+    def address(self) -> Address:
+        device = self.build.device
+        return Address(device.system, device.threads, self.build.library.name, self.case.id, device.name, self.key)
 
 
 def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
@@ -52,7 +58,7 @@ def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
     return cases_on([build for device in devices.result() for build in builds_on(device, has_drivers=True)], study)
 
 
-def cases_on(builds: Sequence[Build], study: Study, *_: object) -> list[PlannedCase]:
+def cases_on(builds: Sequence[Build], study: Study) -> list[PlannedCase]:
     """`builds` are grouped by device. The result is in order of device, then case, then library."""
     planned, study = [], models.with_inspected_files(with_described_cases(study))
     _require_distinct(study)

@@ -141,7 +141,7 @@ def measure_jobs(
 
 
 def summarise_job(
-    files: JobFiles, selection: Selection, batches: list[str], node_findings: list[str]
+    files: JobFiles, selection: Selection, new: Sequence[PlannedCase], batches: list[str], node_findings: list[str]
 ) -> SummariseManifest:
     """It waits for every suite's batches, since suites share cases. Its `why` is None if the summary is current."""
     why: str | None
@@ -158,6 +158,7 @@ def summarise_job(
         after=batches,
         study=selection.study,
         node_findings=list(map(Path, node_findings)),
+        new=[planned.address for planned in new],
     )
     files.write("summarise", {"suite": selection.study.suite}, manifest)
     return manifest

@@ -61,12 +61,14 @@ def summarise(manifest: Path, parquet: Path, csv: Path, history: Path, samples: 
     plan = make_plan(
         job.study, Store(STORE), cluster_nodes.cases_on_nodes(findings) if findings else plan_cases(job.study)
     )
+    # A cluster's job may have run on another kind of node than the one that was identified.
+    addresses = plan.addresses if findings else plan.measured_addresses(job.new)
     with between_visits("write the summary"):
         from gridmark.analysis.selection import Selection
         from gridmark.analysis.summary import write_summary
 
         parquet.parent.mkdir(parents=True, exist_ok=True)
-        write_summary(Selection(plan.study, plan.store, plan.addresses), parquet, csv, history, samples)
+        write_summary(Selection(plan.study, plan.store, addresses), parquet, csv, history, samples)
 
 
 def draw(history: Path, listing: Path, copies: Path) -> None:

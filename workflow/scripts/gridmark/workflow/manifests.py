@@ -14,6 +14,7 @@ from gridmark.base.json_files import read_json, write_json
 from gridmark.config.study import Study
 from gridmark.plan.batches import PARENT_MB, SPARE_MINUTES
 from gridmark.prepare.steps import Step
+from gridmark.store import Address
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class MeasureManifest(Manifest):
 class SummariseManifest(Manifest):
     study: Study
     node_findings: list[Path]  # the outputs of `identify`, if the cases were measured elsewhere
+    new: list[Address]  # what this run set out to measure
 
 
 class JobFiles:

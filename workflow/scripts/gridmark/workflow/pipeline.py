@@ -286,7 +286,7 @@ class Pipeline:
         for plan, new in work:
             study, selection = plan.study, Selection(plan.study, plan.store, plan.addresses)
             self._announce(plan, new, selection)
-            manifest = job_graph.summarise_job(files, selection, batches, [] if is_local else self._last_findings)
+            manifest = job_graph.summarise_job(files, selection, new, batches, [] if is_local else self._last_findings)
             if not manifest.about.why:
                 _point_to_report(study)
             elif self._command_line.runs_jobs and plan.cases:
