@@ -26,7 +26,7 @@ from gridmark.store import Store
 ROOT = Path(__file__).parents[1]
 SUMMARY = "results/study/summary.parquet"
 WITHOUT_GEMM = {"ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad", "scikit-learn", "mlpack", "rnnoise"}
-WITHOUT_GEMM |= {"reference"}
+WITHOUT_GEMM |= {"reference", "tensorrt"}
 ADAPTER = """
 import numpy as np
 from gridmark.adapter import Adapter

@@ -147,7 +147,7 @@ class Reader:
         return self._saved[1]
 
     def _save(self) -> str | None:
-        files = {file for file in files_read(self.watch) if self.is_program or not NUMPY.search(file)} - self.in_key
+        files = {file for file in files_read(self.watch) if self.is_program or not self._is_workers(file)} - self.in_key
         if any(_has_changed(self.watch, file) for file in files):
             return UNKNOWN  # someone has edited it since it was read
         programs = {Path(program).name for program in set(self.watch.programs)}
@@ -161,6 +161,11 @@ class Reader:
         write_json(LISTS / (name := digest(asdict(reads))), reads)
         self._changes[name] = None
         return name
+
+    def _is_workers(self, file: str) -> bool:
+        """The key has the system's shared objects that a library loads. The loader's search differs between nodes."""
+        is_loaders = file.startswith(SYSTEM_FOLDERS) and (".so" in Path(file).suffixes or not self.watch.files[file])
+        return is_loaders or bool(NUMPY.search(file))
 
     def _change_since(self, reads: str) -> str | None:
         try:
