@@ -1,6 +1,5 @@
 """The user's own models."""
 
-import json
 import shutil
 
 import numpy as np
@@ -18,12 +17,10 @@ from onnx_models import save, save_branching, save_dense, save_embedder, save_ls
 
 
 def measured(project, libraries, *benchmarks):
-    """The summary by model and library, with the provenance of each row."""
+    """The summary by model and library."""
     shared = {"workload": "model", "libraries": libraries}
     project.write("study.yaml", yaml.safe_dump({"benchmarks": [shared | benchmark for benchmark in benchmarks]}))
-    rows, stored = project.measure(), project.stored().set_index("id")
-    rows["facts"] = stored.loc[rows["id"], "provenance"].map(json.loads).tolist()
-    return rows.set_index(["model", "library"]).sort_index()
+    return project.measure().set_index(["model", "library"]).sort_index()
 
 
 def shown_without_measuring():
@@ -94,8 +91,8 @@ def test_a_file_is_measured_as_saved_under_its_real_precision(project):
     }
     assert rows.loc[rows["status"] != "ok", "status"].to_dict() == {("small.onnx", "ncnn"): "unsupported"}
     assert len(list(project.folder.glob("results/.models/[!.]*"))) == 3, "a file was converted"
-    parent = rows.loc[("small.onnx", "onnxruntime"), "facts"]["parent"]
-    assert 0.002 < parent["error"] < 0.1 and parent["case_id"] == rows.loc["full.onnx", "case_id"].iloc[0]
+    small, full = (rows.loc[(model, "onnxruntime")] for model in ["small.onnx", "full.onnx"])
+    assert 0.002 < small["parent_error"] < 0.1 and small["parent_s"] == full["median_s"]
 
 
 def test_random_outputs_are_timed_as_unverified_and_sizes_may_depend_on_the_data(project):
@@ -112,7 +109,7 @@ def test_random_outputs_are_timed_as_unverified_and_sizes_may_depend_on_the_data
     rows = measured(project, ["onnxruntime"], {"model": [path.name for path in project.folder.glob("*.onnx")]})
     rows = rows.droplevel("library")
     assert set(rows["status"]) == {"ok"} and (rows["median_s"] > 0).all(), rows["reason"].tolist()
-    reasons = {model: facts["unverified"] for model, facts in rows["facts"].items() if "unverified" in facts}
+    reasons = rows.loc[~rows["verified"], "reason"].to_dict()
     assert reasons.keys() == {"noisy.onnx", "ragged.onnx", "only.onnx"}
     assert "'y' is random (RandomNormalLike)" in reasons["noisy.onnx"]
 

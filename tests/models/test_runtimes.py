@@ -9,7 +9,7 @@ import yaml
 
 from gridmark.plan import make_plans, new_cases
 from gridmark.prepare.steps import ENVIRONMENT, pending, take_all
-from project import SUMMARY, need_system_package
+from project import ROOT, need_system_package
 
 RUNTIMES = ["torch", "onnxruntime", "openvino", "ncnn", "ncnn-vulkan", "mnn", "litert", "opencv", "tinygrad"]
 # With its loopback down, a namespace has no route at all, and the kernel counts each try to use one.
@@ -22,6 +22,16 @@ OFFLINE = [
     '"$@"; ended=$?; cat /proc/net/snmp* >snmp; exit $ended',
     "-",
 ]
+IN_ONE_ROUND = """
+import sys
+sys.path.append(sys.argv.pop())
+import conftest, pytest
+from gridmark.cli import main
+
+conftest.one_round.__wrapped__(pytest.MonkeyPatch())
+sys.argv.append("measure")
+main()
+"""
 ONNX_ADAPTER = """
 import numpy as np, onnxruntime
 from gridmark.adapter import Adapter, Returning
@@ -67,20 +77,22 @@ def test_every_runtime_is_right_and_none_tries_to_connect(project):
 
     project.preloaded_server = None
     project.wrapper = [*OFFLINE, "env", "-u", "CI"]  # with which OpenVINO is silent anyway
-    output = project.snakemake(SUMMARY)
-    rows = project.summary().set_index(["dtype", "library"])
+    output = project.snakemake("models")
+    assert output.count(": rule export_model") == 1 and output.count(": rule convert_model") == 5
+    assert tries_to_connect(project) == 0
+    subprocess.run([*project.wrapper, sys.executable, "-c", IN_ONE_ROUND, str(ROOT / "tests")], check=True)
+    assert tries_to_connect(project) == 0 and new_cases(make_plans(project.studies())) == [[]]
+
+    rows = project.measure().set_index(["dtype", "library"])
     assert rows.loc[rows["status"] != "ok", "status"].to_dict() == {("int8", "torch"): "unsupported"}, (
         rows["reason"].dropna().tolist()
     )
-    assert tries_to_connect(project) == 0
-    assert output.count(": rule export_model") == 1 and output.count(": rule convert_model") == 5
 
     single, short = rows.loc["float32"], rows.loc["int8"].drop("torch")
     assert single["error"].max() < 1e-4 < short["error"].min()
     assert (single["weights"] == 145_578).all() and (single["flops"] == 6 * 2 * 12_354_176).all()
     assert single["items_per_s"].tolist() == pytest.approx((6 / single["median_s"]).tolist())
     assert "llvmpipe" in single.loc["ncnn-vulkan", "kernel"] and single.loc["ncnn-vulkan", "device"] == "cpu"
-    assert new_cases(make_plans(project.studies())) == [[]]
 
 
 def test_a_wrong_input_is_wrong_and_a_longer_format_is_unsupported(project, converting_here):
