@@ -1,6 +1,6 @@
 """Time the report page with 20,000 results: writing it, opening it, and filtering it. About a minute.
 
-It needs Chromium on the PATH. The results are made up: 2 systems, 5 libraries that took turns, and 2,000 cases.
+It needs Chromium on the PATH. The results are made up: 2 systems, 5 libraries and 2,000 cases.
 """
 
 import json
@@ -30,15 +30,15 @@ FILTERS = {
     "a search": "case=64",
     "clearing": "",
 }
-TURNS = 5
+TURNS = 3
 # Each of these ends once the browser has painted the next frame.
 PAINTED = "await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));"
 OPENED = f"""new MutationObserver(async () => {{ {PAINTED} window.opened ??= performance.now(); }})
   .observe(document, {{ subtree: true, attributeFilter: ["class"] }})"""
 FILTERED = f"""async (hash) => {{
   const start = performance.now();
-  location.hash = hash;
-  await new Promise((resolve) => addEventListener("popstate", resolve, {{ once: true }}) ?? setTimeout(resolve));
+  history.pushState(null, "", `#${{hash}}`);
+  dispatchEvent(new Event("popstate"));
   {PAINTED}
   return (performance.now() - start) / 1000;
 }}"""
@@ -60,7 +60,7 @@ def used(reader: Reader) -> dict[str, float]:
     page.reload()
     found = {"opening": page.wait_for_function("() => window.opened").json_value() / 1000}
     for name, address in FILTERS.items():
-        page.wait_for_timeout(500)
+        page.wait_for_timeout(1000)
         found[f"filter: {name}"] = page.evaluate(FILTERED, address)
     reader.figure("gemm-float32-speedup")
     start = time.perf_counter()

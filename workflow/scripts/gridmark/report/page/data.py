@@ -37,14 +37,33 @@ def blocks_of(history: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> di
     }
     results["latex"] = {"characters": _latex_characters(results["rows"]["texts"], facts), "longTable": LONG_TABLE}
     blocks = {
-        "results": json.dumps(results, separators=(",", ":"), allow_nan=False).encode(),
+        "results": _json(results),
         "ratios": stored_ratios(rows),
         "samples": packed_samples(rows, samples),
     }
     if listing:
-        specs = b",".join((figures / f"{figure['name']}.vl.json").read_bytes() for figure in listing)
-        blocks |= {"figures": b"[" + specs + b"]", "vega": _vega()}
+        positions = {result: position for position, result in enumerate(rows["id"])}
+        parts = [_figure(figures / f"{figure['name']}.vl.json", positions) for figure in listing]
+        blocks |= {f"figure-{index}": _json(spec) for index, (spec, _) in enumerate(parts)}
+        blocks |= {"sources": _json([sources for _, sources in parts]), "vega": _vega()}
     return blocks
+
+
+def _figure(path: Path, positions: dict[str, int]) -> tuple[dict[str, Any], list[list[int]]]:
+    """A figure's spec with its data by column, and for each row of that the positions of the results that it shows."""
+    spec = json.loads(path.read_bytes())
+    rows = spec["datasets"].pop("rows")
+    sources = [[positions[result] for result in row.get("ids") or filter(None, [row.get("id")])] for row in rows]
+    columns = {name: [_short(row[name]) for row in rows] for name in rows[0] if name not in ("id", "ids")}
+    return {"spec": spec, "columns": columns}, sources
+
+
+def _short(value: object) -> object:
+    return float(f"{value:.6g}") if isinstance(value, float) and not value.is_integer() else value
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
 
 
 def _latex_characters(texts: dict[str, Any], facts: object) -> dict[str, str]:

@@ -13,7 +13,7 @@ const FULL_RATIO = 16;
 
 export const colourOf = (row) => report.colours[row.library] ?? NEUTRAL;
 
-/** A link that changes the reader's choices. Its address is brought up to date when it is about to be used. */
+/** A link that changes the reader's choices. It gets its address when it is about to be used. */
 export function link(text, changes, properties = {}) {
   const update = ({ currentTarget }) => currentTarget.setAttribute("href", hashWith(changes));
   const onclick = (event) => {
@@ -21,11 +21,17 @@ export function link(text, changes, properties = {}) {
     event.preventDefault();
     choose(changes);
   };
-  return make("a", { href: hashWith(changes), onpointerenter: update, onfocus: update, onclick, ...properties }, text);
+  return make("a", { href: "#", onpointerenter: update, onfocus: update, onclick, ...properties }, text);
 }
 
 export function detailsLink(row, text = valueText(row)) {
-  return link(text, { result: row.id }, { className: `result ${row.outcome}`, title: summaryOf(row).join("\n") });
+  return hovered(link(text, { result: row.id }, { className: `result ${row.outcome}` }), row);
+}
+
+/** Makes an element give a result's values when it is hovered. */
+export function hovered(element, row) {
+  element.onpointerover = () => element.setAttribute("title", summaryOf(row).join("\n"));
+  return element;
 }
 
 export function named(row, name = row.contender) {

@@ -38,8 +38,7 @@ function acrossSystems(fastest, ratioOf) {
 /** Its conclusions are worked out when they are first shown. `contender` is the column that names the contenders. */
 class Contest {
   #ratioOf;
-  #duels;
-  #ranked;
+  #known = {};
 
   constructor(rows, place, contender, ratioOf) {
     const [{ subject, has_times: hasTimes }] = rows;
@@ -49,19 +48,30 @@ class Contest {
     this.#ratioOf = ratioOf;
   }
 
+  #once(name, compute) {
+    this.#known[name] ??= compute();
+    return this.#known[name];
+  }
+
   get duels() {
-    this.#duels ??= new Duels(this.cases, (row) => row[this.contender], this.#ratioOf);
-    return this.#duels;
+    return this.#once("duels", () => new Duels(this.cases, (row) => row[this.contender], this.#ratioOf));
   }
 
   get ranked() {
-    this.#ranked ??= this.duels.ranked();
-    return this.#ranked;
+    return this.#once("ranked", () => this.duels.ranked());
+  }
+
+  get answer() {
+    return this.#once("answer", () => this.#answer());
+  }
+
+  get standings() {
+    return this.#once("standings", () => this.#standings());
   }
 
   /** The cases that every contender finished. */
   get sharedCases() {
-    return this.cases.filter((rows) => rows.length === this.ranked.length);
+    return this.#once("shared", () => this.cases.filter((rows) => rows.length === this.ranked.length));
   }
 
   get isScored() {
@@ -79,7 +89,7 @@ class Contest {
     return this.isAcrossSystems ? null : (builds[0]?.[0].contender ?? null);
   }
 
-  get answer() {
+  #answer() {
     const [first, ...others] = this.ranked;
     const duels = others.map((other) => this.duels.between(first, other)).filter(Boolean);
     const unmatched = others.filter((other) => !this.duels.between(first, other));
@@ -91,7 +101,7 @@ class Contest {
     return unbeaten.length > 1 && allMet ? answer("tie", unbeaten) : answer("undecided");
   }
 
-  get standings() {
+  #standings() {
     const { duels, ranked, baseline, contender } = this;
     const byName = (rows) => Map.groupBy(rows, (row) => row[contender]);
     const [finished, shared] = [byName(this.rows), byName(this.sharedCases.flat())];

@@ -1,6 +1,6 @@
 // Building elements. Strings become text nodes, so names from the results are never parsed as HTML.
 
-import { counted } from "#format";
+import { counted, whole } from "#format";
 
 // A printed list has up to this many times the items that the screen starts with. Its button says if there are more.
 const PRINTED_PAGES = 10;
@@ -8,16 +8,23 @@ const PRINTED_PAGES = 10;
 /** `properties` with a hyphen are attributes. Children may be nested lists; false and null are left out. */
 export function make(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(properties)) {
-    if (name.includes("-")) element.setAttribute(name, value);
-    else if (value !== null) element[name] = value;
+  for (const name in properties) {
+    if (name.includes("-")) element.setAttribute(name, properties[name]);
+    else if (properties[name] !== null) element[name] = properties[name];
   }
-  return fill(element, children);
+  append(element, children);
+  return element;
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  element.replaceChildren();
+  append(element, children);
   return element;
+}
+
+function append(element, child) {
+  if (Array.isArray(child)) for (const each of child) append(element, each);
+  else if (child !== false && child != null) element.append(child);
 }
 
 export function note(...children) {
@@ -40,7 +47,7 @@ export function inPages(holder, items, atOnce, noun, draw) {
     const added = items.slice(shown, shown + count).map(draw);
     holder.append(...added);
     shown += added.length;
-    more.textContent = `Show more: ${shown.toLocaleString("en")} of ${counted(items.length, noun)} so far`;
+    more.textContent = `Show more: ${whole(shown)} of ${counted(items.length, noun)} so far`;
     more.hidden = shown >= items.length;
     return added;
   };

@@ -22,7 +22,9 @@ export class Duels {
 
   /** Each of `cases` is a list of rows, of different contenders. `nameOf` gives a row's contender. */
   constructor(cases, nameOf, ratioOf) {
-    this.names = [...new Set(cases.flat().map(nameOf))].sort(byText);
+    const names = new Set();
+    for (const rows of cases) for (const row of rows) names.add(nameOf(row));
+    this.names = [...names].sort(byText);
     this.#codes = new Map(this.names.map((name, code) => [name, code]));
     this.#sums = this.names.map(() => []);
     for (const rows of cases) {
@@ -39,7 +41,8 @@ export class Duels {
     }));
     entries.sort((a, b) => a.code - b.code);
     entries.forEach((first, position) => {
-      for (const second of entries.slice(position + 1)) {
+      for (let next = position + 1; next < entries.length; next++) {
+        const second = entries[next];
         const speedup = ratioOf(second.row, first.row);
         this.#sums[first.code][second.code] ??= {
           cases: 0,

@@ -2,7 +2,7 @@
 
 import { choices, choose, FILTERS, filtersOf, NO_FILTERS } from "#address";
 import { fill, make } from "#dom";
-import { counted } from "#format";
+import { counted, whole } from "#format";
 import { allRows } from "#report";
 import { distinct } from "#results";
 
@@ -36,7 +36,7 @@ export function showFilters(chosen, shown, total) {
   if (form.elements.case.value !== chosen.case) form.elements.case.value = chosen.case;
   const isFiltered = filtersOf(chosen) !== "#";
   form.elements.clear.hidden = !isFiltered;
-  form.elements.count.value = isFiltered ? `${shown.toLocaleString("en")} of ${counted(total, "result")}` : "";
+  form.elements.count.value = isFiltered ? `${whole(shown)} of ${counted(total, "result")}` : "";
 }
 
 // Back undoes a search as a whole, not letter by letter.

@@ -12,6 +12,8 @@ function fixed(value, decimals) {
   return formats.get(digits).format(value);
 }
 
+export const whole = (count) => fixed(count, 0);
+
 export function rounded(value, digits = 3) {
   if (!Number.isFinite(value)) return NO_RESULT;
   const short = Number(value.toPrecision(digits));
@@ -41,7 +43,7 @@ export function ratios({ middle, low, high }) {
 }
 
 export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+  return `${whole(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** Joins names as "a, b and c". Beyond `most`, the rest are only counted. */
@@ -63,5 +65,5 @@ export function withUnit(column, value) {
   if (column === "error") return value.toExponential(1);
   if (column.endsWith("_bytes")) return `${rounded(value / 2 ** 20)} MiB`;
   if (column.endsWith("_s") && !column.endsWith("_per_s")) return seconds(value);
-  return Number.isInteger(value) ? value.toLocaleString("en") : rounded(value);
+  return Number.isInteger(value) ? whole(value) : rounded(value);
 }

@@ -13,7 +13,8 @@ export function ratiosOf(buffer, rows) {
   const halfWidths = Float64Array.from(rows, (row) => Math.log(row.cost_high / row.cost));
 
   function position(first, second) {
-    let [low, high] = [starts[first], starts[first + 1]];
+    let low = starts[first];
+    let high = starts[first + 1];
     while (low < high) {
       const middle = (low + high) >> 1;
       if (seconds[middle] === second) return middle;
@@ -30,7 +31,9 @@ export function ratiosOf(buffer, rows) {
       const half = Math.sqrt(halfWidths[over] ** 2 + halfWidths[under] ** 2);
       return { middle, low: middle - half, high: middle + half, paired: false };
     }
-    const [middle, low, high] = [values[at], values[size + at], values[2 * size + at]];
+    const middle = values[at];
+    const low = values[size + at];
+    const high = values[2 * size + at];
     const paired = values[3 * size + at] > 0;
     return over < under ? { middle, low, high, paired } : { middle: -middle, low: -high, high: -low, paired };
   };

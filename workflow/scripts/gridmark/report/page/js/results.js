@@ -2,25 +2,42 @@
 
 import { FILTERS } from "#address";
 
-/** Each row reads the columns in place, since copying 20,000 of them would take most of the time to open the page. */
+/** A row copies the columns that filters and contests go through. It reads the others in place, which opens sooner. */
 export function rowsOf({ count, texts, numbers }) {
+  const readers = {};
+  for (const [name, [codes, values]] of Object.entries(texts)) readers[name] = (index) => values[codes[index]];
+  for (const [name, values] of Object.entries(numbers)) readers[name] = (index) => values[index] ?? null;
   class Row {
     constructor(index) {
       this.index = index;
     }
+    place;
+    library;
+    contender;
+    workload;
+    dtype;
+    work;
+    case_id;
+    title;
+    status;
+    outcome;
+    is_current;
+    cost;
+    noisy;
   }
-  const define = (name, get) => Object.defineProperty(Row.prototype, name, { get });
-  for (const [name, [codes, values]] of Object.entries(texts)) {
-    define(name, function () {
-      return values[codes[this.index]];
-    });
+  const rows = Array.from({ length: count }, (_, index) => new Row(index));
+  for (const [name, read] of Object.entries(readers)) {
+    if (name in new Row()) {
+      for (const row of rows) row[name] = read(row.index);
+    } else {
+      Object.defineProperty(Row.prototype, name, {
+        get() {
+          return read(this.index);
+        },
+      });
+    }
   }
-  for (const [name, values] of Object.entries(numbers)) {
-    define(name, function () {
-      return values[this.index] ?? null;
-    });
-  }
-  return Array.from({ length: count }, (_, index) => new Row(index));
+  return rows;
 }
 
 // People type 64x64 for 64×64.
@@ -43,7 +60,9 @@ export function filtered(rows, choices) {
 
 /** A column's values, in order of first appearance and without the empty one. */
 export function distinct(rows, column) {
-  return [...new Set(rows.map((row) => row[column]))].filter(Boolean);
+  const values = new Set();
+  for (const row of rows) values.add(row[column]);
+  return [...values].filter(Boolean);
 }
 
 /** Lists of the rows that agree in these columns, in order of first appearance. */
@@ -56,7 +75,12 @@ export const isOk = (row) => row.status === "ok";
 export const count = (rows, test) => rows.reduce((sum, row) => sum + Boolean(test(row)), 0);
 
 export function least(items, value) {
-  return items.reduce((best, item) => (value(item) < value(best) ? item : best));
+  let [best, lowest] = [items[0], value(items[0])];
+  for (const item of items) {
+    const candidate = value(item);
+    if (candidate < lowest) [best, lowest] = [item, candidate];
+  }
+  return best;
 }
 
 /** As Python sorts text, whatever the reader's language. */

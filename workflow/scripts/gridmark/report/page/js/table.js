@@ -10,6 +10,7 @@
 import { downloads } from "#actions";
 import { inPages, make } from "#dom";
 import { csv, latex } from "#files";
+import { whole } from "#format";
 import { report } from "#report";
 
 const ROWS_AT_ONCE = 25;
@@ -33,9 +34,9 @@ export function table(name, items, allColumns, { noun = "row", atOnce = ROWS_AT_
     );
   const body = make("tbody");
   const more = inPages(body, items, atOnce, noun, line);
-  const whole = make("table", { "aria-label": name }, make("thead", {}, make("tr", {}, columns.map(heading))), body);
+  const element = make("table", { "aria-label": name }, make("thead", {}, make("tr", {}, columns.map(heading))), body);
   const foot = make("div", { className: "foot" }, more, tableDownloads(name, items, columns));
-  return [make("div", { className: "scroll" }, whole), foot];
+  return [make("div", { className: "scroll" }, element), foot];
 }
 
 export function tableDownloads(name, items, allColumns) {
@@ -59,7 +60,7 @@ export function tableDownloads(name, items, allColumns) {
 
 /** A column of whole numbers. */
 export function countColumn(title, of, heading) {
-  return { title, heading, text: (item) => of(item).toLocaleString("en"), data: { [title]: of }, isNumeric: true };
+  return { title, heading, text: (item) => whole(of(item)), data: { [title]: of }, isNumeric: true };
 }
 
 /** Splits the subjects of a table's columns into lists of similar length, so that each table fits a sheet of paper. */

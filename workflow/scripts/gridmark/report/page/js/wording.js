@@ -1,6 +1,6 @@
 // Conclusions as sentences. They follow report/wording.py, and a test compares the two letter for letter.
 
-import { counted, listed, ratios } from "#format";
+import { counted, listed, ratios, whole } from "#format";
 
 const MOST_NAMES = 4;
 // A tie whose interval reaches beyond this ratio shows noise, not equality.
@@ -37,7 +37,5 @@ function comparison(duel, cases) {
 }
 
 function exceptions({ second, slower, hasInterval }) {
-  return slower
-    ? ` ${second} is ${hasInterval ? "clearly " : ""}faster in ${slower.toLocaleString("en")} of them.`
-    : "";
+  return slower ? ` ${second} is ${hasInterval ? "clearly " : ""}faster in ${whole(slower)} of them.` : "";
 }

@@ -1,6 +1,6 @@
 // Each case, with a bar for each of its results.
 
-import { bar, caveatsOf, colourOf, detailsLink, intervalText, measureOf, named, summaryOf, valueText } from "#cells";
+import { bar, caveatsOf, colourOf, detailsLink, hovered, intervalText, measureOf, named, valueText } from "#cells";
 import { make, note, paged } from "#dom";
 import { counted, rounded, seconds } from "#format";
 import { distinct, groups, isOk } from "#results";
@@ -59,7 +59,7 @@ function oneCase(results, hasPlaces) {
       "li",
       {},
       name,
-      bar({ end: value / limit, low: low / limit, high: high / limit }, colourOf(row), summaryOf(row).join("\n")),
+      hovered(bar({ end: value / limit, low: low / limit, high: high / limit }, colourOf(row)), row),
       make("span", { className: "number" }, detailsLink(row), make("small", {}, intervalText(row))),
       make("span", { className: "extras" }, extras(row), caveatsOf(row)),
     );

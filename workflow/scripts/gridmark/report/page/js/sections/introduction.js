@@ -2,7 +2,7 @@
 
 import { link } from "#cells";
 import { make } from "#dom";
-import { counted, listed } from "#format";
+import { counted, listed, whole } from "#format";
 import { byText, count, distinct } from "#results";
 import { term } from "#terms";
 
@@ -55,8 +55,7 @@ function dates(rows) {
 function tally(rows) {
   const outcomes = Map.groupBy(rows, (row) => row.outcome);
   const number = (...names) => names.reduce((sum, name) => sum + (outcomes.get(name)?.length ?? 0), 0);
-  const item = (className, amount, ...words) =>
-    make("li", { className }, make("b", {}, amount.toLocaleString("en")), " ", words);
+  const item = (className, amount, ...words) => make("li", { className }, make("b", {}, whole(amount)), " ", words);
   const asked = number("passed", "unchecked", "failed", "unmeasured", "not_run");
   const noisy = count(outcomes.get("passed") ?? [], (row) => row.noisy);
   return [

@@ -2,7 +2,7 @@
 
 import { bar, colourOf, link, named, ratioColumn, speedupOf } from "#cells";
 import { make, note, paged } from "#dom";
-import { counted, NO_RESULT, range, rounded, seconds } from "#format";
+import { counted, NO_RESULT, range, rounded, seconds, whole } from "#format";
 import { sideKey } from "#sides";
 import { countColumn, table } from "#table";
 import { term } from "#terms";
@@ -67,7 +67,7 @@ function ranking(contest) {
     answer.duel && ratioColumn("Speed against the first", (standing) => relativeSpeed(contest, standing)),
     answer.duel && {
       ...countColumn("Shared cases", shared),
-      text: (standing) => shared(standing)?.toLocaleString("en") ?? NO_RESULT,
+      text: (standing) => (standing.name === first ? NO_RESULT : whole(shared(standing))),
     },
     answer.duel &&
       baseline &&
