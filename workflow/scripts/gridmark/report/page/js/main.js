@@ -26,6 +26,9 @@ const SECTIONS = { introduction, answers, rankings, comparison, figures, cases, 
 const isShown = (row) => row.is_current || row.outcome === "unmeasured";
 const total = allRows.filter(isShown).length;
 const headings = [...document.querySelectorAll("h2[data-short]")];
+// With more results than this, the sections out of sight are drawn only after those in view have been painted.
+const MOST_AT_ONCE = 5000;
+const stale = new Set();
 let last = {};
 let view;
 
@@ -44,9 +47,26 @@ function rank(contest) {
   return contest.isAcrossSystems ? 0 : 1;
 }
 
+const holderOf = (name) => document.querySelector(`[data-content="${name}"]`);
+
 function draw(name) {
-  const content = view.history.length ? SECTIONS[name](view) : note("No result passes the filters.");
-  fill(document.querySelector(`[data-content="${name}"]`), content);
+  fill(holderOf(name), view.history.length ? SECTIONS[name](view) : note("No result passes the filters."));
+  stale.delete(name);
+  document.body.ariaBusy = String(stale.size > 0);
+}
+
+function drawAll() {
+  for (const name of Object.keys(SECTIONS)) stale.add(name);
+  const isInView = (name) => {
+    const { top, bottom } = holderOf(name).getBoundingClientRect();
+    return top < innerHeight && bottom > 0;
+  };
+  keepingPlace(() => [...stale].filter((name) => allRows.length <= MOST_AT_ONCE || isInView(name)).forEach(draw));
+  requestAnimationFrame(() => setTimeout(drawStale));
+}
+
+function drawStale() {
+  if (stale.size) keepingPlace(() => [...stale].forEach(draw));
 }
 
 /** The reader stays in the section that is in view, however those above it grow or shrink. */
@@ -66,7 +86,7 @@ function update() {
   if (now.filters !== last.filters) {
     view = viewOf(now);
     showFilters(now, view.rows.length, total);
-    keepingPlace(() => Object.keys(SECTIONS).forEach(draw));
+    drawAll();
   } else if (now.a !== last.a || now.b !== last.b) {
     draw("comparison");
   }
@@ -74,6 +94,7 @@ function update() {
   if (now.result !== last.result) showDetails(now.result);
   const heading = document.getElementById(now.section);
   if (heading) {
+    drawStale();
     heading.scrollIntoView();
     focus(heading);
   }

@@ -4,7 +4,7 @@ import { counted, listed, ratios, whole } from "#format";
 
 const MOST_NAMES = 4;
 // A tie whose interval reaches beyond this ratio shows noise, not equality.
-const WIDE_TIE = 1.25;
+export const WIDE_TIE = 1.25;
 
 /** Who is fastest, by how much, how surely and on how many cases. */
 export function headline({ answer, ranked, cases }) {
@@ -25,7 +25,7 @@ export function headline({ answer, ranked, cases }) {
 
 /** The same for any two. The faster must be the duel's first. */
 export function duelSentence(duel) {
-  const verdict = duel.speedup.low > 1 ? "" : "Too close to call. ";
+  const verdict = duel.speedup.low > 1 ? "" : "No clear difference. ";
   return `${verdict}${duel.first} is ${comparison(duel, duel.cases)}.${exceptions(duel)}`;
 }
 

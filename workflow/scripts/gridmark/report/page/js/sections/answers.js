@@ -7,7 +7,7 @@ import { distinct, groups } from "#results";
 import { comparing, contenderName, relativeSpeed, speedBar } from "#sections/rankings";
 import { shortfalls } from "#shortfalls";
 import { term, withTerm } from "#terms";
-import { headline } from "#wording";
+import { headline, WIDE_TIE } from "#wording";
 
 const CARDS_AT_ONCE = 12;
 const LINES_AT_ONCE = 6;
@@ -15,6 +15,8 @@ const BARS = 4;
 const VERDICTS = {
   winner: "Clear winner",
   tie: "Too close to call",
+  wide: "Too noisy to call",
+  bare: "Ahead, no interval",
   undecided: "Undecided",
   disjoint: "No shared case",
   alone: "No rival",
@@ -39,10 +41,8 @@ function card(contest) {
     make("span", { className: "number" }, `${rounded(relativeSpeed(contest, standing).middle)}×`),
   ];
   const isBare = answer.duel && !answer.duel.hasInterval;
-  const verdict =
-    isBare && answer.outcome === "winner"
-      ? term("bare", "Ahead, no interval")
-      : term(answer.outcome, VERDICTS[answer.outcome]);
+  const isWide = answer.outcome === "tie" && answer.duel.speedup.high > WIDE_TIE;
+  const kind = isBare && answer.outcome === "winner" ? "bare" : isWide ? "wide" : answer.outcome;
   return make(
     "article",
     { className: "card" },
@@ -50,7 +50,7 @@ function card(contest) {
       "div",
       { className: "top" },
       make("h3", {}, contest.subject),
-      make("span", { className: `tag ${isBare ? "" : answer.outcome}` }, verdict),
+      make("span", { className: `tag ${kind}` }, term(kind, VERDICTS[kind])),
     ),
     note(contest.place),
     make("p", { className: "headline" }, withTerm(headline(contest), "interval", "95% interval")),

@@ -82,7 +82,9 @@ function figure({ name, title, caption }, index, { kept, hasPartial }) {
     CSV: ["csv", async () => csvOf((await loaded())[index].columns, kept)],
   });
   const omitted = hasPartial && ` Marks that combine ${partly} are left out.`;
-  const words = [caption, omitted, " Unfiltered, for a paper: ", make("code", {}, `figures/${name}.pdf`)];
+  const scope =
+    kept.length < sources[index].length && " The axes, and any counts in the heading, are those of the whole figure.";
+  const words = [caption, scope, omitted, " Unfiltered, for a paper: ", make("code", {}, `figures/${name}.pdf`)];
   return make("figure", { "data-name": name }, canvas, make("figcaption", {}, make("span", {}, words), files));
 }
 
