@@ -40,9 +40,8 @@ FILTERED = f"""async (hash) => {{
   history.pushState(null, "", `#${{hash}}`);
   dispatchEvent(new Event("popstate"));
   {PAINTED}
-  const painted = performance.now();
   while (document.body.ariaBusy === "true") {{ {PAINTED} }}
-  return [painted, performance.now()].map((end) => (end - start) / 1000);
+  return (performance.now() - start) / 1000;
 }}"""
 
 
@@ -63,7 +62,7 @@ def used(reader: Reader) -> dict[str, float]:
     found = {"opening": page.wait_for_function("() => window.opened").json_value() / 1000}
     for name, address in FILTERS.items():
         page.wait_for_timeout(1000)
-        found[f"filter: {name}"], found[f"filter: {name}, with all out of sight"] = page.evaluate(FILTERED, address)
+        found[f"filter: {name}"] = page.evaluate(FILTERED, address)
     reader.figure("gemm-float32-speedup")
     start = time.perf_counter()
     page.evaluate(FILTERED, FILTERS["four libraries"])
