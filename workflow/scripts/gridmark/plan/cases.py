@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from gridmark.base.errors import InputError
-from gridmark.config.study import Study
+from gridmark.config.study import Library, Study
 from gridmark.plan import models, programs
 from gridmark.plan.builds import Build, find_builds
-from gridmark.plan.devices import Device, resolve
+from gridmark.plan.devices import resolve
 from gridmark.plan.model_checks import check_models
 from gridmark.plan.workload_files import with_described_cases
 from gridmark.prepare.steps import Step
@@ -35,27 +35,28 @@ class PlannedCase(NamedTuple):
 def plan_cases(study: Study, afresh: bool = False) -> list[PlannedCase]:
     """Find this machine's devices and builds, and the cases on them. `afresh` trusts no remembered probe."""
     check_models(study)
-    if not study.libraries:
-        return cases_on([], study)
-    found: dict[tuple[str, str], Build] = {}
+    # Those that train are whole frameworks, and the slowest to load, so they start first.
+    libraries = sorted(study.libraries.values(), key=lambda library: not library.facts.trains)
+    with_opencl = [library for library in libraries if library.facts.uses_opencl]
 
-    def builds_on(device: Device, has_drivers: bool) -> list[Build]:
-        names = {name for case in study.cases for name in study.libraries_for(case, device.kind)}
-        libraries = [library for name, library in study.libraries.items() if name in names]
-        libraries = [library for library in libraries if has_drivers or not library.facts.uses_opencl]
-        missing = [library for library in libraries if (device.name, library.name) not in found]
-        for build in find_builds(device, missing, study.effort.timeout, afresh):
-            found[device.name, build.library.name] = build
-        return [replace(found[device.name, library.name], device=device) for library in libraries]
+    def builds_of(some: list[Library], needs_drivers: bool) -> list[Build]:
+        builds = []
+        for device in resolve(study.devices, needs_drivers) if some else []:
+            names = {name for case in study.cases for name in study.libraries_for(case, device.kind)}
+            wanted = [library for library in some if library.name in names]
+            builds += find_builds(device, wanted, study.effort.timeout, afresh)
+        return builds
 
-    with_opencl = any(library.facts.uses_opencl for library in study.libraries.values())
+    if any(request.hardware != "cpu" for request in study.devices):
+        return cases_on(builds_of(libraries, bool(with_opencl)), study)
+    # Trying an OpenCL driver's compiler takes seconds, in which the other libraries can be probed.
     with ThreadPoolExecutor(1) as pool:
-        devices = pool.submit(resolve, study.devices, with_opencl)
-        # Trying an OpenCL driver's compiler takes seconds, in which the other libraries can be probed.
-        if with_opencl and all(request.hardware == "cpu" for request in study.devices):
-            for device in resolve(study.devices, with_opencl=False):
-                builds_on(device, has_drivers=False)
-    return cases_on([build for device in devices.result() for build in builds_on(device, has_drivers=True)], study)
+        later = pool.submit(builds_of, with_opencl, needs_drivers=True)
+        builds = builds_of([library for library in libraries if library not in with_opencl], needs_drivers=False)
+    devices = {build.device.name: build.device for build in [*builds, *later.result()]}
+    builds = [replace(build, device=devices[build.device.name]) for build in [*builds, *later.result()]]
+    order = [request.name for request in study.devices]
+    return cases_on(sorted(builds, key=lambda build: order.index(build.device.name)), study)
 
 
 def cases_on(builds: Sequence[Build], study: Study) -> list[PlannedCase]:
