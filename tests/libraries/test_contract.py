@@ -11,7 +11,7 @@ from project import WITHOUT_GEMM
 # What pip alone supplies on every platform.
 ALWAYS_THERE = {"numpy", "openblas", "opencl", "opencl-naive"}
 # These need a GPU or the user's own build. CI has all the others, and must not skip any.
-NOT_IN_CI = {"cublas", "cupy", "tensorrt", "clblas", "miopengemm"}
+NOT_IN_CI = {"cublas", "cupy", "clblas", "miopengemm"}
 AWKWARD = [1, 2, 5, 6, 7, 15, 16, 17, 63, 64, 65, 130, 255, 257, 530]
 
 

@@ -32,7 +32,7 @@ class OpenClAdapter(Adapter):
         super().__init__(target)
         self.device = opened(target)
         self.context = cl.Context([self.device])
-        profiling = cl.command_queue_properties.PROFILING_ENABLE if target.kind == "gpu" else 0
+        profiling: Any = cl.command_queue_properties.PROFILING_ENABLE if target.kind == "gpu" else 0
         self.queue = cl.CommandQueue(self.context, properties=profiling)
         self.wait = self.queue.finish
         self.dtypes = ["float32", "float64"] if self.device.double_fp_config else ["float32"]
