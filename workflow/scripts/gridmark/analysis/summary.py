@@ -36,20 +36,8 @@ FIRST_COLUMNS = [
 ]
 LAST_COLUMNS = [
     *[name for name in [*SPEEDUPS, *NOISE] if name not in FIRST_COLUMNS],
-    *[
-        "dense_s",
-        "parent_s",
-        "parent_error",
-        "error",
-        "rounds",
-        "stopped",
-        "disturbed",
-        "calm",
-        *PERCENTILES,
-        "compile_s",
-        "transfer_s",
-        *SUMMARY_METRICS,
-    ],
+    *["dense_s", "parent_s", "parent_error", "error", "rounds", "stopped", "disturbed", "calm", *PERCENTILES],
+    *["compile_s", "transfer_s", *SUMMARY_METRICS],
     *["verified", "source", "value", "value_low", "value_high", "unit", "better"],
     *["flops", "bytes", "weights", "peak_gflops", "peak_gbps", "kernel", "driver", "build", "tuning", "method"],
     *["cpu", "memory_gib", "os", "governor", "gridmark", "measured_at", "case_id", "key", "id"],

@@ -40,16 +40,11 @@ def supported(value: float, low: float, high: float) -> tuple[str, str]:
     return _at(value, place), _at(half, place, math.ceil)
 
 
-def plus_minus(value: str, half: str) -> str:
-    """Join the two strings that `supported` returns."""
-    return f"{value} ± {half}" if half else value
-
-
 def with_interval(value: float, low: float, high: float) -> str:
     """As in 1.23 ± 0.05. An interval whose sides differ by more than a quarter is given by its ends."""
     if max(high - value, value - low) > LOPSIDED * min(high - value, value - low):
         return "{} ({} to {})".format(*with_ends(value, low, high))
-    return plus_minus(*supported(value, low, high))
+    return " ± ".join(filter(None, supported(value, low, high)))
 
 
 def with_ends(value: float, low: float, high: float) -> tuple[str, str, str]:
