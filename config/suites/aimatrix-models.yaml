@@ -37,3 +37,9 @@ benchmarks:
   - {<<: *all, model: wide-and-deep, batch: $wide_batch}
   - {<<: *all, model: nmt, batch: $text_batch}
   - {<<: *all, model: deepspeech, batch: $speech_batch}
+  - workload: model
+    only_on: gpu
+    libraries: [torch, onnxruntime, tensorrt]
+    dtype: float16
+    model: [googlenet, resnet50, resnet152, densenet121, squeezenet1_1]
+    batch: $image_batch
