@@ -56,13 +56,7 @@ def time_interval(round_times: ArrayLike) -> Interval:
 
 def weighted_median(rounds: Rounds) -> Array:
     """Doubtful rounds count less. With equal doubts, it is the plain median."""
-    order = np.argsort(rounds.times, axis=-1)
-    logs, weights = (
-        np.take_along_axis(values, order, -1) for values in (np.log(rounds.times), weights_of(rounds.doubts))
-    )
-    positions = (np.cumsum(weights, axis=-1) - weights / 2) / weights.sum(axis=-1, keepdims=True)
-    passed = ((0.5 - positions[..., :-1]) / np.diff(positions)).clip(0, 1)  # of each step from one time to the next
-    return np.asarray(np.exp(logs[..., 0] + (passed * np.diff(logs)).sum(axis=-1)))
+    return np.asarray(np.exp(_weighted_median(np.log(rounds.times), weights_of(rounds.doubts))))
 
 
 def median_interval(rounds: Rounds, adjusted: Array) -> Interval:
@@ -122,16 +116,23 @@ def weights_of(doubts: Array) -> Array:
 def _weighted(logs: Array, doubts: Array, confidence: float) -> tuple[Array, Array]:
     """Huber's weighted mean, with the furthest rounds drawn in, and the half-width of its interval."""
     count, weights = logs.shape[-1], weights_of(doubts)
-    kept, used = count - int(DRAWN_IN * count), weights
+    kept, middle = count - int(DRAWN_IN * count), _weighted_median(logs, weights)[..., None]
     for _ in range(STEPS):
-        middle = np.average(logs, -1, used, keepdims=True)
         distances = abs(logs - middle) * np.sqrt(weights) + 1e-12
         limit = np.sort(distances, axis=-1)[..., kept - 1, None]
-        used = weights * np.minimum(1, limit / distances)
+        middle = np.average(logs, -1, weights * np.minimum(1, limit / distances), keepdims=True)
     squares, total = np.minimum(distances, limit) ** 2, weights.sum(axis=-1)
     # The first holds if the doubts are right, and the second if they are not but many rounds count.
     variance = np.maximum(squares.sum(axis=-1) / total, count * (weights * squares).sum(axis=-1) / total**2)
     return middle[..., 0], student_t(kept - 1, confidence) * np.sqrt(variance / (count - 1)) * count / kept
+
+
+def _weighted_median(values: Array, weights: Array) -> Array:
+    order = np.argsort(values, axis=-1)
+    values, weights = np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1)
+    positions = (np.cumsum(weights, axis=-1) - weights / 2) / weights.sum(axis=-1, keepdims=True)
+    passed = ((0.5 - positions[..., :-1]) / np.diff(positions)).clip(0, 1)  # of each step from one value to the next
+    return np.asarray(values[..., 0] + (passed * np.diff(values)).sum(axis=-1))
 
 
 def _between_runs(doubts: Array) -> Array:

@@ -22,13 +22,17 @@ SENSITIVITY_SPREAD, MOST_SENSITIVITY = 0.3, 1.5
 CACHED_BYTES, FLOPS_PER_BYTE = 8 << 20, 4
 # A call that keeps fewer CPUs busy than this only waits.
 IDLE_CPUS = 0.1
+# Undisturbed visits may keep this share fewer CPUs busy than usual.
+IDLE_SHARE = 0.1
 
 
 def adjusted(case: Case, visits: Sequence[Visit], lost: Sequence[float], reference: State) -> Rounds:
     """`lost` is the share of each visit that its threads spent waiting for a CPU."""
     times = np.array([median(visit.samples_s) for visit in visits])
     changes = np.nan_to_num(np.log(np.array([(visit.state_before, visit.state_after) for visit in visits]) / reference))
-    changes[..., 1:3] = changes[..., 1:3].clip(min=0)
+    # The clock slows every probe, so it cannot have fallen by more than any of them shows.
+    excess = changes[..., 1:3].min(axis=-1, keepdims=True).clip(max=0)
+    changes += excess * np.array([1, -1, -1, 0])
     changes = np.sign(changes) * (abs(changes) - TOLERANCES).clip(min=0)
     slowdowns = changes.mean(axis=1) @ EFFECTS
     doubts = np.linalg.norm(abs(changes).max(axis=1) * SPREADS, axis=-1)
@@ -39,6 +43,26 @@ def adjusted(case: Case, visits: Sequence[Visit], lost: Sequence[float], referen
         return Rounds(times, np.hypot(computing * doubts, lost))
     sensitivity, error = _fitted(np.log(times), slowdowns, weights_of(np.hypot(doubts, lost)), computing)
     return Rounds(times / np.exp(sensitivity * slowdowns), np.hypot(min(1, sensitivity + 2 * error) * doubts, lost))
+
+
+def lost_shares(visits: Sequence[Visit], tried: Sequence[Visit], cpus: int) -> list[float]:
+    """The share of these visits in which their threads lacked a CPU, judged against all that were `tried`.
+
+    A library with more threads than CPUs always waits a little. The waits of a thread that lives for one call are not
+    counted anywhere, and show only as idle CPUs.
+    """
+    has_more_threads = any((visit.busy_threads or 0) > cpus for visit in tried)
+    usual_waiting = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
+    usual_busy = np.quantile([visit.busy_cpus or 0 for visit in tried], 0.75)
+    return [
+        max(
+            0,
+            (visit.waiting or 0) - usual_waiting,
+            (usual_busy - (visit.busy_cpus or 0)) / max(1, usual_busy) - IDLE_SHARE,
+        )
+        + (visit.throttled or 0)
+        for visit in visits
+    ]
 
 
 def _is_memory_bound(case: Case, busy_cpus: float) -> bool:

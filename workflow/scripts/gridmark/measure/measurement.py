@@ -6,7 +6,7 @@ from statistics import median, median_low
 from gridmark.base.errors import Failure, Unsupported
 from gridmark.base.intervals import FEWEST_PAIRS, Interval, Rounds, adjusted_interval, repeatable_ratio, weighted_median
 from gridmark.config.study import FEWEST_ROUNDS, Effort
-from gridmark.measure.adjustment import adjusted
+from gridmark.measure.adjustment import adjusted, lost_shares
 from gridmark.measure.ceiling import why_impossible
 from gridmark.measure.reference_state import Reference
 from gridmark.plan.cases import PlannedCase
@@ -108,11 +108,7 @@ class Measurement:
             self.failure = Failure("wrong", reason)
 
     def lost_shares(self, visits: Sequence[Visit]) -> list[float]:
-        """The share of these visits in which their threads lacked a CPU, beyond what the library causes itself."""
-        tried = self.attempts or visits
-        has_more_threads = any((visit.busy_threads or 0) > self.build.device.threads for visit in tried)
-        own = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
-        return [max(0, (visit.waiting or 0) - own) + (visit.throttled or 0) for visit in visits]
+        return lost_shares(visits, self.attempts or visits, self.build.device.threads)
 
     def adjust(self, reference: Reference | None) -> None:
         """Work out its visits' times in this state. Without one, as on a GPU, they are the times as measured."""

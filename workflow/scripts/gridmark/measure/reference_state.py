@@ -20,6 +20,7 @@ from gridmark.plan.devices import Device
 
 # A CPU has its core to itself if its `scalar` probe is within this ratio of the best ones. Sharing makes it 1.4.
 ALONE_RATIO, BEST_SHARE = 1.15, 0.02
+FIRST_READINGS = 30
 # The usual time to pass data between CPUs is the median over this many groups.
 REMEMBERED_TRANSFERS = 15
 
@@ -59,7 +60,8 @@ class StateWatch:
         self._saved: Reference | None = None
         with suppress(OSError, ValueError):
             self._saved = read_json(self._path, Reference)
-        self.read()
+        for _ in range(FIRST_READINGS):
+            self.read()
         self.reference = self._estimate()
 
     @property
@@ -85,6 +87,7 @@ class StateWatch:
 
     def _estimate(self) -> Reference:
         states = np.array([state for reading in self._readings for state in reading.cpus.values()])
+        states = states[states[:, 0] <= ALONE_RATIO * np.median(states[:, 0])]  # a slow first probe lowers the others
         alone = states[states[:, 1] <= ALONE_RATIO * np.quantile(states[:, 1], BEST_SHARE, method="higher")]
         found, known = Reference(CpuState(*np.median(alone, axis=0).tolist()), []), self._saved
         if known is None or ALONE_RATIO * found.cpu.scalar < known.cpu.scalar:  # it had never seen a core alone
