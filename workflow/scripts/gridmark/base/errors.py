@@ -20,7 +20,7 @@ class InputError(Exception):
 
 def say(text: str) -> None:
     sys.stdout.flush()
-    print(f"gridmark: {text}", file=sys.stderr)
+    sys.stderr.write(f"gridmark: {text}\n")  # in one piece, or the lines of parallel jobs would run together
 
 
 def stop(problem: object, status: int = 2) -> NoReturn:
