@@ -1,6 +1,7 @@
 """What an author can set: axes, and the names, order and looks of libraries and models."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -59,6 +60,8 @@ def test_two_model_files_of_one_name_get_their_own_names(project):
     assert history(project)["case"].tolist()[::2] == ["Encoder batch 1", "Decoder batch 1", "ResNet-18 batch 1"]
     assert first_figure(project).data["panel"].unique().tolist() == ["Encoder", "Decoder", "ResNet-18"]
     assert study(project).cases == unnamed
+    absent = [replace(case, file="") for case in unnamed if case.is_file and case.batch == 1]
+    assert list(map(study(project).display.label_of, absent)) == ["Encoder batch 1", "Decoder batch 1"]
 
 
 def test_no_setting_measures_anything_again(project):

@@ -2,23 +2,26 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from figure_reading import Picture, declare, first_figure, validate
+from figure_reading import Picture, declare, first_figure, history, study, validate
 from gridmark.analysis.contests import contests
 from gridmark.base.folders import STORE
 from gridmark.config.figure_kinds import CAPTIONS, Figure
-from gridmark.report.figures import drawings
+from gridmark.report.figures import drawings, write_figures
 from gridmark.report.folders import replacing_own_files
+from gridmark.report.tables import write_tables
 from gridmark.results import load_summary
 from gridmark.store import Store
 from gridmark.workloads.gemm import Gemm
 from gridmark.workloads.model import Model
 from gridmark.workloads.products import FullyConnected
 from invented import failed, invent, invented, random_history
+from project import ROOT, need_system_package
 
 GRID = [Gemm(m=m, n=n, k=64) for m in (64, 512) for n in (64, 512)]
 CUBES = [Gemm(m=size, n=size, k=size) for size in (64, 128, 256, 512, 1024)]
@@ -155,18 +158,18 @@ def test_the_latencies_of_one_library_share_a_scale(project):
 def test_a_copied_store_gives_the_same_bytes_and_a_rerun_keeps_the_users_files(project, tmp_path_factory):
     invent(GRID[:2], ["mkl", "blis"])
     figure = {"kind": "speedup", "name": "mine", "baseline": "blis", "title": "50% <b>", **ONE_COLUMN}
-    declare(project, GRID[:2], ["mkl", "blis"], figure | {"name": "old"}, tables=[{"name": "old"}])
-    project.snakemake("figures")
+    declare(project, GRID[:2], ["mkl", "blis"], figure, tables=[{"name": "mine"}])
     first, folder = project.folder, Path("results/study")
-    assert (folder / "figures/old-speedup.pdf").exists() and (folder / "tables/old-times.tex").exists()
+    for name in ["figures", "tables"]:  # as an earlier run left them
+        with replacing_own_files(folder / name) as draft:
+            (draft / "stale.csv").write_text("ours")
     own = [project.write(folder / name, "mine") for name in ["figures/a.svg", "figures/b/c.pdf", "tables/d.tex"]]
-    declare(project, GRID[:2], ["mkl", "blis"], figure)
     project.snakemake("figures")
-    assert [path.read_text() for path in own] == ["mine"] * 3 and not list(folder.rglob("old-*"))
+    assert [path.read_text() for path in own] == ["mine"] * 3 and not list(folder.rglob("stale.csv"))
 
     stem = folder / "figures/mine-speedup"
     assert pd.read_csv(f"{stem}.csv")[["baseline", "library"]].values.tolist() == [["blis", "mkl"]] * 3
-    assert "50% &lt;b&gt;" in Path(f"{stem}.svg").read_text()
+    assert "50% &lt;b&gt;" in Path(f"{stem}.svg").read_text() and (folder / "tables/mine-times.tex").exists()
     assert json.loads((folder / "figures/index.json").read_text())[0]["name"] == "mine-speedup"
 
     project.folder = tmp_path_factory.mktemp("laptop")
@@ -190,3 +193,18 @@ def test_a_stale_file_that_the_user_edited_stays_and_a_failure_changes_nothing(t
     with replacing_own_files(tmp_path) as draft:
         (draft / "kept").write_text("new")
     assert {path.name: path.read_text() for path in tmp_path.glob("[!.]*")} == {"edited": "theirs", "kept": "new"}
+
+
+@pytest.mark.system_packages
+def test_the_example_paper_compiles_and_everything_fits_its_column(project):
+    need_system_package(shutil.which("pdflatex"), "pdflatex")
+    example, folder = ROOT / "docs/example", Path("results/example")
+    shutil.copytree(example / "results/store", STORE)
+    shutil.copy(example / "config/suites/example.yaml", "study.yaml")
+    rows, declared = history(project), study(project)
+    write_figures(rows, folder / "figures", declared.figures)
+    write_tables(rows, folder / "tables", declared.tables)
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", example / "paper.tex"], capture_output=True, text=True, errors="replace"
+    )
+    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout

@@ -16,8 +16,8 @@ CAPTIONS = {
     "costs": "Preparation and transfers, which are not in a call's time, beside that time. Geometric means.",
     "systems": "The quickest library of each system, on the cases that they share; higher is better.",
 }
-# The kinds whose cases may be laid out along any parameter.
-HAS_X = ["throughput", "speedup", "latency", "systems"]
+# The kinds whose axes a suite can set.
+HAS_AXES = ["throughput", "speedup", "latency", "systems", "sweep"]
 TABLE_KINDS = ["times", "throughput", "speedup", "rankings"]
 # In points: 3.3 and 7 inches, which fit the columns of ACM's and IEEE's papers.
 WIDTHS = {"one-column": 238, "two-column": 504}

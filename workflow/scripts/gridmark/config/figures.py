@@ -8,7 +8,7 @@ from gridmark.base.errors import unknown
 from gridmark.base.spelling import plain
 from gridmark.base.variants import libraries_meant, library_meant
 from gridmark.config.documents import Document, Route, Section
-from gridmark.config.figure_kinds import CAPTIONS, HAS_X, TABLE_KINDS, WIDTHS, DeclaredTable, Figure
+from gridmark.config.figure_kinds import CAPTIONS, HAS_AXES, TABLE_KINDS, WIDTHS, DeclaredTable, Figure
 from gridmark.config.parameters import readers
 from gridmark.config.values import listed
 from gridmark.workloads import WORKLOADS, Case
@@ -53,8 +53,10 @@ def figures_of(
     for index, common in enumerate(_declared("figure", CAPTIONS, sections, document, workloads, libraries)):
         section, route = sections[index], ("figures", index)
         width, height = _size(document, route, section.size)
-        x = section.x and _x(document, [*route, "x"], section.x, common, workloads or WORKLOADS.values())
         texts = section.model_dump(include={"x_title", "y_title", "scale"})
+        if common.kind not in HAS_AXES and (key := next((key for key in ["x", *texts] if getattr(section, key)), None)):
+            raise document.error([*route, key], f"the axes of {common.kind} are fixed; it is for {', '.join(HAS_AXES)}")
+        x = section.x and _x(document, [*route, "x"], section.x, common, workloads or WORKLOADS.values())
         figures.append(Figure(**vars(common), **texts, title=section.title or "", width=width, height=height, x=x))
     return tuple(figures)
 
@@ -97,8 +99,6 @@ def _declared(
 def _x(document: Document, route: Route, x: str, figure: DeclaredTable, workloads: Workloads) -> str:
     if figure.kind == "sweep":  # its options are those of the stored libraries
         return x
-    if figure.kind not in HAS_X:
-        raise document.error(route, f"the axes of {figure.kind} are fixed; `x` is for {', '.join(HAS_X)} and sweep")
     wanted = figure.filter.get("workload")
     shown = [workload for workload in workloads if not wanted or workload.workload in wanted]
     # A figure is of one dtype.

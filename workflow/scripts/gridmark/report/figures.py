@@ -47,7 +47,9 @@ def write_figures(history: pd.DataFrame, folder: Path, declared: Sequence[Figure
     for name, spec, data, figure in drawings(history, declared):
         write_images(fitted(spec, figure), folder, name)
         (folder / f"{name}.vl.json").write_text(json.dumps(spec), encoding="utf-8")
-        write_csv(data[[column for column in data if column != "ids" and column[0] != "_"]], folder / f"{name}.csv")
+        write_csv(
+            data[[column for column in data.columns if column != "ids" and column[0] != "_"]], folder / f"{name}.csv"
+        )
         listing.append({"name": name} | (about := spec["usermeta"]))
         text = latex_text(f"{about['caption']} {about['notes']}".strip())
         captions.append(rf"\expandafter\def\csname gridmarkcaption@\detokenize{{{name}}}\endcsname{{{text}}}" "\n")

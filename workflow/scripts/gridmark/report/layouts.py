@@ -56,7 +56,7 @@ def layout_of(rows: pd.DataFrame, canvas: Canvas, series: int, last: str | None 
     across = _across(names, canvas, places, series)
     is_one_size = len(varying.T.drop_duplicates()) == 1 and all(map(_is_number, varying.iloc[:, 0]))
     if not x and is_one_size and len(labels) > 2 and not (last and across):
-        return _along_parameter(" = ".join(varying), varying.iloc[:, 0], varying, joined, places)
+        return _along_parameter(" = ".join(varying.columns), varying.iloc[:, 0], varying, joined, places)
     if across:
         return replace(across, joined=joined)
     down, work = _down(names, canvas, places, series), work_column(rows)
@@ -88,7 +88,7 @@ def _along_work(rows: pd.DataFrame, work: str, joined: set[str]) -> Layout:
 def _along_parameter(title: str, values: pd.Series, varying: pd.DataFrame, joined: set[str], places: int) -> Layout:
     """Cases that share a value go in separate panels, named for the parameters that tell them apart."""
     apart: list[str] = []
-    for name in varying:
+    for name in varying.columns:
         if varying.groupby([values, *apart], dropna=False)[name].nunique().max() > 1:
             apart.append(name)
     details = {

@@ -51,6 +51,7 @@ class Looks:
                 if name in libraries.index and part not in reserved:
                     chosen.setdefault(name, part)
         self._uses: Counter[object] = Counter([*colours.values(), *markers.values(), *(reserved & {TOO_CLOSE})])
+        self._uses.update(Look(colour, markers[name]) for name, colour in colours.items() if name in markers)
         self.looks = {str(name): self._completed(colours.get(name), markers.get(name)) for name in libraries.index}
         self._of_contenders: dict[str, Look] = {}
         builds = history.sort_values("is_current", ascending=False, kind="stable")[["library", "contender"]]

@@ -75,7 +75,7 @@ def plot(
     data["_starred"] = starred(data) & data["_marked"]
     data = data.assign(_slot=0.0) if is_list else stacked(data, ["panel", "_spot"])
 
-    results, guides = results_in(data), data[quantity.guide].dropna() if quantity.guide else []
+    results, guides = results_in(data), data[quantity.guide].dropna() if quantity.guide else pd.Series()
     span = reach(results[value], results[low], results[high])
     values = value_axis(quantity.title, canvas.figure.scale or quantity.scale, span, guides, labels=quantity.labels)
     if data["_gap"].notna().any():

@@ -48,7 +48,9 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
 def _compared(contest: Contest, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows of a place but the baseline's, with speed-ups. Where the baseline has no result, the case has a gap."""
     speedups = contest.speedups().set_axis(list(COLUMNS), axis=1).reindex(rows.index)
-    rows = rows.assign(**dict(speedups.items()), baseline=contest.baseline, _series=rows["contender"], _parity=1.0)
+    rows = rows.assign(
+        **{end: speedups[end] for end in COLUMNS}, baseline=contest.baseline, _series=rows["contender"], _parity=1.0
+    )
     own = rows[rows["contender"] == contest.baseline]
     # A ratio is noisy if either of its times is.
     rows["noisy"] |= rows["case"].isin(own.loc[own["noisy"], "case"])

@@ -1,5 +1,7 @@
 """Speed-up against the number of threads, for each system that was measured with several."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from gridmark.analysis.duels import duel_of
@@ -39,10 +41,10 @@ def draw(rows: pd.DataFrame, canvas: Canvas) -> Drawing | None:
     return Drawing("Thread scaling", data, panels, columns, ["Whiskers show 95% intervals."], legend.labels, footnote)
 
 
-def _scaling(rows: pd.DataFrame) -> list[dict[str, object]]:
+def _scaling(rows: pd.DataFrame) -> list[dict[Hashable, object]]:
     """A point for each thread count of one library on one system, over the cases that all counts have."""
     by_count = [same for _, same in shared(_of_one_build(rows), ["threads"]).groupby("threads")]
-    points: list[dict[str, object]] = []
+    points: list[dict[Hashable, object]] = []
     for same in by_count if len(by_count) > 1 else []:
         duel = duel_of(same, by_count[0]) if points else None
         point = by_count[0].iloc[0].to_dict() | dict(zip(ENDS, duel.speedup if duel else (1, 1, 1), strict=True))
