@@ -1,7 +1,7 @@
 """How a suite wants libraries and models to be shown. None of it is in a key, so changing it measures nothing."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
@@ -99,7 +99,10 @@ class Display:
 
 
 def display_of(
-    section: DisplaySection, document: Document, libraries: Collection[str], shapes: Iterable[Mapping[str, list[Any]]]
+    section: DisplaySection,
+    document: Document,
+    libraries: Collection[str],
+    shapes: Iterable[Mapping[str, Sequence[Any]]],
 ) -> Display:
     """With no `libraries` any name is valid, as in a suite of the whole store, which may hold anyone's."""
     routes: list[tuple[Route, str]] = [(["display", "libraries", name], name) for name in section.libraries]
