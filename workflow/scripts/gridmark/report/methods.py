@@ -97,9 +97,9 @@ def _checking(ok: pd.DataFrame) -> Iterator[str]:
 def _left_out(timed: pd.DataFrame) -> Iterator[str]:
     is_ok = timed["status"] == "ok"
     if noisy := int((timed["noisy"] & is_ok).sum()):
-        yield f"{noisy:,} of the {counted(int(is_ok.sum()), 'result')} are marked as noisy."
+        yield f"We marked {noisy:,} of {counted(int(is_ok.sum()), 'result')} as noisy."
     if len(others := timed.loc[~is_ok, "status"].replace(UNMEASURED, "never measured").value_counts().sort_index()):
-        yield f"Left out are {listed(f'{count:,} {status}' for status, count in others.items())}."
+        yield f"We left out {listed(f'{count:,} {status}' for status, count in others.items())}."
 
 
 def _of_system(rows: pd.DataFrame) -> str:
