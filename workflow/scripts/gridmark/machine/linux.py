@@ -176,6 +176,15 @@ def fork_and_wait() -> None:
     os.waitpid(child, 0)
 
 
+def fork_into_group() -> int | None:
+    """Returns None in the child, which leads a new process group. The parent waits, and gets its exit status."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    die_with_parent()
+    os.setpgid(0, 0)
+    return None
+
+
 def signal_group(pid: int, name: str) -> None:
     with suppress(ProcessLookupError):
         os.killpg(pid, signal.Signals[name])

@@ -12,7 +12,7 @@ from gridmark.workloads import Case
 
 # For the probes clock, scalar, vector and transfer, on log scales: how much a typical call follows each, and how much
 # calls differ in that. What a shared core or distant CPUs cost is too uncertain to undo, so such visits count little.
-EFFECTS = np.array([1, 0.1, 0.6, 0])
+EFFECTS = np.array([1, 0.2, 0.6, 0])
 SPREADS = np.array([0.2, 0.12, 0.4, 1])
 # Smaller differences from the reference are the probes' own noise.
 TOLERANCES = np.array([0, 0.08, 0.04, 0.3])

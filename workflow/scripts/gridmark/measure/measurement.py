@@ -30,6 +30,7 @@ class Measurement:
         self.failure: Failure | None = None
         self.stopped: str | None = None  # precision, budget or verdict
         self.deaths = 0  # of a worker during its visits
+        self.rehearsal: Sequence[float] | None = None  # the times of its preparation and first call
         self.attempts: list[Visit] = []  # those that were repeated, too
         self.reference: Reference | None = None  # to which its visits are adjusted
         self.baseline: Measurement | None = None

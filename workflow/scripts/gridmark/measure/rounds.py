@@ -17,6 +17,7 @@ from gridmark.machine.workers import Died
 from gridmark.measure.checker import Checker, VisitCheck
 from gridmark.measure.measurement import Measurement
 from gridmark.measure.reference_state import StateWatch
+from gridmark.measure.rehearsals import rehearse
 from gridmark.measure.sensors import DeviceSensors, was_throttled_in_passing
 from gridmark.measure.visit_state import VisitState
 from gridmark.measure.workers import Workers
@@ -54,6 +55,8 @@ class Round:
         self.first_warm_up_s = budget * min(LONGEST_WARM_UP, max(SHORTEST_WARM_UP, ALL_WARM_UPS / len(measurements)))
         unvisited = {measurement.build for measurement in measurements if not measurement.visits}
         self.workers.begin_round(timeouts, unvisited)
+        rehearse(measurements, self.workers, self.checkers)
+        self.workers.wait_for(timeouts)
         for libraries in shuffled_by(measurements, lambda measurement: measurement.case):
             checker = self.checkers[libraries[0].case]
             checker.begin_round()
@@ -92,8 +95,10 @@ class Round:
         for repeats in count():
             visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats))
             visit.repeats = repeats
-            first = measurement.attempts[-1 - repeats]  # only it had to prepare the case
+            first = measurement.attempts[-1 - repeats]  # only it, or a rehearsal, had to prepare the case
             visit.prepare_s, visit.first_call_s = first.prepare_s, first.first_call_s
+            if measurement.rehearsal and not measurement.visits:
+                visit.prepare_s, visit.first_call_s = measurement.rehearsal
             if was_throttled_in_passing(visit, measurement.visits):
                 continue
             may_repeat = visit.disturbed and _is_repeatable(visit, measurement) and repeats < MOST_REPEATS

@@ -30,11 +30,14 @@ class Workers:
         self._slots: dict[Build, _Slot] = {}
         self._unvisited: Collection[Build] = ()  # that have a case with no visit yet
 
-    def begin_round(self, timeouts: Mapping[Build, float], unvisited: Collection[Build]) -> None:
-        """Load these libraries side by side, and wait for all, so that no loading falls into a visit."""
+    def begin_round(self, builds: Collection[Build], unvisited: Collection[Build]) -> None:
+        """Start loading these libraries side by side."""
         self._unvisited = unvisited
-        for build in timeouts:
+        for build in builds:
             self._started(build).rounds += 1
+
+    def wait_for(self, timeouts: Mapping[Build, float]) -> None:
+        """So that no loading falls into a visit."""
         for build, timeout in timeouts.items():
             with suppress(Failure):  # its first case tries again, and gets the failure if it repeats
                 self.ready(build, timeout)

@@ -19,10 +19,8 @@ def continue_in_fork(channel: Channel, adapter: str) -> bool:
     linux.fork_and_wait()
     if len(linux.threads()) > 1:  # a fork would lack the library's other threads
         return True
-    if child := os.fork():
-        channel.send({"exit": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])})
+    if (status := linux.fork_into_group()) is not None:
+        channel.send({"exit": status})
         return False
-    linux.die_with_parent()
-    os.setpgid(0, 0)
     channel.send({"fork": os.getpid()})
     return True

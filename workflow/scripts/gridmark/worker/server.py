@@ -14,6 +14,7 @@ from gridmark.base.errors import Failure, Unsupported
 from gridmark.base.user_files import USERS_MODULE
 from gridmark.machine import linux, linux_guard, linux_watch
 from gridmark.worker.arena import Arena
+from gridmark.worker.calls import Calls
 from gridmark.worker.channel import Channel
 from gridmark.worker.clock import Seal
 from gridmark.worker.footprint import Footprint
@@ -106,6 +107,18 @@ class Server:
             record.prepare_s = record.first_call_s = None
         self._visited.add(work.id)
         return asdict(record)
+
+    def rehearse(self, cases: list[tuple[dict[str, Any], list[int]]], arena: int) -> object:
+        """Prepare each case and make one unchecked call. Returns the time of both, or None if it is unsupported."""
+        times: list[tuple[float, float] | None] = []
+        for message, offsets in cases:
+            case = case_from(message)
+            try:
+                calls = Calls(self.adapter, case, self._arena(arena).operands(case, offsets), self.channel, None, False)
+                times.append((calls.prepare_s, calls.timer.time()))
+            except Unsupported:
+                times.append(None)
+        return times
 
     def _run_program(self, case: Case) -> Visit:
         if not hasattr(self.adapter, "report"):
