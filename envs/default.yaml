@@ -11,6 +11,7 @@ dependencies:
   - pip:
       - ai-edge-litert==2.5.1
       - altair==6.4.0
+      - charset-normalizer==3.5.3
       - jinja2==3.1.6
       - mkl==2026.3.0
       - mlpack==4.8.0
@@ -25,6 +26,7 @@ dependencies:
       - pandas==3.1.2
       - pikepdf==10.21.0
       - platformdirs==4.16.0
+      - playwright==1.66.1
       - pnnx==20261020
       - pocl-binary-distribution==7.2
       - psutil==7.2.2
@@ -38,6 +40,7 @@ dependencies:
       - scikit-learn==1.10.0
       - scipy==1.18.1
       - snakemake==9.27.2
+      - tensorrt-cu13-bindings==11.4.0.106
       - threadpoolctl==3.8.0
       - timm==1.1.0
       - tinygrad==0.14.0
