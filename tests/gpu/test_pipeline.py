@@ -50,14 +50,14 @@ def test_two_cards_on_one_bus_from_snakemake_to_the_report(project, gpus, as_car
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
     monkeypatch.setenv("THROTTLED", "1")
     project.adapter("mine", ON_CUDA)
-    project.suite(["opencl", "mine"], cubes(16))
+    project.suite(["opencl-naive", "mine"], cubes(16))
     project.preloaded_server = None  # only a new process finds the stand-ins
     project.snakemake("--config", "device=gpu0,gpu1")
 
     rows = project.summary().set_index(["library", "device"]).sort_index()
-    assert set(rows["status"]) == {"ok"}, rows["reason"].tolist()
-    assert rows.loc["opencl", "hardware"].tolist() == ["Second", "First"]
-    assert rows.loc["opencl", "kernel"].str.contains("stand-in 1").tolist() == [True, False]
+    assert set(rows["status"]) == {"ok"} and rows["device_s"].notna().all(), rows["reason"].tolist()
+    assert rows.loc["opencl-naive", "hardware"].tolist() == ["Second", "First"]
+    assert rows.loc["opencl-naive", "kernel"].str.contains("stand-in 1").tolist() == [True, False]
     assert rows.loc["mine", "gpu_temperature_c"].tolist() == [132, 108]
     assert rows.loc["mine", "device_s"].tolist() == pytest.approx([100e-6, 200e-6], rel=0.01)
     visits = [visit for visits in project.stored()["visits"] for visit in visits]

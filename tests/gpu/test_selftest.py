@@ -7,8 +7,11 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 import torch
+import yaml
+from typer.testing import CliRunner
 
 from gridmark.adapter import Target
+from gridmark.cli import app
 from gridmark.config import Configuration
 from gridmark.libraries.torch import Torch
 from gridmark.selftest import candidates
@@ -24,19 +27,22 @@ def test_every_workload_has_a_case(tmp_path):
     assert {case.workload for case in study.cases} == set(WORKLOADS) - {"command"}
 
 
-def test_the_file_names_the_one_broken_library_and_nothing_private(project):
+def test_the_file_names_the_one_broken_library_and_nothing_private(project, one_round, monkeypatch):
+    """With one false kernel of the ten. tests/measure/test_false_kernels.py has a larger gallery."""
+    functions = candidates._functions
+    monkeypatch.setattr(candidates, "_functions", lambda file: functions(file)[-1:])
     project.adapter("broken", ADAPTER.replace("np.matmul(a, b, out=c)", "c.fill(1)"))
-    output = project.gridmark(
-        "selftest", "--config", "library=numpy,broken", "workload=relu,fully_connected,gemm", status=1
-    )
+    project.write("config/config.yaml", yaml.safe_dump({"libraries": project.config["libraries"]}))
+    result = CliRunner().invoke(app, ["selftest", "--config", "library=numpy,broken", "workload=relu,launch,gemm"])
+    assert result.exit_code == 1 and "clips_large_values" in result.output, result.output
     text = (project.folder / "gridmark-selftest.json").read_text()
     report = json.loads(text)
-    assert report["problems"] and all(line.startswith("broken on gemm") for line in report["problems"]), output
+    assert report["problems"] and all(line.startswith("broken on gemm") for line in report["problems"])
     passed = {(found["part"], found["status"]) for found in report["findings"] if found["outcome"] == "passed"}
     assert passed == {("workloads", "ok"), ("honest kernels", "ok"), ("false kernels", "wrong"), ("clocks", "ok")}
     assert str(project.folder) not in text and f'"{socket.gethostname()}"' not in text
     assert not (project.folder / "results").exists()
-    assert "runs on one device" in project.gridmark("selftest", "--config", "device=all", status=2)
+    assert "runs on one device" in str(CliRunner().invoke(app, ["selftest", "--config", "device=all"]).exception)
 
 
 def test_a_triton_kernel_is_a_function_like_any_other(project, one_round, monkeypatch):
