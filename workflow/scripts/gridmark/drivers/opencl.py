@@ -88,7 +88,7 @@ def _query(device: cl.Device, name: int) -> bytes:
 def _compiler_problem(device: cl.Device) -> str | None:
     """The error from compiling a trivial kernel, if any. An old driver lists a new CPU but cannot compile for it."""
     try:
-        cl.Program(cl.Context([device]), "__kernel void one(__global int *x) { *x = 1; }").build()
+        cl.Program(cl.Context([device]), "__kernel void one(__global int *x) { *x = 1; }").compile()
     except cl.Error as error:
         return next((line for line in str(error).splitlines() if "error:" in line), "it cannot compile")
     return None
