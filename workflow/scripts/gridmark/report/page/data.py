@@ -13,8 +13,9 @@ import platformdirs
 
 from gridmark.analysis.comparisons import facts_of
 from gridmark.base.files import write_whole
+from gridmark.report.latex import latex_text
 from gridmark.report.looks import Looks
-from gridmark.report.markup import LONG_TABLE, latex_text
+from gridmark.report.markup import LONG_TABLE
 from gridmark.report.page.columns import DETAILS, columns_of, with_page_columns
 from gridmark.report.page.packing import SAMPLE_STEPS, packed_samples, stored_ratios
 
@@ -80,7 +81,7 @@ def _vega() -> bytes:
         return kept.read_bytes()
     import vl_convert
 
-    script = vl_convert.javascript_bundle().encode()
+    script = vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]  # its stub lacks the default
     with suppress(OSError):  # a home folder may be read-only
         write_whole(kept, script)
     return script

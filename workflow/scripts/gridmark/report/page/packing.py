@@ -19,7 +19,7 @@ def stored_ratios(rows: pd.DataFrame) -> bytes:
     ranked = rows[(rows["status"] == "ok") & (rows["cost"] > 0)]
     pairs = case_pairs(ranked, ["system", "case_id"])
     costs = ranked[["cost", "cost_low", "cost_high"]].to_numpy(float)
-    plain = independent_ratio(*(Interval(*costs[pairs[side]].T) for side in ["first", "second"]))
+    plain = independent_ratio(Interval(*costs[pairs["first"]].T), Interval(*costs[pairs["second"]].T))
     is_plain = np.isclose(pairs[["ratio", "low", "high"]], np.column_stack(plain), rtol=1e-9, atol=0).all(axis=1)
     pairs = pairs[pairs["paired"] | ~is_plain].sort_values(["first", "second"])
     first, second = (ranked.index[pairs[side]].to_numpy() for side in ["first", "second"])
@@ -36,7 +36,8 @@ def packed_samples(rows: pd.DataFrame, samples: pd.DataFrame) -> bytes:
     steps = np.log(ordered["seconds"].to_numpy() / rows["median_s"].to_numpy()[row]) * SAMPLE_STEPS
     firsts = np.flatnonzero(~ordered.duplicated(["row", "round"]))
     lists = _starts(row[firsts], len(rows)), np.append(firsts, len(row)), ordered["calls"].to_numpy()[firsts]
-    return _integers(*lists) + steps.clip(-32767, 32767).round().astype("<i2").tobytes()
+    packed: bytes = steps.clip(-32767, 32767).round().astype("<i2").tobytes()
+    return _integers(*lists) + packed
 
 
 def _starts(owners: np.ndarray, count: int) -> np.ndarray:

@@ -10,7 +10,7 @@ export function csv(lines) {
   return lines.map((line) => `${line.map(cell).join(",")}\n`).join("");
 }
 
-/** `rules` comes from report/markup.py: how to write each character, and how many rows fit one page. */
+/** `rules` comes from Python: how to write each character, and how many rows fit one page. */
 export function latex(lines, isNumeric, rules) {
   const cell = (text) =>
     [...text.normalize().replace(/\s+/g, " ").trim()]
