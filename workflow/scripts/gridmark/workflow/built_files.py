@@ -14,6 +14,8 @@ from gridmark.workflow.internals import Outputs
 # Text that could be a file's path: it has a folder or a suffix.
 PATH = re.compile(r"[^\n{}]*[./][^\n{}]*[^\n{}./]")
 QUOTED = re.compile(r"""["']([^"'\s]+)["']""")
+# The fields in which a case may name a file.
+CASE_FILES = ["source", "inputs_source", "parent_source"]
 
 
 def built_files(studies: Sequence[Study], outputs: Outputs) -> list[str]:
@@ -26,7 +28,7 @@ def built_files(studies: Sequence[Study], outputs: Outputs) -> list[str]:
 
 
 def _named_by(study: Study) -> Iterator[str]:
-    yield from {str(getattr(case, "source", "")) for case in study.cases}
+    yield from {str(getattr(case, name, "")) for case in study.cases for name in CASE_FILES}
     placeholders = [json.loads(text) for text in {getattr(case, "placeholders", "{}") for case in study.cases}]
     for library in study.libraries.values():
         texts = [library.adapter, *_texts_in([library.options, library.variables])]
