@@ -72,6 +72,13 @@ def test_a_failed_case_and_one_never_measured_each_get_a_mark_and_break_the_line
     assert "Failed: blis on 128³. Not measured: blis" in picture.spec["usermeta"]["notes"]
 
 
+def test_many_cases_become_a_cloud_under_a_line_for_each_library(project):
+    cases = [Gemm(m=8 * m, n=8 * n, k=8) for m in range(1, 16) for n in range(1, 16)]
+    invent(cases, ["mkl", "blis"], rounds=3)
+    picture = Picture(next(drawings(load_summary(history=True))))
+    assert len(picture.data) == 450 and len(picture.lines) == 2 and 200 < len(picture.symbols) < 450
+
+
 def test_where_the_baseline_failed_the_speed_up_says_so(project):
     Store(STORE).append(
         [failed(row) if index == 1 else row for index, row in enumerate(invented(GRID, ["mkl", "blis"]))]

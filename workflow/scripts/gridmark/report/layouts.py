@@ -70,8 +70,10 @@ def _parameters(cases: Mapping[str, Case]) -> pd.DataFrame:
     """A text that starts a case's label, as a model does, is replaced by the name that the suite has given it."""
 
     def shown(value: object, label: str, case: Case) -> object:
-        rest = case.label.removeprefix(value) if isinstance(value, str) else case.label
-        return label.removesuffix(rest) if rest != case.label and label.endswith(rest) else value
+        if not (value and isinstance(value, str) and case.label.startswith(value)):
+            return value
+        rest = case.label.removeprefix(value)
+        return label.removesuffix(rest) if label.endswith(rest) else value
 
     records = [
         {field.name: shown(getattr(case, field.name), label, case) for field in case.parameters()}

@@ -27,8 +27,8 @@ from gridmark.report.marks import (
 from gridmark.report.style import AXIS_WIDTH, Canvas, Drawing, Spec, by_panel, with_panels, wrapped
 
 # A panel with more than CROWD points becomes a cloud. Its trend line has BINS points, and the cloud is drawn on a
-# grid of SPOTS × SPOTS.
-CROWD, BINS, SPOTS = 400, 10, 200
+# grid of SPOTS, each about as large as a dot.
+CROWD, BINS, SPOTS = 400, 10, {"x": 200, "y": 65}
 # A line of more points has a band in place of whiskers, and only MARKERS_ON_A_LINE markers.
 DENSE, MARKERS_ON_A_LINE = 20, 7
 SLOT = 7.5  # the height of a gap's mark
@@ -160,9 +160,10 @@ def _cloud(position: Spec, legend: Legend) -> list[Spec]:
     """Faint dots under a line of each series' medians. Dots that overlap become one, which keeps the PDF small."""
     medians = [{"op": "median", "field": axis["field"], "as": axis["field"]} for axis in position.values()]
 
-    def merged(drawn: Spec, steps: int, *channels: str) -> Spec:
+    def merged(drawn: Spec, grid: Mapping[str, int]) -> Spec:
         cells = [
-            {"calculate": f"round({steps} * {_share(position[name])})", "as": f"_{name}_cell"} for name in channels
+            {"calculate": f"round({steps} * {_share(position[name])})", "as": f"_{name}_cell"}
+            for name, steps in grid.items()
         ]
         groups = {
             "aggregate": [*medians, {"op": "count", "as": "_count"}],
@@ -173,7 +174,7 @@ def _cloud(position: Spec, legend: Legend) -> list[Spec]:
     opacity = {"expr": "1 - pow(0.75, datum._count)"}
     dots = layer("circle", position, "true", fill=COLOUR, size=4, opacity=opacity)
     trend = [*legend.lines(position), legend.markers(position)]
-    return [merged(dots, SPOTS, "x", "y"), *(merged(drawn, BINS, "x") for drawn in trend)]
+    return [merged(dots, SPOTS), *(merged(drawn, {"x": BINS}) for drawn in trend)]
 
 
 def _share(axis: Spec) -> str:
