@@ -9,7 +9,7 @@ from gridmark.report.marks import IS_GAP, IS_RESULT, Legend, at, data_of, guide,
 from gridmark.report.plots import Quantity, plot
 from gridmark.report.style import INK, LINE, Canvas, Drawing, by_panel, text_width, typeset, with_panels, wrapped
 
-NAME_WIDTH, LEAST_BARS_WIDTH = 105, 60
+WIDEST_NAME, LEAST_BARS_WIDTH = 160, 60
 
 
 def bars(
@@ -29,7 +29,7 @@ def bars(
     rows = rows.assign(
         _rank=rank,
         _panel=pd.factorize(rows["panel"])[0],
-        _name=rows["_name"].map(lambda name: "\n".join(wrapped(name, NAME_WIDTH))),
+        _name=rows["_name"].map(lambda name: "\n".join(wrapped(name, min(WIDEST_NAME, 0.48 * canvas.width)))),
         _text=(rows[value].map(quantity.text) + starred(rows).map({True: "*", False: ""})).where(
             rows["_gap"].isna(), rows["_gap"].mask(rows["_gap"] == FAILED, FAILED + " (" + rows["status"] + ")")
         ),
