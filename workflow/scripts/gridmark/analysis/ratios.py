@@ -19,14 +19,12 @@ def time_ratios(over: pd.DataFrame, under: pd.DataFrame) -> pd.DataFrame:
     """
 
     def ratio_of(columns: list[str]) -> np.ndarray:
-        return np.column_stack(
-            independent_ratio(*(Interval(*rows[columns].to_numpy(float).T) for rows in (over, under)))
-        )
+        first, second = (Interval(*rows[columns].to_numpy(float).T) for rows in (over, under))
+        return np.column_stack(independent_ratio(first, second))
 
     def agree(column: str) -> np.ndarray:
-        return np.asarray(
-            pd.Series(over[column].to_numpy(), dtype="str") == pd.Series(under[column].to_numpy(), dtype="str")
-        )
+        first, second = (rows[column].astype("str").reset_index(drop=True) for rows in (over, under))
+        return np.asarray(first == second)
 
     ratios, paired = ratio_of(["cost", "cost_low", "cost_high"]), np.zeros(len(over), bool)
     for better, is_possible, is_paired in [

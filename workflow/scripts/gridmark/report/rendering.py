@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import altair as alt
 import pikepdf
 import vl_convert
 
@@ -13,7 +14,6 @@ from gridmark.config.figure_kinds import Figure
 from gridmark.report.gaps import results_in
 from gridmark.report.style import CONFIG, INK, PANEL_SPACING, TYPE, Canvas, Drawing, Spec, text_width, wrapped
 
-SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 PNG_DOTS_PER_INCH = 300
 # What a legend's entry takes besides its label.
 SYMBOL_WIDTH, ENTRY_SPACING = 11, 7
@@ -31,7 +31,7 @@ def notes_of(drawing: Drawing) -> str:
 
 
 def spec_of(drawing: Drawing, canvas: Canvas, title: str) -> Spec:
-    """With no title the notes go too, since they belong in the paper's caption. The footnote stays, as does the warning that results are unverified."""
+    """With no title the notes go too, as they belong in a paper's caption. The footnote and "unverified" stay."""
     figure, width = canvas.figure, canvas.panel_width(drawing.columns, drawing.margin)
     places = set(drawing.data.get("place", []))
     unverified = "".join(f"{place}." for place in places if len(places) == 1 and UNVERIFIED in place)
@@ -55,15 +55,15 @@ def spec_of(drawing: Drawing, canvas: Canvas, title: str) -> Spec:
         "columnPadding": ENTRY_SPACING,
         "labelLimit": room - SYMBOL_WIDTH,
     }
-    spec: Spec = {
-        "$schema": SCHEMA,
-        "config": CONFIG | {"legend": CONFIG["legend"] | legend},
-        "data": {"name": "rows"},
-        "concat": panels,
-        "columns": drawing.columns,
-        "spacing": PANEL_SPACING,
-        "datasets": {"rows": json.loads(drawing.data.to_json(orient="records", double_precision=15))},
-    }
+    chart = alt.ConcatChart(
+        alt.NamedData("rows"),
+        columns=drawing.columns,
+        spacing=PANEL_SPACING,
+        config=CONFIG | {"legend": CONFIG["legend"] | legend},
+    )
+    # The panels and rows join it afterwards. Altair would check and copy each value, for longer than drawing takes.
+    rows = json.loads(drawing.data.to_json(orient="records", double_precision=15))
+    spec: Spec = chart.to_dict(validate=False) | {"concat": panels, "datasets": {"rows": rows}}
     if title:
         notes = f"{notes_of(drawing)} {drawing.footnote}".strip()
         spec["title"] = {

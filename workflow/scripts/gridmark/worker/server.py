@@ -88,7 +88,7 @@ class Server:
         return [search._asdict() | {"cases": [case.record for case in search.cases]} for search in searches]
 
     def visit(
-        self, case: dict[str, Any], arena: int, offsets: list[int], earlier: list[float] | None, settings: list[Any]
+        self, case: dict[str, Any], arena: int, offsets: list[int], earlier: list[Any] | None, settings: list[Any]
     ) -> object:
         work = case_from(case)
         if work.is_self_reported:

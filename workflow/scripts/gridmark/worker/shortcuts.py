@@ -36,6 +36,7 @@ def refuse_cached_results(calls: Calls) -> None:
 
     def look() -> tuple[float, str]:
         attempt = next(attempts)
+        time(attempt - 1)  # so that both calls follow a call, with the caches as warm
         new_s, repeated_s = time(attempt), time(attempt)
         seen = f"a call on new inputs takes {new_s / repeated_s:,.1f} times as long as a repeated one"
         return new_s - CACHE_RATIO * repeated_s - CACHE_DELAY_S, seen
