@@ -53,7 +53,7 @@ def lost_shares(visits: Sequence[Visit], tried: Sequence[Visit], cpus: int) -> l
     """
     has_more_threads = any((visit.busy_threads or 0) > cpus for visit in tried)
     usual_waiting = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
-    usual_busy = np.quantile([visit.busy_cpus or 0 for visit in tried], 0.75)
+    usual_busy = float(np.quantile([visit.busy_cpus or 0 for visit in tried], 0.75))
     return [
         max(
             0,
