@@ -19,6 +19,8 @@ FEWEST_ROUNDS = 3
 ROUND_COST_S = 0.02
 # A heavy case, such as a model, is loaded and perhaps compiled in each round. It gets this many budgets and timeouts.
 HEAVY = 4
+# And its rounds count as at least this much, so that a small one does not take the time meant for a large one.
+HEAVY_ROUND_COST_S = 0.16
 
 # How pydantic writes cases into a job's manifest, and reads them back.
 JsonCase = Annotated[Case, PlainSerializer(lambda case: case.message), PlainValidator(case_from)]
@@ -80,9 +82,7 @@ class Effort:
     def of(self, case: Case) -> Self:
         if not case.is_heavy:
             return self
-        return replace(
-            self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout, round_cost_s=HEAVY * ROUND_COST_S
-        )
+        return replace(self, budget=HEAVY * self.budget, timeout=HEAVY * self.timeout, round_cost_s=HEAVY_ROUND_COST_S)
 
 
 @dataclass(frozen=True)

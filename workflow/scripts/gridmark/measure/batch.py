@@ -38,6 +38,7 @@ def measure_batch(
             with alone():
                 plan.store.refresh()  # another run may have measured these while we waited for the machine
                 progress.skip(planned for planned in group if not plan.why_missing(planned))
+                progress.begin_group(filter(plan.why_missing, group))
                 _measure_and_store(*_paired(plan, list(filter(plan.why_missing, group))), Journal(plan.store), progress)
 
 

@@ -44,6 +44,12 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self._print(f"took {duration(monotonic() - self.started)}", end="\n")
 
+    def begin_group(self, group: Iterable[PlannedCase]) -> None:
+        """Say what takes the time before the first visit."""
+        if (count := len({planned.build for planned in group if planned.build.may_run})) > 1:
+            doing = f"loading {count} libraries and their kernels; {self._time_left()}"
+            self._print(doing, end="" if self.is_terminal else "\n")
+
     def skip(self, stored: Iterable[PlannedCase]) -> None:
         for planned in stored:
             del self.shares[planned]
