@@ -48,15 +48,22 @@ class EventTimer:
             self._begin(start)
             self._queue(calls)
             self._end(stop, all_streams)
-            was_held = runtime.status("EventQuery", start) == NOT_READY
-            while runtime.status("EventQuery", start) == NOT_READY:
-                pass
-            released = perf_counter()
+            held_until = self._last_seen_before(start)
             runtime.call("DeviceSynchronize")
-            host_s = perf_counter() - released
+            ended = perf_counter()
             runtime.call("EventElapsedTime", byref(milliseconds := c_float()), start, stop)
         seconds = milliseconds.value / 1e3
-        return seconds if was_held and host_s <= HOST_RATIO * seconds + HOST_MARGIN_S else None
+        return seconds if held_until and ended - held_until <= HOST_RATIO * seconds + HOST_MARGIN_S else None
+
+    def _last_seen_before(self, event: c_void_p) -> float | None:
+        """Wait for an event. Returns the last moment at which it had yet to happen, or None if it already has.
+
+        The first moment after it would come too late if this thread lost its CPU, and so hide missed work.
+        """
+        seen, asked = None, perf_counter()
+        while self.runtime.status("EventQuery", event) == NOT_READY:
+            seen, asked = asked, perf_counter()
+        return seen
 
     def _queue(self, calls: int) -> None:
         call, start = self.call, perf_counter()
