@@ -31,6 +31,7 @@ def test_the_file_names_the_one_broken_library_and_nothing_private(project, one_
     """With one false kernel of the ten. tests/measure/test_false_kernels.py has a larger gallery."""
     functions = candidates._functions
     monkeypatch.setattr(candidates, "_functions", lambda file: functions(file)[-1:])
+    monkeypatch.setattr(candidates, "HOST_TOLERANCE", 100)  # other tests take the CPU from the kernel that spins
     project.adapter("broken", ADAPTER.replace("np.matmul(a, b, out=c)", "c.fill(1)"))
     project.write("config/config.yaml", yaml.safe_dump({"libraries": project.config["libraries"]}))
     result = CliRunner().invoke(app, ["selftest", "--config", "library=numpy,broken", "workload=relu,launch,gemm"])

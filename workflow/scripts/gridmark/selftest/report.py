@@ -38,7 +38,7 @@ def as_json(selftest: Selftest, findings: Sequence[Finding], faults: Sequence[st
         "elapsed_s": round(elapsed_s, 1),
         "device": {"name": device.name, "threads": device.threads, **device.hardware, **host.software(device.cpus)},
         "card": card and {name: getattr(card, name) for name in names},
-        "opencl": device.opencl and f"{device.opencl.name}, {device.opencl.driver}",
+        "opencl_device": device.opencl and f"{device.opencl.name}, {device.opencl.driver}",
         "libraries": list(map(_described, selftest.builds)),
         "findings": list(map(asdict, findings)),
     }
