@@ -5,7 +5,6 @@ About 40 minutes on two cores. The results stay in FOLDER, so a rerun measures o
 """
 
 import argparse
-from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,8 @@ import pandas as pd
 import yaml
 
 from gridmark.home import HOME
+from gridmark.results import load_summary
+from gridmark.workloads.gemm import Gemm
 from study import gridmark
 
 PEERS = ["clblast", "clblast-tuned", "clblas", "miopengemm"]
@@ -24,15 +25,16 @@ MIOPENGEMM_FLOPS = 10**10
 def measured(
     name: str, shapes: list[dict[str, int]], options: argparse.Namespace, libraries: list[str]
 ) -> pd.DataFrame:
-    small = [shape for shape in shapes if options.device != "cpu" or 2 * prod(shape.values()) <= MIOPENGEMM_FLOPS]
+    small = [shape for shape in shapes if options.device != "cpu" or Gemm(**shape).flops <= MIOPENGEMM_FLOPS]
     others = [name for name in libraries if name != "miopengemm"]
     parts = [(libraries, small), (others, shapes)]
     suite = {"benchmarks": [{"workload": "gemm", "libraries": names, "shapes": own} for names, own in parts]}
     (options.folder / f"{name}.yaml").write_text(yaml.safe_dump(suite))
     settings = [f"suite={name}.yaml", f"device={options.device}", "timeout=600"]
     files = [f"--configfile={options.configfile.absolute()}"] if options.configfile else []
-    gridmark(options.folder, "run", "--cores=2", *files, "--config", *settings)
-    return pd.read_parquet(options.folder / f"results/{name}/summary.parquet").query("device == @options.device")
+    gridmark(options.folder, "measure", *files, "--config", *settings)
+    rows = load_summary(options.folder / "results").query("device == @options.device")
+    return rows[rows["case_id"].isin(Gemm(**shape).id for shape in shapes)]
 
 
 def describe(title: str, ratios: pd.Series) -> None:
@@ -48,6 +50,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--configfile", type=Path)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--every", type=int, default=1, help="measure only every nth shape")
+    parser.add_argument("--most-mib", type=float, default=np.inf, help="leave out shapes whose matrices take more")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     defined = yaml.safe_load(options.configfile.read_text())["libraries"] if options.configfile else {}
@@ -63,7 +67,8 @@ def main() -> None:
         "deepbench": deepbench.drop(columns="set").to_dict("records"),
     }
     for name, shapes in sets.items():
-        rows = measured(name, shapes, options, ["opencl", best, *peers])
+        fitting = [shape for shape in shapes if Gemm(**shape).nbytes <= options.most_mib * 2**20]
+        rows = measured(name, fitting[:: options.every], options, ["opencl", best, *peers])
         speeds = 1 / rows.pivot(index="case", columns="library", values=clock)
         ours, is_large = speeds["opencl"], rows.groupby("case")[["m", "n", "k"]].min().min(axis=1) >= 512
         print(f"{name}: our speed over that of")
