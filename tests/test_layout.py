@@ -19,13 +19,14 @@ SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in PA
 # The code that is about particular libraries or workloads. All the rest is generic.
 PARTICULAR = re.compile(
     r"(libraries|workloads|models|drivers|formats|prepare)/|\w+/(models?|programs)[._]|cli/(init|tune)|config/checks"
+    r"|selftest/(candidates|kernels)"
 )
 # Words that also name a library or workload, but mean something else where they stand.
 HOMONYMS = {"python", "sum", "index", "model", "command", "split", "copy", "minimum", "function", "reference"}
 # Runs gridmark on a system that has none of Linux's calls.
 ELSEWHERE = """
 import mmap, os, runpy, signal, sys
-import altair, pandas, psutil, snakemake.cli, typer  # they choose their own code for the real system
+import altair, pandas, platformdirs, psutil, snakemake.cli, typer  # they choose their own code for the real system
 sys.platform, sys.modules["fcntl"] = "win32", None
 del os.sched_getaffinity, os.sched_setaffinity, os.killpg, os.fork, mmap.MAP_POPULATE, mmap.PROT_READ
 del signal.SIGKILL, signal.SIGSTOP, signal.SIGHUP

@@ -69,7 +69,7 @@ def test_nothing_shared_holds_a_home_or_a_secret(project, monkeypatch):
         path.read_text() for path in Path("results/study").rglob("*") if path.suffix in (".html", ".tex", ".csv", ".md")
     ]
     shared = " ".join([project.stored().to_csv(), *texts, Path("snakemake.html").read_text()])
-    assert "Speed against the size of the work" in Path("snakemake.html").read_text()
+    assert "Speed on each case" in Path("snakemake.html").read_text()
     assert not [
         private
         for private in ["hunter2", "/alice", f"{Path.home()}/", str(project.folder), sys.prefix]

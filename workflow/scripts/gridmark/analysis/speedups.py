@@ -19,16 +19,17 @@ def with_speedups(rows: pd.DataFrame, preferred: str | None) -> pd.DataFrame:
     """Add each row's speed-up over the baseline's result by the same method.
 
     Where the preferred baseline has no result, as on a GPU, the workload's usual one takes its place, or else the
-    library with the most results.
+    library that the others were timed beside, or the one with the most results.
     """
     rows = rows.drop(columns=SPEEDUPS, errors="ignore").reset_index(drop=True)
     is_ok = (rows["status"] == "ok") & rows.get("is_current", True)
-    counts = rows[is_ok].groupby([*CONTEST, "library"]).size().reset_index(name="count")
+    ok = rows[is_ok].assign(count=1, beside=rows["key"].isin(rows["baseline_key"].dropna()))
+    counts = ok.groupby([*CONTEST, "library"], as_index=False)[["beside", "count"]].sum()
     usual = counts["workload"].map({name: workload.baseline for name, workload in WORKLOADS.items()})
     counts = counts.assign(preferred=counts["library"] == preferred, usual=counts["library"] == usual)
-    ranked = counts.sort_values(["preferred", "usual", "count"], ascending=False, kind="stable").drop_duplicates(
-        CONTEST
-    )
+    ranked = counts.sort_values(
+        ["preferred", "usual", "beside", "count"], ascending=False, kind="stable"
+    ).drop_duplicates(CONTEST)
     rows = rows.merge(ranked[[*CONTEST, "library"]].rename(columns={"library": "baseline"}), on=CONTEST, how="left")
 
     same = ["system", "threads", "case_id", "method", "baseline"]

@@ -6,7 +6,6 @@ falls, another guest runs on the other half of a core, or two of our CPUs are mo
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
@@ -17,6 +16,8 @@ from gridmark.machine import linux
 # Each CPU adds 0.2 ms to a reading, and the state of a few says enough about a large machine.
 MOST_CPUS = 4
 CACHE_LINES = 2048
+# A core that has slept for a few milliseconds runs a fifth slower for about one more, as if it were shared.
+WAKING_S = 1.4e-3
 
 
 class CpuState(NamedTuple):
@@ -35,27 +36,34 @@ class Reading(NamedTuple):
 class StateProbe:
     """Use it while the workers are stopped, and with NumPy's BLAS on one thread."""
 
-    def __init__(self, cpus: Sequence[int]) -> None:
-        self.cpus = cpus[:MOST_CPUS]
+    def __init__(self) -> None:
         matrix, rng = np.ones((96, 96), np.float32), np.random.default_rng(0)
-        self._tasks: list[tuple[Callable[[], object], int]] = [
-            (np.ones(8000).prod, 3),
-            (partial(sum, list(range(300))), 7),
-            (partial(np.matmul, matrix, matrix, np.empty_like(matrix)), 5),
+        self._tasks = [
+            np.ones(8000).prod,
+            partial(sum, list(range(300))),
+            partial(np.matmul, matrix, matrix, matrix * 0),
         ]
         self._lines = np.ones((CACHE_LINES, 8))
         self._order, self._taken = 8 * rng.permutation(CACHE_LINES), np.empty(CACHE_LINES)
 
-    def read(self) -> Reading:
-        states, transfers = {}, []
-        with linux.bound_to(self.cpus[-1:]):
-            for cpu in self.cpus:
+    def read(self, cpus: Sequence[int], calm_vector: float = 0) -> Reading:
+        """A CPU whose `vector` is above this may only be waking up, and is given the time for that."""
+        states, transfers, cpus = {}, [], cpus[:MOST_CPUS]
+        with linux.bound_to(cpus[-1:]):
+            for cpu in cpus:
                 self._lines.fill(cpu)
                 linux.bind(0, [cpu])
                 transfers.append(self._transfer())
-                clock_s, *others = (median(map(_seconds, [task] * times)) for task, times in self._tasks)
-                states[cpu] = CpuState(clock_s, *(seconds / clock_s for seconds in others))
-        return Reading(states, min(transfers) if len(self.cpus) > 1 else None)
+                awake = perf_counter() + WAKING_S
+                while (state := self._state()).vector > calm_vector and perf_counter() < awake:
+                    pass
+                states[cpu] = state
+        return Reading(states, min(transfers) if len(cpus) > 1 else None)
+
+    def _state(self) -> CpuState:
+        """A task's first run finds the caches cold."""
+        clock_s, *others = (min(map(_seconds, [task] * 3)) for task in self._tasks)
+        return CpuState(clock_s, *(seconds / clock_s for seconds in others))
 
     def _transfer(self) -> float:
         self._order.take(self._order, mode="clip")  # so that all but the lines themselves is in this CPU's caches

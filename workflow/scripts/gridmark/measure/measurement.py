@@ -74,7 +74,7 @@ class Measurement:
             return None
         # A library's real warm-up comes back in every process, and noise that looks like one does not.
         firsts = [visit for visit in self.attempts or self.visits if visit.first_call_s] or self.visits
-        settled_s = median_low(visit.settled_s for visit in firsts)
+        settled_s = median_low([visit.settled_s for visit in firsts if not visit.disturbed] or [firsts[0].settled_s])
         first_call_s = median_low(visit.first_call_s or 0 for visit in firsts)
         return EarlierRounds(self.call_s, first_call_s, settled_s, len(self.visits))
 
@@ -85,9 +85,10 @@ class Measurement:
 
     @property
     def budgets_spent(self) -> float:
-        """Its first visit is charged as the shortest, since compiling should not use up the budget."""
-        later_s = sum(max(self.effort.round_cost_s, visit.elapsed_s) * (1 + visit.repeats) for visit in self.visits[1:])
-        return self.round_budgets * bool(self.visits) + later_s / self.effort.budget
+        """Its first visit and disturbed ones are charged as the shortest, so that neither uses up the budget."""
+        usual = [visit.elapsed_s for visit in self.visits[1:] if not visit.disturbed]
+        others = sum(1 + visit.repeats for visit in self.visits) - len(usual)
+        return others * self.round_budgets + sum(max(self.effort.round_cost_s, s) for s in usual) / self.effort.budget
 
     @property
     def progress(self) -> float:

@@ -3,6 +3,7 @@
 The first run on a system finds it, and later runs take it from the cache so that their times can be compared.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import median
@@ -20,7 +21,9 @@ from gridmark.plan.devices import Device
 
 # A CPU has its core to itself if its `scalar` probe is within this ratio of the best ones. Sharing makes it 1.4.
 ALONE_RATIO, BEST_SHARE = 1.15, 0.02
-FIRST_READINGS = 30
+FIRST_READINGS = 8
+# A `vector` probe within this ratio of the reference shows a core that is awake.
+AWAKE_RATIO = 1.06
 # The usual time to pass data between CPUs is the median over this many groups.
 REMEMBERED_TRANSFERS = 15
 
@@ -52,29 +55,28 @@ class StateWatch:
     """Reads the state of a device's CPUs, and learns its reference state from the readings."""
 
     def __init__(self, device: Device) -> None:
-        self._probe, self._cpus, self._readings = StateProbe(device.cpus), list(device.cpus), list[Reading]()
+        self._probe, self._cpus, self._readings = StateProbe(), list(device.cpus), list[Reading]()
         # What the probes measure depends on the code that runs them.
-        blas = [pool.get("architecture") for pool in threadpool_info() if "numpy" in pool["filepath"]]
+        blas = [pool.get("architecture") for pool in threadpool_info() if np.__name__ in pool["filepath"]]
         name = digest(device.hardware, version_info[:3], np.__version__, blas, min(2, len(device.cpus)))
         self._path = platformdirs.user_cache_path("gridmark") / f"state-{name}.json"
         self._saved: Reference | None = None
         with suppress(OSError, ValueError):
             self._saved = read_json(self._path, Reference)
-        for _ in range(FIRST_READINGS):
-            self.read()
+        self._readings += [self._probe.read(self._cpus) for _ in range(FIRST_READINGS)]
         self.reference = self._estimate()
 
     @property
     def last(self) -> Reading:
         return self._readings[-1]
 
-    def read(self) -> Reading:
-        self._readings.append(self._probe.read())
+    def read(self, cpus: Sequence[int]) -> Reading:
+        self._readings.append(self._probe.read(cpus, AWAKE_RATIO * self.reference.cpu.vector))
         return self.last
 
     def calmest_first(self) -> list[int]:
-        """The device's CPUs, by the last reading."""
-        probed = self.last.cpus
+        """Read the device's CPUs, and sort them."""
+        probed = self.read(self._cpus).cpus
         ranked = sorted(probed, key=lambda cpu: probed[cpu].scalar * probed[cpu].vector ** 4)
         return ranked + [cpu for cpu in self._cpus if cpu not in probed]
 

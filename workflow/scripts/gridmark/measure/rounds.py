@@ -29,7 +29,7 @@ from gridmark.workloads import Case
 log = logging.getLogger(__name__)
 
 # A visit that other work has disturbed is made again, up to this many times.
-MOST_REPEATS = 5
+MOST_REPEATS = 2
 # The share of the sampling time that threads may spend waiting for a CPU.
 TOLERATED_WAITING = 0.1
 # A case's first visit warms up longer, to find out whether its time drifts. In budgets: at least and at most

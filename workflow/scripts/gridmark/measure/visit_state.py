@@ -18,22 +18,21 @@ class VisitState:
 
     def __init__(self, watch: StateWatch | None, worker: Worker, cpus: Sequence[int]) -> None:
         self.watch, self.worker, self.cpus = watch, worker, list(cpus)
-        self.before = watch.last if watch else None  # for a call so long that it is not placed
-        self.is_placed = False
+        self.before: Reading | None = None
 
     def read(self) -> list[int]:
         """The worker asks for this before it samples, and puts its busiest thread on the first of these CPUs."""
         if self.watch:
             self.worker.stop()
-            self.before, self.cpus, self.is_placed = self.watch.read(), self.watch.calmest_first(), True
+            self.cpus, self.before = self.watch.calmest_first(), self.watch.last
         return self.cpus
 
     def record(self, visit: Visit) -> None:
-        if self.watch and self.before:
-            used = self.cpus[:1] if self.is_placed and (visit.busy_cpus or 0) <= ONE_CPU else self.cpus
-            visit.state_before, visit.state_after = (
-                list(_state_of(at, used)) for at in (self.before, self.watch.read())
-            )
+        if self.watch:
+            is_on_one = (visit.busy_cpus or 0) <= ONE_CPU and visit.busy_threads == 1
+            used = self.cpus[:1] if self.before and is_on_one else self.cpus
+            after = self.watch.read(used)
+            visit.state_before, visit.state_after = (list(_state_of(at, used)) for at in (self.before or after, after))
 
 
 def _state_of(reading: Reading, cpus: Sequence[int]) -> State:

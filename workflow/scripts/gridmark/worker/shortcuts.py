@@ -13,8 +13,8 @@ from gridmark.machine import linux
 from gridmark.worker.calls import Calls, CheckedCall
 
 # A library is refused after this many suspicious tries. Tries in which it had to wait for a CPU do not count, and
-# once they have taken this long, the test ends without a verdict.
-SUSPICIOUS_TRIES, DISTURBED_S = 8, 0.5
+# after this many of those, or this long, the test ends without a verdict.
+SUSPICIOUS_TRIES, DISTURBED_TRIES, DISTURBED_S = 8, 100, 0.5
 # A library caches results if a call on new inputs takes this many times as long as one on repeated inputs, plus a
 # delay that the processor's own caches and branch predictor can explain.
 CACHE_RATIO, CACHE_DELAY_S = 1.5, 5e-6
@@ -76,12 +76,12 @@ def refuse_work_in_copy(copy: str, calls: Calls, checked: CheckedCall) -> None:
 
 def _persisting(look: Callable[[], tuple[float, str]], honest_tries: int = 1) -> str | None:
     """`look` gives the seconds by which something was too slow, and words for that. Return those if it stays so."""
-    suspicious, honest, disturbed_s = 0, 0, 0.0
-    while honest < honest_tries and disturbed_s < DISTURBED_S:
+    suspicious, honest, disturbed = 0, 0, list[float]()
+    while honest < honest_tries and len(disturbed) < DISTURBED_TRIES and sum(disturbed) < DISTURBED_S:
         start, waited_s = perf_counter(), linux.seconds_waited_for_cpus()
         excess_s, seen = look()
         if linux.seconds_waited_for_cpus() - waited_s > abs(excess_s) / 2:
-            disturbed_s += perf_counter() - start
+            disturbed.append(perf_counter() - start)
         elif excess_s <= 0:
             honest += 1
         elif (suspicious := suspicious + 1) == SUSPICIOUS_TRIES:

@@ -22,6 +22,9 @@ from gridmark.workloads.case import Case
 
 # Later visits warm up for 1.5 times as long as the time kept falling in earlier ones, and at least this long.
 SHORTEST_WARM_UP_S = 1.5e-3
+# Operands that outgrow a core's own caches take some calls to settle in the shared one. A case that does few operations
+# on each of their bytes warms up for this many calls, or at most this long.
+PRIVATE_CACHE_BYTES, FLOPS_PER_BYTE, FILLING_CALLS, FILLING_S = 2 << 20, 32, 14, 12e-3
 # Calls are also timed one by one in this many rounds.
 LATENCY_ROUNDS = 6
 # A call of the first length is a sample by itself. So is one of the second, once it has shown no drift.
@@ -103,17 +106,24 @@ class Visitor:
         long_s = max(self.settings.sampling_s, STEADY_LONG_CALL_S)
         # This is settled before the call. To time it again only if it was slow would favour the quick ones.
         if earlier and earlier.needs_no_warm_up(self.is_first_in_process) and earlier.call_s >= long_s:
-            checked = calls.on_new_inputs(self._metered())
+            checked = self._long_checked_call()
             self.record.first_call_s = checked.call_s
             return checked, True
-        first_call_s = self.record.first_call_s = self._first_calls()
-        checked = calls.on_new_inputs(self._metered())
+        with self.threads.watched():
+            first_call_s = self.record.first_call_s = self._first_calls()
+        is_long = (earlier.call_s if earlier else first_call_s) >= long_s
+        checked = self._long_checked_call() if is_long else calls.on_new_inputs(self._metered())
         if earlier:
             is_steady = not earlier.settled_s and earlier.call_s >= long_s
         else:
             calls.buffers.require_unchanged(calls.operands.inputs)
             is_steady = checked.call_s >= max(self.settings.first_warm_up_s, long_s, first_call_s / UNWARMED_RATIO)
         return checked, is_steady or (earlier or checked).call_s >= LONG_CALL_S
+
+    def _long_checked_call(self) -> CheckedCall:
+        """It may be the only sample, so it gets what samples get."""
+        with self.threads.spread(self.channel.read_sensor("calmest_cpus")):
+            return self.calls.on_new_inputs(self._metered())
 
     def _first_calls(self) -> float:
         """Make a call on each set of hard inputs, or else one on the decoys. Returns the time of the first."""
@@ -131,6 +141,8 @@ class Visitor:
     def _sample(self, last_call_s: float) -> list[float]:
         earlier = self.earlier
         warm_up_s = max(SHORTEST_WARM_UP_S, 1.5 * earlier.settled_s) if earlier else self.settings.first_warm_up_s
+        if self.case.bytes_moved > max(PRIVATE_CACHE_BYTES, self.case.flops / FLOPS_PER_BYTE):
+            warm_up_s = max(warm_up_s, min(FILLING_CALLS * (earlier.call_s if earlier else last_call_s), FILLING_S))
         self.calls.begin_loops()
         with self.threads.spread(self.channel.read_sensor("calmest_cpus")):
             spread_call_s = self.timer.time()
