@@ -23,6 +23,8 @@ from gridmark.workloads import Case
 
 # The share of free memory that the operands of a group may fill.
 GROUP_MEMORY = 0.2
+# A baseline takes part in another library's rounds unless its visits cost this many times as much.
+BASELINE_COST = 2
 
 
 def in_groups(cases: Sequence[PlannedCase], forecast: Forecast) -> Iterator[list[PlannedCase]]:
@@ -86,7 +88,11 @@ def _due(unfinished: list[Measurement]) -> list[Measurement]:
     for measurement in unfinished:
         if measurement.progress <= limit:
             slowest[measurement.case] = max(measurement.round_budgets, slowest.get(measurement.case, 0))
-    return [measurement for measurement in unfinished if measurement.round_budgets <= slowest.get(measurement.case, 0)]
+    return [
+        measurement
+        for measurement in unfinished
+        if measurement.round_budgets <= slowest.get(measurement.case, 0) * (BASELINE_COST if measurement.rivals else 1)
+    ]
 
 
 def _require_runnable(measurement: Measurement, free_bytes: float) -> None:

@@ -16,6 +16,9 @@ from gridmark.worker.visit import EarlierRounds
 
 # With fewer rounds than this, an interval is too often narrow by luck to stop on.
 SURE_ROUNDS = 8
+# The share of the sampling time that threads may spend waiting for a CPU.
+TOLERATED_WAITING = 0.1
+ONE_CPU_WITHIN = 0.07
 # A baseline may take this many times its budget, to keep up with its rivals.
 BASELINE_BUDGETS = 1.3
 # A case that is slow to prepare is sampled for this share of each visit, up to this share of its budget.
@@ -112,6 +115,14 @@ class Measurement:
     def lost_shares(self, visits: Sequence[Visit]) -> list[float]:
         return lost_shares(visits, self.attempts or visits, self.build.device.threads)
 
+    def was_stacked(self, visit: Visit) -> bool:
+        """Whether its threads took turns on one CPU while another was idle, although they need not."""
+        cpus = self.build.device.threads
+        if cpus == 1 or (visit.busy_threads or 0) > cpus or abs((visit.busy_cpus or 0) - 1) > ONE_CPU_WITHIN:
+            return False
+        # At first there is nothing to compare with, so any waiting is worth one repeat.
+        return (self.lost_shares([visit])[0] if len(self.attempts) > 1 else visit.waiting or 0) > TOLERATED_WAITING
+
     def adjust(self, reference: Reference | None) -> None:
         """Work out its visits' times in this state. Without one, as on a GPU, they are the times as measured."""
         if self.case.is_self_reported or self.failure:
@@ -133,7 +144,10 @@ class Measurement:
         if self.is_finished or len(self.visits) < FEWEST_ROUNDS or not (is_spent or may_be_precise):
             return
         intervals = [adjusted_interval(rounds_of(self.visits, adjusted=True)), self.relative()]
-        if all(high / middle - 1 <= self.effort.precision for middle, _, high in filter(None, intervals)):
+        lacks_pairs = self.baseline and not self.baseline.is_finished and not intervals[1]
+        if not lacks_pairs and all(
+            high / middle - 1 <= self.effort.precision for middle, _, high in filter(None, intervals)
+        ):
             self.stopped = "precision"
         elif is_spent:
             self.stopped = "budget"

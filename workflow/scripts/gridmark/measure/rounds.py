@@ -15,7 +15,7 @@ from gridmark.machine.load import LoadWatch
 from gridmark.machine.lock import undisturbed
 from gridmark.machine.workers import Died
 from gridmark.measure.checker import Checker, VisitCheck
-from gridmark.measure.measurement import Measurement
+from gridmark.measure.measurement import TOLERATED_WAITING, Measurement
 from gridmark.measure.reference_state import StateWatch
 from gridmark.measure.rehearsals import rehearse
 from gridmark.measure.sensors import DeviceSensors, was_throttled_in_passing
@@ -30,8 +30,6 @@ log = logging.getLogger(__name__)
 
 # A visit that other work has disturbed is made again, up to this many times.
 MOST_REPEATS = 2
-# The share of the sampling time that threads may spend waiting for a CPU.
-TOLERATED_WAITING = 0.1
 # A case's first visit warms up longer, to find out whether its time drifts. In budgets: at least and at most
 # this long, and this long for all of a round's cases together.
 SHORTEST_WARM_UP, LONGEST_WARM_UP, ALL_WARM_UPS = 0.06, 1, 3
@@ -92,8 +90,10 @@ class Round:
             self.workers.dismiss(measurement.build)
 
     def _visit_undisturbed(self, measurement: Measurement) -> Visit:
+        is_stacked = False
         for repeats in count():
-            visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats))
+            visit = self._visit(measurement, with_hard_inputs=not (measurement.visits or repeats), spins=is_stacked)
+            is_stacked = measurement.was_stacked(visit)
             visit.repeats = repeats
             first = measurement.attempts[-1 - repeats]  # only it, or a rehearsal, had to prepare the case
             visit.prepare_s, visit.first_call_s = first.prepare_s, first.first_call_s
@@ -101,12 +101,13 @@ class Round:
                 visit.prepare_s, visit.first_call_s = measurement.rehearsal
             if was_throttled_in_passing(visit, measurement.visits):
                 continue
-            may_repeat = visit.disturbed and _is_repeatable(visit, measurement) and repeats < MOST_REPEATS
+            is_spoilt = is_stacked or (visit.disturbed and _is_short(visit, measurement))
+            may_repeat = is_spoilt and visit.error <= measurement.case.tolerance and repeats < MOST_REPEATS
             if not self.load.is_worth_repeating(may_repeat, visit.elapsed_s):
                 break
         return visit
 
-    def _visit(self, measurement: Measurement, with_hard_inputs: bool) -> Visit:
+    def _visit(self, measurement: Measurement, with_hard_inputs: bool, spins: bool) -> Visit:
         case, build, timeout = measurement.case, measurement.build, measurement.effort.timeout
         worker, checker, sensors = self.workers.ready(build, timeout), self.checkers[case], self.sensors
         settings = VisitSettings(
@@ -116,6 +117,7 @@ class Round:
             has_card_state="card_state" in sensors.readers,
             energy_window_s=sensors.energy_window_s,
             hard_passes=case.hard_passes if with_hard_inputs else 0,
+            spins=spins,
         )
         check, offsets = VisitCheck(checker), checker.offsets
         request = {"operation": "visit", "case": case.message, "arena": self.workers.arena, "offsets": offsets}
@@ -149,10 +151,9 @@ def _need_new_processes(measurements: Sequence[Measurement]) -> set[Build]:
     }
 
 
-def _is_repeatable(visit: Visit, measurement: Measurement) -> bool:
+def _is_short(visit: Visit, measurement: Measurement) -> bool:
     """Long calls are not repeated. The longer ones are disturbed more often, so that would favour the shorter."""
-    is_short = measurement.call_s < measurement.sampling_s if measurement.call_s else len(visit.samples_s) > 1
-    return is_short and visit.error <= measurement.case.tolerance
+    return measurement.call_s < measurement.sampling_s if measurement.call_s else len(visit.samples_s) > 1
 
 
 def shuffled_by(measurements: Sequence[Measurement], key: Callable[[Measurement], object]) -> list[list[Measurement]]:

@@ -8,8 +8,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from threading import get_native_id
+from time import perf_counter
 
 from gridmark.machine import linux
+
+# Linux takes about this long to see that a thread has become busy.
+LOOK_BUSY_S = 0.13
+
+
+def look_busy() -> None:
+    """Some kernels start new threads on their starter's CPU unless that has been busy, to let other CPUs sleep.
+
+    Binding cannot help a library that starts threads in each call, and once they take turns it never looks busy.
+    """
+    end = perf_counter() + LOOK_BUSY_S
+    while perf_counter() < end:
+        pass
 
 
 class Threads:

@@ -17,7 +17,7 @@ from gridmark.worker.channel import Channel
 from gridmark.worker.clock import require_true_clock
 from gridmark.worker.device_time import device_time
 from gridmark.worker.record import METRICS, Visit
-from gridmark.worker.threads import Threads
+from gridmark.worker.threads import Threads, look_busy
 from gridmark.workloads.case import Case
 
 # Later visits warm up for 1.5 times as long as the time kept falling in earlier ones, and at least this long.
@@ -48,6 +48,7 @@ class VisitSettings(NamedTuple):
     has_card_state: bool  # whether the parent has the sensor `card_state`
     energy_window_s: float | None  # how long a reading of its sensor `joules` must last, if it has that
     hard_passes: int  # how many sets of hard inputs the parent has for this visit
+    spins: bool  # whether to look busy first, since the last visit's threads were stacked on one CPU
 
 
 class EarlierRounds(NamedTuple):
@@ -85,6 +86,8 @@ class Visitor:
         self.timer.sampling_s, self.threads = settings.sampling_s, Threads()
 
     def visit(self) -> Visit:
+        if self.settings.spins:
+            look_busy()
         checked, is_one_sample = self._begin()
         self.record.upload_s, _, self.record.download_s = checked
         self.record.samples_s = [checked.call_s] if is_one_sample else self._sample(checked.call_s)
