@@ -53,16 +53,17 @@ def lost_shares(visits: Sequence[Visit], tried: Sequence[Visit], cpus: int) -> l
     """
     has_more_threads = any((visit.busy_threads or 0) > cpus for visit in tried)
     usual_waiting = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
-    usual_busy = float(np.quantile([visit.busy_cpus or 0 for visit in tried], 0.75))
-    return [
-        max(
-            0,
-            (visit.waiting or 0) - usual_waiting,
-            (usual_busy - (visit.busy_cpus or 0)) / max(1, usual_busy) - IDLE_SHARE,
-        )
-        + (visit.throttled or 0)
-        for visit in visits
-    ]
+    busy: dict[int | None, list[float]] = {}  # by the number of threads, since another case's may still be spinning
+    for visit in [*tried, *visits]:
+        busy.setdefault(visit.busy_threads, []).append(visit.busy_cpus or 0)
+    usual_busy = {threads: float(np.quantile(loads, 0.75)) for threads, loads in busy.items()}
+
+    def lost(visit: Visit) -> float:
+        usual = usual_busy[visit.busy_threads]
+        idle = (usual - (visit.busy_cpus or 0)) / max(1, usual) - IDLE_SHARE
+        return max(0, (visit.waiting or 0) - usual_waiting, idle) + (visit.throttled or 0)
+
+    return list(map(lost, visits))
 
 
 def _is_memory_bound(case: Case, busy_cpus: float) -> bool:

@@ -10,7 +10,6 @@ from time import perf_counter
 import psutil
 
 from gridmark.base.errors import Failure
-from gridmark.config.study import FEWEST_ROUNDS
 from gridmark.machine.load import LoadWatch
 from gridmark.machine.lock import undisturbed
 from gridmark.machine.workers import Died
@@ -21,7 +20,6 @@ from gridmark.measure.rehearsals import rehearse
 from gridmark.measure.sensors import DeviceSensors, was_throttled_in_passing
 from gridmark.measure.visit_state import VisitState
 from gridmark.measure.workers import Workers
-from gridmark.plan.builds import Build
 from gridmark.worker.record import Visit
 from gridmark.worker.visit import VisitSettings
 from gridmark.workloads import Case
@@ -51,8 +49,7 @@ class Round:
         timeouts = {measurement.build: measurement.effort.timeout for measurement in measurements}
         budget = min(measurement.effort.budget for measurement in measurements)
         self.first_warm_up_s = budget * min(LONGEST_WARM_UP, max(SHORTEST_WARM_UP, ALL_WARM_UPS / len(measurements)))
-        unvisited = {measurement.build for measurement in measurements if not measurement.visits}
-        self.workers.begin_round(timeouts, unvisited)
+        self.workers.begin_round(measurements)
         rehearse(measurements, self.workers, self.checkers)
         self.workers.wait_for(timeouts)
         for libraries in shuffled_by(measurements, lambda measurement: measurement.case):
@@ -64,7 +61,9 @@ class Round:
                         self._visit_or_fail(measurement)
                     yield measurement
             checker.end_round()
-        self.workers.end_round(_need_new_processes(measurements))
+        for build in timeouts:
+            if build.device.kind != "cpu":  # a process that has opened a GPU may keep others from it
+                self.workers.end_process(build)
         if self.state:
             self.state.update()
 
@@ -137,18 +136,8 @@ class Round:
         visit.error, visit.seed, visit.round_id = check.error(), checker.seed, self.id
         visit.elapsed_s = perf_counter() - start
         checker.visiting_s += visit.elapsed_s
-        self.workers.note_visit(build, visit.elapsed_s)
+        self.workers.note_visit(measurement, visit.elapsed_s)
         return visit
-
-
-def _need_new_processes(measurements: Sequence[Measurement]) -> set[Build]:
-    """A case's first rounds each have a process of their own. One that has opened a GPU may keep others from it."""
-    return {
-        measurement.build
-        for measurement in measurements
-        if (len(measurement.visits) < FEWEST_ROUNDS and not measurement.failure)
-        or measurement.build.device.kind != "cpu"
-    }
 
 
 def _is_short(visit: Visit, measurement: Measurement) -> bool:

@@ -1,15 +1,19 @@
 """A group's workers: one for each library, whose process is replaced every few rounds."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gridmark.base.errors import Failure, InputError
+from gridmark.config.study import FEWEST_ROUNDS
 from gridmark.machine.workers import Worker
+from gridmark.measure.measurement import Measurement
 from gridmark.plan.builds import Build
+from gridmark.workloads import Case
 
-# A process is replaced after this many rounds, or sooner if it has spent this long in visits.
-PROCESS_ROUNDS, PROCESS_S = 4, 0.7
+# After a case's fewest rounds, which each have a new process, one process may give it this many more, in this time.
+PROCESS_VISITS, PROCESS_S = 6, 2
 # Forks share their parent's addresses and hash seed, so the parent is replaced too, when that costs at most this share
 # of the time that its forks have spent in visits.
 RESTART_SHARE = 0.1
@@ -19,8 +23,8 @@ RESTART_SHARE = 0.1
 class _Slot:
     worker: Worker
     state: str = "idle"  # then loading, then loaded once it has confirmed its device and build
-    rounds: int = 0  # of its present process
-    process_s: float = 0  # in visits, likewise
+    visits: Counter[Case] = field(default_factory=Counter)  # of its present process
+    process_s: float = 0  # in those
     total_s: float = 0
 
 
@@ -30,11 +34,16 @@ class Workers:
         self._slots: dict[Build, _Slot] = {}
         self._unvisited: Collection[Build] = ()  # that have a case with no visit yet
 
-    def begin_round(self, builds: Collection[Build], unvisited: Collection[Build]) -> None:
-        """Start loading these libraries side by side."""
-        self._unvisited = unvisited
-        for build in builds:
-            self._started(build).rounds += 1
+    def begin_round(self, measurements: Sequence[Measurement]) -> None:
+        """Replace the processes that have served these for long enough, and start loading side by side."""
+        self._unvisited = {measurement.build for measurement in measurements if not measurement.visits}
+        for measurement in measurements:
+            most = 1 if len(measurement.visits) < FEWEST_ROUNDS else PROCESS_VISITS
+            slot = self._slots.get(measurement.build)
+            if slot and (slot.visits[measurement.case] >= most or slot.process_s >= PROCESS_S):
+                self.end_process(measurement.build)
+        for measurement in measurements:
+            self._started(measurement.build)
 
     def wait_for(self, timeouts: Mapping[Build, float]) -> None:
         """So that no loading falls into a visit."""
@@ -54,18 +63,17 @@ class Workers:
             slot.state = "loaded"
         return slot.worker
 
-    def note_visit(self, build: Build, seconds: float) -> None:
-        self._slots[build].process_s += seconds
-        self._slots[build].total_s += seconds
+    def note_visit(self, measurement: Measurement, seconds: float) -> None:
+        slot = self._slots[measurement.build]
+        slot.visits[measurement.case] += 1
+        slot.process_s, slot.total_s = slot.process_s + seconds, slot.total_s + seconds
 
-    def end_round(self, to_replace: Collection[Build]) -> None:
-        """End the processes of these libraries, and those that have served long enough."""
-        for build, slot in list(self._slots.items()):
-            if build in to_replace or slot.rounds >= PROCESS_ROUNDS or slot.process_s >= PROCESS_S:
-                if slot.worker.end_fork() and slot.worker.cpu_s > RESTART_SHARE * slot.total_s:
-                    self._slots[build] = _Slot(slot.worker, total_s=slot.total_s)
-                else:
-                    self.dismiss(build)
+    def end_process(self, build: Build) -> None:
+        slot = self._slots.get(build)
+        if slot and slot.worker.end_fork() and slot.worker.cpu_s > RESTART_SHARE * slot.total_s:
+            self._slots[build] = _Slot(slot.worker, total_s=slot.total_s)
+        else:
+            self.dismiss(build)
 
     def dismiss(self, build: Build) -> None:
         if slot := self._slots.pop(build, None):

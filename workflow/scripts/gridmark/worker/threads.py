@@ -32,15 +32,15 @@ class Threads:
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Find out which threads work during a call."""
+        """Find out how much each thread works during a call."""
         before = linux.thread_seconds()
         yield
         used = {thread: seconds - before.get(thread, 0) for thread, seconds in linux.thread_seconds().items()}
-        self.busiest_first = sorted(filter(used.get, used), key=used.__getitem__, reverse=True)
+        self.busiest_first = sorted(used, key=used.__getitem__, reverse=True)
 
     @contextmanager
     def spread(self, cpus: Sequence[int]) -> Iterator[None]:
-        """Bind those threads to the CPUs in turn during a call. They stay there afterwards, although they are free.
+        """Bind the threads to the CPUs in turn during a call. They stay there afterwards, although they are free.
 
         Threads that the library has bound itself are left alone.
         """

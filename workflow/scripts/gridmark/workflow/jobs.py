@@ -94,9 +94,11 @@ def tabulate(history: Path, macros: Path) -> None:
         from gridmark.analysis.declared import declared_in
         from gridmark.report.folders import replacing_own_files
         from gridmark.report.tables import write_tables
+        from gridmark.report.vega import vega_script
 
         with replacing_own_files(macros.parent) as draft:
             write_tables(pd.read_parquet(history), draft, declared_in(history)[1])
+        vega_script()  # for the page, which must wait for the figures anyway
 
 
 def report(history: Path, samples: Path, listing: Path, page: Path, overview: Path, archive: Path) -> None:

@@ -3,21 +3,18 @@
 import json
 import string
 import unicodedata
-from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import platformdirs
 
 from gridmark.analysis.comparisons import facts_of
-from gridmark.base.files import write_whole
 from gridmark.report.latex import latex_text
 from gridmark.report.looks import Looks
 from gridmark.report.markup import LONG_TABLE
 from gridmark.report.page.columns import DETAILS, columns_of, with_page_columns
 from gridmark.report.page.packing import SAMPLE_STEPS, packed_samples, stored_ratios
+from gridmark.report.vega import vega_script
 
 # Besides the results' own text, the script writes these into tables.
 SYMBOLS = string.printable + "×µ–"
@@ -46,7 +43,7 @@ def blocks_of(history: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> di
         positions = {result: position for position, result in enumerate(rows["id"])}
         parts = [_figure(figures / f"{figure['name']}.vl.json", positions) for figure in listing]
         blocks |= {f"figure-{index}": _json(spec) for index, (spec, _) in enumerate(parts)}
-        blocks |= {"sources": _json([sources for _, sources in parts]), "vega": _vega()}
+        blocks |= {"sources": _json([sources for _, sources in parts]), "vega": vega_script()}
     return blocks
 
 
@@ -72,16 +69,3 @@ def _latex_characters(texts: dict[str, Any], facts: object) -> dict[str, str]:
     text = json.dumps([[values for _, values in texts.values()], facts], ensure_ascii=False)
     characters = sorted(set(unicodedata.normalize("NFC", text + SYMBOLS)))
     return {char: latex_text(char) for char in characters if not char.isspace() and latex_text(char) != char}
-
-
-def _vega() -> bytes:
-    """The Vega that draws the figures' files, as a script. Bundling it takes 1.5 s, so it is kept for the next time."""
-    kept = platformdirs.user_cache_path("gridmark") / f"vega-of-vl-convert-{version('vl-convert-python')}.js"
-    if kept.exists():
-        return kept.read_bytes()
-    import vl_convert
-
-    script = vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]  # its stub lacks the default
-    with suppress(OSError):  # a home folder may be read-only
-        write_whole(kept, script)
-    return script
