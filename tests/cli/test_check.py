@@ -33,7 +33,8 @@ SIZES = ["--case", "{batch: 4, width: 24}"]
 
 
 def verdicts(project, *arguments, status):
-    return json.loads(project.gridmark("check", *arguments, "--json", status=status))
+    printed = project.gridmark("check", *arguments, "--json", status=status)
+    return json.loads(re.sub(r"(?m)^gridmark: .*", "", printed))  # progress, from the error stream
 
 
 def test_the_manuals_example_passes_and_leaves_no_results(project):

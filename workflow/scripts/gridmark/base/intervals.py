@@ -24,9 +24,9 @@ CALM_SPREAD = 0.025
 # The share of rounds that a weighted mean draws in towards the others, and the steps in which it finds them.
 DRAWN_IN, STEPS = 0.25, 8
 # Half-widths of what differs between runs: in any case, and as a share of the rounds' doubt.
-RUN_SPREAD, SHARED_DOUBT = 0.01, 0.5
+RUN_SPREAD, SHARED_DOUBT = 0.013, 0.6
 # And for a time that is not adjusted, as a share of its adjustment.
-STATE_SHARE = 0.7
+STATE_SHARE = 1
 
 
 class Interval(NamedTuple):

@@ -22,7 +22,7 @@ ONE_CPU_WITHIN = 0.07
 # A baseline may take this many times its budget, to keep up with its rivals.
 BASELINE_BUDGETS = 1.3
 # A case that is slow to prepare is sampled for this share of each visit, up to this share of its budget.
-SAMPLING_SHARE, LONGEST_SAMPLING = 0.3, 0.1
+SAMPLING_SHARE, LONGEST_SAMPLING = 0.25, 0.1
 
 
 class Measurement:
