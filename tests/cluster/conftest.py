@@ -27,7 +27,7 @@ preloaded.serve(sys.argv[1])
 
 @pytest.fixture(scope="package")
 def cluster_server(tmp_path_factory):
-    pytest.importorskip("snakemake_executor_plugin_slurm_jobstep", reason="needs tests/requirements.txt")
+    pytest.importorskip("snakemake_executor_plugin_slurm_jobstep", reason="needs tests/cluster/requirements.txt")
     path = tmp_path_factory.mktemp("cluster") / "socket"
     code = f"import sys; sys.path.append({str(Path(preloaded.__file__).parent)!r}){SERVER}"
     with subprocess.Popen([sys.executable, "-c", code, path], stdout=subprocess.PIPE) as server:

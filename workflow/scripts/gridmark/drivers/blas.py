@@ -4,6 +4,7 @@ import ctypes
 
 from gridmark.adapter import Description
 from gridmark.drivers.shared_libraries import text_from
+from gridmark.machine.linux import loaded_shared_objects
 
 
 class MklVersion(ctypes.Structure):
@@ -30,7 +31,8 @@ def describe_blas(library: ctypes.CDLL) -> Description:
         mkl = MklVersion()
         library.MKL_Get_Version(ctypes.byref(mkl))
         version = f"MKL {mkl.major}.{mkl.update}.{mkl.patch}"
-        return Description(version, mkl.processor.decode(), threads=library.MKL_Get_Max_Threads())
+        threads, instructions = library.MKL_Get_Max_Threads(), "AVX2" if _is_mkl_on_zen() else None
+        return Description(version, mkl.processor.decode(), threads=threads, instructions=instructions)
     if hasattr(library, "bli_info_get_version_str"):
         library.bli_init()  # without which asking for a kernel that BLIS_ARCH_TYPE has chosen aborts
         return Description(
@@ -39,3 +41,9 @@ def describe_blas(library: ctypes.CDLL) -> Description:
             threads=library.bli_thread_get_num_threads() if library.bli_info_get_enable_threading() else 1,
         )
     return Description()
+
+
+def _is_mkl_on_zen() -> bool:
+    """There MKL calls its code generic, but has GEMM kernels of its own for AVX2."""
+    cores = [ctypes.CDLL(path) for path in loaded_shared_objects() if "libmkl_core" in path]
+    return any(hasattr(core, "mkl_serv_cpuiszen") and core.mkl_serv_cpuiszen() for core in cores)
