@@ -37,7 +37,8 @@ def macros_in(folder):
         ({"a": [1, 1, 1, 1]}, "alone", "Only a has results"),
         ({"a": [1, 1], "b": [None, None, 9, 9]}, "disjoint", "No winner: a and b share no case."),
         ({"a": [4, 4, 4, 4], "b": [1]}, "winner", "b is fastest: 4.00× as fast as a (95% interval 3."),
-        ({"a": [1, 1], "b": [1.01, 1.01], "c": [3, 3]}, "tie", "a and b tie. a is 1.01× as fast as b (95% interval 0."),
+        ({"a": [1, 1], "b": [1.03, 0.99], "c": [3, 3]}, "tie", "a and b tie. a is 1.01× as fast as b (95% interval 0."),
+        ({"a": [1, 1], "b": [1.01, 1.01]}, "undecided", "No clear winner"),
         ({"a": [1, 4], "b": [9, 2]}, "winner", "b is clearly faster in 1 of them."),
         (
             {"a": [1], "b": [2, 1], "c": [None, 2]},
@@ -62,6 +63,12 @@ def test_a_wide_interval_does_not_make_a_leader_of_one_that_is_clearly_behind(pr
     assert Path("tables/gemm-float32.md").read_text().count("**") == 4 and "gemm/float32/winner" not in macros_in(
         "tables"
     )
+
+
+def test_a_far_slower_library_shares_no_lead_however_noisy(project):
+    (contest,) = contests(history_with(timed("a", [1]), timed("b", [2.7], spread=0.9)))
+    assert not contest.answer.duel.is_clear and contest.answer.outcome == "undecided"
+    assert contest.rows["tied"].tolist() == [True, False] and not contest.rows["won"].any()
 
 
 @pytest.mark.skipif(not REAL.exists(), reason="needs the published files")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gridmark.analysis.leads import with_costs
+from gridmark.analysis.leads import CLOSE, with_costs
 from gridmark.analysis.pairs import both_ways, case_pairs
 from gridmark.base.intervals import Interval
 
@@ -49,7 +49,7 @@ class Duels:
         shared = np.where(self.cases, self.cases, np.nan)
         self.speedup = Interval(*(np.exp(total(np.log(pairs[end])) / shared) for end in ["ratio", "low", "high"]))
         self._faster, self._paired = total(pairs["low"] > 1), total(pairs["paired"])
-        self._with_interval = total(pairs["has_interval"])
+        self._with_interval, self._ahead = total(pairs["has_interval"]), total(pairs["ratio"] > 1)
 
     def between(self, first: str, second: str) -> Duel | None:
         """None if they share no case."""
@@ -82,8 +82,11 @@ class Duels:
         return [self.names[code] for code in order]
 
     def unbeaten(self) -> set[str]:
-        """Those that have a duel, and clearly lose none."""
-        is_unbeaten = self.cases.any(axis=1) & ~(self.speedup.low > 1).any(axis=0)
+        """Those that have a duel and lose none: clearly, by a wide margin, or in each of several cases."""
+        beats = (
+            (self.speedup.low > 1) | (self.speedup.middle > CLOSE) | ((self._ahead == self.cases) & (self.cases > 1))
+        )
+        is_unbeaten = self.cases.any(axis=1) & ~beats.any(axis=0)
         return {name for name, is_so in zip(self.names, is_unbeaten, strict=True) if is_so}
 
 

@@ -6,6 +6,9 @@ import pandas as pd
 from gridmark.analysis.pairs import case_pairs
 from gridmark.base.units import cost_of
 
+# However wide its interval, a result that took this many times as long as another shares no lead.
+CLOSE = 1.15
+
 
 def with_costs(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `cost`, `cost_low` and `cost_high`, in which lower is always better.
@@ -26,9 +29,13 @@ def with_leads(rows: pd.DataFrame, case: list[str]) -> pd.DataFrame:
 
 
 def leads_in(rows: pd.DataFrame, case: list[str], pairs: pd.DataFrame) -> dict[str, np.ndarray]:
-    """A row leads if it has rivals and none is clearly faster. It has `won` if it leads alone, and else `tied`."""
+    """A row has `won` if it alone has rivals and none clearly faster. Of several such, the close ones have `tied`."""
     leads = np.isin(np.arange(len(rows)), pairs[["first", "second"]])
     leads[pairs.loc[pairs["low"] > 1, "first"]] = leads[pairs.loc[pairs["high"] < 1, "second"]] = False
     cases = rows.groupby(case, dropna=False, sort=False).ngroup().to_numpy()
     is_tied = np.bincount(cases, leads)[cases] > 1
-    return {"won": leads & ~is_tied, "tied": leads & is_tied}
+    is_close = np.ones(len(rows), bool)
+    is_close[pairs.loc[pairs["ratio"] > CLOSE, "first"]] = is_close[pairs.loc[pairs["ratio"] < 1 / CLOSE, "second"]] = (
+        False
+    )
+    return {"won": leads & ~is_tied, "tied": leads & is_tied & is_close}

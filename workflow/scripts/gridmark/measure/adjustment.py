@@ -24,6 +24,7 @@ CACHED_BYTES, FLOPS_PER_BYTE = 8 << 20, 4
 IDLE_CPUS = 0.1
 # Undisturbed visits may keep this share fewer CPUs busy than usual.
 IDLE_SHARE = 0.1
+MOST_OWN_WAITING = 0.1
 
 
 def adjusted(case: Case, visits: Sequence[Visit], lost: Sequence[float], reference: State) -> Rounds:
@@ -53,6 +54,8 @@ def lost_shares(visits: Sequence[Visit], tried: Sequence[Visit], cpus: int) -> l
     """
     has_more_threads = any((visit.busy_threads or 0) > cpus for visit in tried)
     usual_waiting = (median if has_more_threads else min)([visit.waiting or 0 for visit in tried])
+    if cpus > 1 and not has_more_threads:  # or every visit so far may have had its threads on one CPU
+        usual_waiting = min(usual_waiting, MOST_OWN_WAITING)
     busy: dict[int | None, list[float]] = {}  # by the number of threads, since another case's may still be spinning
     for visit in [*tried, *visits]:
         busy.setdefault(visit.busy_threads, []).append(visit.busy_cpus or 0)

@@ -18,7 +18,10 @@ from gridmark.worker.visit import EarlierRounds
 SURE_ROUNDS = 8
 # The share of the sampling time that threads may spend waiting for a CPU.
 TOLERATED_WAITING = 0.1
+# Threads that keep this close to one CPU busy are taking turns on it.
 ONE_CPU_WITHIN = 0.07
+# A visit is charged as at most this many times the case's shortest, so that one mishap cannot end its measurement.
+LONGEST_VISIT = 5
 # A baseline may take this many times its budget, to keep up with its rivals.
 BASELINE_BUDGETS = 1.3
 # A case that is slow to prepare is sampled for this share of each visit, up to this share of its budget.
@@ -89,7 +92,7 @@ class Measurement:
     @property
     def budgets_spent(self) -> float:
         """Its first visit and disturbed ones are charged as the shortest, so that neither uses up the budget."""
-        usual = [visit.elapsed_s for visit in self.visits[1:] if not visit.disturbed]
+        usual = [min(visit.elapsed_s, LONGEST_VISIT * self.visit_s) for visit in self.visits[1:] if not visit.disturbed]
         others = sum(1 + visit.repeats for visit in self.visits) - len(usual)
         return others * self.round_budgets + sum(max(self.effort.round_cost_s, s) for s in usual) / self.effort.budget
 
@@ -120,8 +123,7 @@ class Measurement:
         cpus = self.build.device.threads
         if cpus == 1 or (visit.busy_threads or 0) > cpus or abs((visit.busy_cpus or 0) - 1) > ONE_CPU_WITHIN:
             return False
-        # At first there is nothing to compare with, so any waiting is worth one repeat.
-        return (self.lost_shares([visit])[0] if len(self.attempts) > 1 else visit.waiting or 0) > TOLERATED_WAITING
+        return self.lost_shares([visit])[0] > TOLERATED_WAITING
 
     def adjust(self, reference: Reference | None) -> None:
         """Work out its visits' times in this state. Without one, as on a GPU, they are the times as measured."""

@@ -3,12 +3,16 @@
 import { exponentiated, hasInterval } from "#ratios";
 import { byText, least } from "#results";
 
+// However wide its interval, a result that took this many times as long as another shares no lead.
+const CLOSE = 1.15;
+
 export const isClear = (duel) => duel.speedup.low > 1;
 
 function reversed(duel) {
-  const { first, second, speedup, faster, slower } = duel;
+  const { first, second, speedup, faster, slower, ahead, behind } = duel;
   const inverse = { middle: 1 / speedup.middle, low: 1 / speedup.high, high: 1 / speedup.low };
-  return { ...duel, first: second, second: first, speedup: inverse, faster: slower, slower: faster };
+  const counts = { faster: slower, slower: faster, ahead: behind, behind: ahead };
+  return { ...duel, first: second, second: first, speedup: inverse, ...counts };
 }
 
 export const fasterFirst = (duel) => (duel.speedup.middle < 1 ? reversed(duel) : duel);
@@ -38,6 +42,7 @@ export class Duels {
       code: this.#codes.get(nameOf(row)),
       hasInterval: hasInterval(row),
       leads: true,
+      isClose: true,
     }));
     entries.sort((a, b) => a.code - b.code);
     entries.forEach((first, position) => {
@@ -51,6 +56,8 @@ export class Duels {
           high: 0,
           faster: 0,
           slower: 0,
+          ahead: 0,
+          behind: 0,
           paired: 0,
           bare: 0,
         };
@@ -61,14 +68,19 @@ export class Duels {
         sums.high += speedup.high;
         sums.faster += speedup.low > 0;
         sums.slower += speedup.high < 0;
+        sums.ahead += speedup.middle > 0;
+        sums.behind += speedup.middle < 0;
         sums.paired += speedup.paired;
         sums.bare += !(first.hasInterval && second.hasInterval);
         first.leads &&= speedup.high >= 0;
         second.leads &&= speedup.low <= 0;
+        first.isClose &&= speedup.middle >= -Math.log(CLOSE);
+        second.isClose &&= speedup.middle <= Math.log(CLOSE);
       }
     });
     const leaders = entries.filter((entry) => entry.leads);
-    for (const { row } of leaders) (leaders.length > 1 ? this.tied : this.won).add(row);
+    if (leaders.length === 1) this.won.add(leaders[0].row);
+    else for (const { row } of leaders.filter((entry) => entry.isClose)) this.tied.add(row);
   }
 
   /** How many times as fast the first is, and in how many cases clearly so. Null if they share no case. */
@@ -77,8 +89,9 @@ export class Duels {
     const sums = this.#sums[Math.min(a, b)]?.[Math.max(a, b)];
     if (!sums) return null;
     if (a > b) return reversed(this.between(second, first));
-    const { cases, faster, slower, paired, bare } = sums;
-    return { first, second, cases, speedup: exponentiated(sums, cases), faster, slower, paired, hasInterval: !bare };
+    const { cases, faster, slower, ahead, behind, paired, bare } = sums;
+    const speedup = exponentiated(sums, cases);
+    return { first, second, cases, speedup, faster, slower, ahead, behind, paired, hasInterval: !bare };
   }
 
   of(name) {
@@ -106,9 +119,11 @@ export class Duels {
     });
   }
 
-  /** Whether it has a duel, and clearly loses none. */
+  /** Whether it has a duel, and loses none: clearly, by a wide margin, or in each of several cases. */
   isUnbeaten(name) {
     const duels = this.of(name);
-    return duels.length > 0 && duels.every((duel) => duel.speedup.high >= 1);
+    const loses = ({ speedup, behind, cases }) =>
+      speedup.high < 1 || speedup.middle < 1 / CLOSE || (behind === cases && cases > 1);
+    return duels.length > 0 && !duels.some(loses);
   }
 }
