@@ -1,3 +1,3 @@
 """Verified benchmarks of AI hardware and libraries."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

@@ -31,7 +31,7 @@ def headline(contest: Contest) -> str:
         sentence = f"{listed(answer.leaders, MOST_NAMES)} tie. {first} is {how_much}."
         sentence += " That is too noisy to call them equal." if answer.duel.speedup.high > WIDE_TIE else ""
     else:
-        sentence = f"No clear winner, since they finished different cases, are too close, or are too noisy. {first} is {how_much}."
+        sentence = f"No clear winner: they are too close or noisy, or finished different cases. {first} is {how_much}."
     if slower := answer.duel.slower:
         sentence += f" {answer.duel.second} is {'clearly ' * answer.duel.has_interval}faster in {slower:,} of them."
     if answer.unmatched:

@@ -17,7 +17,7 @@ export function headline({ answer, ranked, cases }) {
   const verdicts = {
     winner: `${first} is fastest: ${howMuch}.`,
     tie: `${listed(leaders, MOST_NAMES)} tie. ${first} is ${howMuch}.${doubt}`,
-    undecided: `No clear winner, since they finished different cases, are too close, or are too noisy. ${first} is ${howMuch}.`,
+    undecided: `No clear winner: they are too close or noisy, or finished different cases. ${first} is ${howMuch}.`,
   };
   const apart = unmatched.length ? ` ${first} shares no case with ${listed(unmatched, MOST_NAMES)}.` : "";
   return verdicts[outcome] + exceptions(duel) + apart;
