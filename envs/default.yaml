@@ -15,7 +15,7 @@ dependencies:
       - jinja2==3.1.6
       - mkl==2026.3.0
       - mlpack==4.8.0
-      - mnn==3.6.1
+      - mnn==3.6.2
       - ncnn==1.0.20261020
       - numpy==2.6.0
       - nvidia-ml-py==13.620.70
