@@ -38,7 +38,7 @@ class StateProbe:
 
     def __init__(self) -> None:
         matrix, rng = np.ones((96, 96), np.float32), np.random.default_rng(0)
-        self._tasks = [
+        self._tasks: list[Callable[[], object]] = [
             np.ones(8000).prod,
             partial(sum, list(range(300))),
             partial(np.matmul, matrix, matrix, matrix * 0),

@@ -56,7 +56,7 @@ def spec_of(drawing: Drawing, canvas: Canvas, title: str) -> Spec:
         "labelLimit": room - SYMBOL_WIDTH,
     }
     chart = alt.ConcatChart(
-        alt.NamedData("rows"),
+        data=alt.NamedData("rows"),
         columns=drawing.columns,
         spacing=PANEL_SPACING,
         config=CONFIG | {"legend": CONFIG["legend"] | legend},
