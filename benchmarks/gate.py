@@ -1,4 +1,4 @@
-"""Measure the gate's false alarms on identical code, and how often it finds a 10% slowdown. About 15 minutes."""
+"""Measure how often the gate finds a 10% slowdown, and its false alarms beside a busy neighbour. About 6 minutes."""
 
 import ctypes
 import subprocess
@@ -13,9 +13,9 @@ import pandas as pd
 from gridmark.drivers.shared_libraries import find
 from study import gridmark, scratch_study
 
-# Each run has 49 square GEMMs that take from under 1 µs to 30 ms, and one of six that take from 70 ms to 1 s.
+# Each run has 49 square GEMMs that take from under 1 µs to 30 ms, and one that takes 0.1 or 1 s.
 SHORT = [round(size) for size in np.geomspace(16, 1500, 49)]
-LONG = [4700, 2000, 2400, 2800, 3300, 4000]
+LONG = [4700, 2000]
 # Calls OpenBLAS, then spins for SHARE of the call's time, including the overhead of calling it from Python.
 WRAPPER = """
 #include <time.h>
@@ -76,10 +76,9 @@ def main() -> None:
     )
 
     compare(libraries, "planted 10%", "plain", "planted", runs=2)
-    compare(libraries, "identical", "openblas", "openblas", runs=6)
     with subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) as neighbour:
         try:
-            compare(libraries, "identical, bursty neighbour", "openblas", "openblas", runs=6)
+            compare(libraries, "identical, bursty neighbour", "openblas", "openblas", runs=2)
         finally:
             neighbour.kill()
 

@@ -40,6 +40,11 @@ def test_what_does_not_follow_the_clock_keeps_its_time():
     assert interval(spinning).middle == pytest.approx(1, rel=0.005)
 
 
+def test_a_core_that_was_only_waking_up_changes_no_time():
+    waking = [visit(1, vector=2.1) for _ in range(3)]
+    assert interval(waking).middle == 1
+
+
 def test_visits_on_one_core_or_without_a_cpu_count_little():
     calm = [visit(time) for time in (0.99, 1, 1.01, 1)]
     on_one_core, waiting = [visit(2, transfer=0.5)] * 3, [visit(50)] * 3

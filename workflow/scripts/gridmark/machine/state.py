@@ -16,7 +16,7 @@ from gridmark.machine import linux
 # Each CPU adds 0.2 ms to a reading, and the state of a few says enough about a large machine.
 MOST_CPUS = 4
 CACHE_LINES = 2048
-# A core that has slept for a few milliseconds runs a fifth slower for about one more, as if it were shared.
+# A core that has slept for a few milliseconds runs slower for a while, as if it were shared. This covers most.
 WAKING_S = 1.4e-3
 
 

@@ -22,6 +22,9 @@ SENSITIVITY_SPREAD, MOST_SENSITIVITY = 0.3, 1.5
 CACHED_BYTES, FLOPS_PER_BYTE = 8 << 20, 4
 # A call that keeps fewer CPUs busy than this only waits.
 IDLE_CPUS = 0.1
+# A shared core slows the scalar probe most. One that slows the vector probe this many times as much is waking from
+# sleep, which is over before the samples.
+WAKING_RATIO = 1.5
 # Undisturbed visits may keep this share fewer CPUs busy than usual.
 IDLE_SHARE = 0.1
 MOST_OWN_WAITING = 0.1
@@ -35,8 +38,10 @@ def adjusted(case: Case, visits: Sequence[Visit], lost: Sequence[float], referen
     excess = changes[..., 1:3].min(axis=-1, keepdims=True).clip(max=0)
     changes += excess * np.array([1, -1, -1, 0])
     changes = np.sign(changes) * (abs(changes) - TOLERANCES).clip(min=0)
-    slowdowns = changes.mean(axis=1) @ EFFECTS
     doubts = np.linalg.norm(abs(changes).max(axis=1) * SPREADS, axis=-1)
+    is_waking = changes[..., 2] > WAKING_RATIO * changes[..., 1]
+    changes[is_waking, 1:3] = 0
+    slowdowns = changes.mean(axis=1) @ EFFECTS
 
     busy_cpus = median(visit.busy_cpus or 0 for visit in visits)
     computing = min(1, busy_cpus) if busy_cpus >= IDLE_CPUS else 0
