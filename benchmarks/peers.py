@@ -1,6 +1,6 @@
 """Measure how well gridmark's numbers repeat and what they cost, beside pyperf and torch.utils.benchmark.
 
-Each rerun runs everything once, so that all tools meet the same changes in the machine. About 30 minutes.
+Each rerun runs everything once, so that all tools meet the same changes in the machine. About 35 minutes.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from gridmark.results import load_summary
 from peer_timers import with_pyperf, with_torch
 from study import gridmark, scratch_study
 
-# Fifty square GEMMs, whose calls take from 1 µs to 40 ms. pyperf would need ten minutes for all, so it gets some.
+# Fifty square GEMMs, whose calls take from 1 µs to 0.1 s. pyperf would need ten minutes for all, so it gets some.
 SIZES = [round(size) for size in np.geomspace(18, 2000, 50)]
 FOR_PYPERF = slice(4, None, 8)
 # Shapes and a model that are in no suite.

@@ -1,4 +1,4 @@
-# A first look at a machine. It must stay under two minutes on two cores.
+# A first look at a machine. It should take a minute on two cores.
 baseline: openblas
 benchmarks:
   - workload: gemm
