@@ -73,7 +73,8 @@ class LoadWatch:
 
 def _cpu_s(process: psutil.Process) -> float:
     """The CPU time of a process and of all that it has started."""
-    seconds = float(sum(process.cpu_times()[:4]))
-    with suppress(psutil.Error):
+    seconds = 0.0
+    with suppress(psutil.Error):  # a worker that was killed is gone at once, and its next visit reports that
+        seconds += sum(process.cpu_times()[:4])
         seconds += sum(_cpu_s(psutil.Process(child)) for child in linux.children_of(process.pid))
     return seconds
