@@ -35,7 +35,6 @@ def leads_in(rows: pd.DataFrame, case: list[str], pairs: pd.DataFrame) -> dict[s
     cases = rows.groupby(case, dropna=False, sort=False).ngroup().to_numpy()
     is_tied = np.bincount(cases, leads)[cases] > 1
     is_close = np.ones(len(rows), bool)
-    is_close[pairs.loc[pairs["ratio"] > CLOSE, "first"]] = is_close[pairs.loc[pairs["ratio"] < 1 / CLOSE, "second"]] = (
-        False
-    )
+    is_close[pairs.loc[pairs["ratio"] > CLOSE, "first"]] = False
+    is_close[pairs.loc[pairs["ratio"] < 1 / CLOSE, "second"]] = False
     return {"won": leads & ~is_tied, "tied": leads & is_tied & is_close}

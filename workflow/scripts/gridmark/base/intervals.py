@@ -25,8 +25,6 @@ CALM_SPREAD = 0.025
 DRAWN_IN, STEPS = 0.25, 8
 # Half-widths of what differs between runs: in any case, and as a share of the rounds' doubt.
 RUN_SPREAD, SHARED_DOUBT = 0.013, 0.6
-# And for a time that is not adjusted, as a share of its adjustment.
-STATE_SHARE = 1
 
 
 class Interval(NamedTuple):
@@ -63,7 +61,7 @@ def median_interval(rounds: Rounds, adjusted: Array) -> Interval:
     """The weighted median, with a 95% interval that allows for a rerun to find the machine in another state."""
     logs = np.log(rounds.times)
     adjustment = np.sqrt(np.average((logs - np.log(adjusted)) ** 2, -1, weights_of(rounds.doubts)))
-    parts = [_weighted(logs, rounds.doubts, 0.95)[1], _between_runs(rounds.doubts), STATE_SHARE * adjustment]
+    parts = [_weighted(logs, rounds.doubts, 0.95)[1], _between_runs(rounds.doubts), adjustment]
     return _around(np.log(weighted_median(rounds)), np.linalg.norm(parts, axis=0))
 
 

@@ -27,6 +27,7 @@ IDLE_CPUS = 0.1
 WAKING_RATIO = 1.5
 # Undisturbed visits may keep this share fewer CPUs busy than usual.
 IDLE_SHARE = 0.1
+# A library with no more threads than CPUs makes them wait for at most this share of the time by itself.
 MOST_OWN_WAITING = 0.1
 
 

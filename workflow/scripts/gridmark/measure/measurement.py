@@ -92,7 +92,8 @@ class Measurement:
     @property
     def budgets_spent(self) -> float:
         """Its first visit and disturbed ones are charged as the shortest, so that neither uses up the budget."""
-        usual = [min(visit.elapsed_s, LONGEST_VISIT * self.visit_s) for visit in self.visits[1:] if not visit.disturbed]
+        longest_s = LONGEST_VISIT * self.visit_s
+        usual = [min(visit.elapsed_s, longest_s) for visit in self.visits[1:] if not visit.disturbed]
         others = sum(1 + visit.repeats for visit in self.visits) - len(usual)
         return others * self.round_budgets + sum(max(self.effort.round_cost_s, s) for s in usual) / self.effort.budget
 
